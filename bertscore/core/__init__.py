@@ -1,0 +1,1 @@
+"""The way of the data: inputs, tokens, vectors, weights, matching, rescaling."""

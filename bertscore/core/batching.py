@@ -1,0 +1,61 @@
+"""Group work of similar size under a budget, and shrink it when memory runs out."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bertscore.core.devices import is_out_of_memory
+
+T = TypeVar("T")
+
+
+class Batcher:
+    """Cuts items into batches of at most `budget` padded tokens, longest first.
+
+    `min_fill` is how short an item may be, as a share of its batch's longest: 1 allows only
+    equal lengths, 0 any mix.
+    """
+
+    def __init__(self, budget: int, min_fill: float) -> None:
+        self.budget, self._min_fill = budget, min_fill
+
+    def run(
+        self, work: Callable[[list[int]], T], lengths: Sequence[int], max_rows: int
+    ) -> Iterator[tuple[list[int], T]]:
+        """Yield each batch's indices with `work(indices)`."""
+        order = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
+        done = 0
+        while done < len(order):
+            longest = max(lengths[order[done]], 1)
+            batch = order[done : done + self._rows(longest, max_rows)]
+            batch = batch[:1] + [i for i in batch[1:] if lengths[i] >= self._min_fill * longest]
+            try:
+                result = work(batch)
+            except RuntimeError as error:
+                if not is_out_of_memory(error):
+                    raise
+                if len(batch) == 1:
+                    raise MemoryError(
+                        f"Out of memory on a single item of {longest} tokens. Lower cache_mb, or "
+                        "use a smaller model or another device."
+                    ) from error
+                self.budget = longest * (len(batch) // 2)
+                continue
+            done += len(batch)
+            yield batch, result
+
+    def _rows(self, longest: int, max_rows: int) -> int:
+        return max(1, min(max_rows, self.budget // longest))
+
+
+def pad(
+    sequences: Sequence[NDArray[np.int64]], pad_id: int
+) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+    """Ids padded on the right, and the mask of real tokens: both (rows, longest)."""
+    lengths = np.array([len(ids) for ids in sequences])
+    mask = np.arange(lengths.max()) < lengths[:, None]
+    padded = np.full(mask.shape, pad_id, dtype=np.int64)
+    padded[mask] = np.concatenate(sequences)
+    return padded, mask

@@ -1,0 +1,50 @@
+"""A bounded store of vectors, keyed by token ids."""
+
+import threading
+from collections import OrderedDict
+
+from torch import Tensor
+
+# Charging at least this much bounds the number of entries too, and with it their bookkeeping.
+_MIN_ENTRY_BYTES = 16 * 1024
+
+
+class VectorCache:
+    """Drops the least recently used first, but any candidate before any reference.
+
+    References come back with every system and checkpoint. Most candidates never do.
+    """
+
+    def __init__(self, megabytes: float) -> None:
+        self._capacity = int(megabytes * 2**20)
+        self._candidates: OrderedDict[bytes, Tensor] = OrderedDict()
+        self._references: OrderedDict[bytes, Tensor] = OrderedDict()
+        self._lock = threading.Lock()
+        self.used = 0
+
+    def get(self, key: bytes) -> Tensor | None:
+        with self._lock:
+            return self._references.get(key, self._candidates.get(key))
+
+    def put(self, key: bytes, vectors: Tensor, is_reference: bool) -> None:
+        """Add an entry, or mark it as just used."""
+        if _cost(vectors) > self._capacity:
+            return
+        with self._lock:
+            is_reference = is_reference or key in self._references
+            if self._references.pop(key, self._candidates.pop(key, None)) is None:
+                self.used += _cost(vectors)
+            (self._references if is_reference else self._candidates)[key] = vectors
+            while self.used > self._capacity:
+                _, dropped = (self._candidates or self._references).popitem(last=False)
+                self.used -= _cost(dropped)
+
+    def clear(self) -> None:
+        with self._lock:
+            self._candidates.clear()
+            self._references.clear()
+            self.used = 0
+
+
+def _cost(vectors: Tensor) -> int:
+    return max(vectors.nbytes, _MIN_ENTRY_BYTES)

@@ -1,0 +1,99 @@
+"""What is known by name: languages, default models, best layers and built-in baselines."""
+
+import csv
+import re
+from functools import cache
+from pathlib import Path
+
+from bertscore.errors import InputError, InputTypeError, brief
+
+MULTILINGUAL_MODEL = "bert-base-multilingual-cased"
+LANGUAGE_MODELS = {
+    "en": "roberta-large",
+    "en-sci": "allenai/scibert_scivocab_uncased",
+    "tr": "dbmdz/bert-base-turkish-cased",
+    "zh": "bert-base-chinese",
+}
+
+# Other spellings of the languages that have a model or a baseline of their own. Left as they
+# are, they would fall to the multilingual model in silence.
+_SPELLINGS = {
+    "cs": "czech ces cze",
+    "de": "german deu ger",
+    "en": "english eng",
+    "es": "spanish spa",
+    "et": "estonian est",
+    "fi": "finnish fin",
+    "fr": "french fra fre",
+    "it": "italian ita",
+    "lv": "latvian lav",
+    "mul": "multi multilingual other others",
+    "pt": "portuguese por",
+    "tr": "turkish tur",
+    "zh": "chinese mandarin zho chi cmn",
+}
+_CODES = {name: code for code, names in _SPELLINGS.items() for name in names.split()}
+
+# The hub moved its oldest models under these owners; their short names still work.
+_OWNERS = {
+    "albert",
+    "distilbert",
+    "facebookai",
+    "google-bert",
+    "google-t5",
+    "openai-community",
+    "xlnet",
+}
+
+
+def language_code(lang: object) -> str:
+    """`"EN"`, `"en_US"` and `"english"` all give `"en"`."""
+    if not isinstance(lang, str):
+        raise InputTypeError(f"lang={brief(lang)} is not a string. Use a code such as 'en'.")
+    tag = lang.strip().lower().replace("_", "-")
+    if tag == "en-sci":
+        return tag
+    primary = tag.partition("-")[0]
+    code = _CODES.get(primary, primary)
+    if not re.fullmatch("[a-z]{2,3}", code):
+        raise InputError(
+            f"lang={brief(lang)} is not a language code. Use an ISO 639 code such as 'en', 'zh' "
+            "or 'ja', or 'en-sci' for scientific English."
+        )
+    return code
+
+
+def default_model(lang: str) -> str:
+    return LANGUAGE_MODELS.get(lang, MULTILINGUAL_MODEL)
+
+
+def short_name(model: str) -> str:
+    """The name under which the tables list a model."""
+    owner, _, name = model.partition("/")
+    return name if name and owner.lower() in _OWNERS else model
+
+
+@cache
+def best_layers() -> dict[str, int]:
+    return {row["model"]: int(row["layer"]) for row in _table("layers.csv")}
+
+
+def built_in_baseline(lang: str, model: str) -> dict[int, tuple[float, float, float]]:
+    """Precision, recall and F1 of unrelated sentences, by layer. Empty if there is none."""
+    return {
+        int(row["layer"]): (float(row["precision"]), float(row["recall"]), float(row["f1"]))
+        for row in _table(f"rescaling/{lang}.csv")
+        if row["model"] == short_name(model)
+    }
+
+
+@cache
+def _table(name: str) -> list[dict[str, str]]:
+    package = Path(__file__).resolve().parents[1]
+    folder = package / "_baselines"
+    if not folder.is_dir():  # an editable install
+        folder = package.parent / "baselines"
+    if not (folder / name).is_file():
+        return []
+    with (folder / name).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))

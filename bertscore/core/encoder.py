@@ -1,0 +1,77 @@
+"""Run sequences of token ids through a model, in batches of similar length."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from bertscore.core import families, packed
+from bertscore.core.arithmetic import choose_dtype
+from bertscore.core.batching import Batcher, pad
+from bertscore.core.devices import exact_arithmetic, send
+from bertscore.core.loading import Checkpoint
+from bertscore.core.stock import StockForward
+from bertscore.core.tokens import Ids
+
+# Tokens in a batch. A CPU multiplies at full rate from about a thousand rows on, and larger
+# activations only fall out of its caches.
+_CPU_BUDGET, _ACCELERATOR_BUDGET = 1920, 32_768
+# On a CPU, padding costs as much as real tokens do; elsewhere, more batches cost more.
+_CPU_FILL, _ACCELERATOR_FILL = 0.8, 0.5
+
+
+class Encoder:
+    def __init__(self, checkpoint: Checkpoint, device: torch.device, dtype: str) -> None:
+        network = families.encoder_of(checkpoint.model.to(device))
+        self.is_packed = packed.supports(network)
+        self.device = device
+        self.dtype = choose_dtype(dtype, device, fits_float16=self.is_packed)
+        self.width = int(network.config.hidden_size)
+        self._depth = checkpoint.depth
+        self._pad_id = checkpoint.tokenizer.pad_token_id or 0
+        self._forward = (packed.PackedForward if self.is_packed else StockForward)(
+            network, self.dtype
+        )
+        on_cpu = device.type == "cpu"
+        if self.is_packed:
+            fill = 0.0
+        elif families.is_known(network):
+            fill = _CPU_FILL if on_cpu else _ACCELERATOR_FILL
+        else:
+            fill = 1.0  # it may read its padding, as ConvBERT's convolutions do
+        self.batcher = Batcher(_CPU_BUDGET if on_cpu else _ACCELERATOR_BUDGET, fill)
+
+    @property
+    def dtype_name(self) -> str:
+        return str(self.dtype).removeprefix("torch.")
+
+    def unit_vectors(
+        self, sequences: Sequence[Ids], layers: Sequence[int], batch_size: int
+    ) -> Iterator[tuple[int, Tensor]]:
+        """Each sequence's index and its float32 vectors (layers, tokens, width), in any order."""
+
+        def work(batch: list[int]) -> list[Tensor]:
+            states = self._run([sequences[i] for i in batch], layers)
+            states = torch.nn.functional.normalize(states, dim=-1)
+            # Copies, not views: a view that stayed in the cache would keep its whole batch alive.
+            return list(torch.split_with_sizes_copy(states, [lengths[i] for i in batch], 1))
+
+        lengths = [len(ids) for ids in sequences]
+        for batch, vectors in self.batcher.run(work, lengths, batch_size):
+            yield from zip(batch, vectors, strict=True)
+
+    def states_at(self, sequences: Sequence[Ids], positions: Sequence[int]) -> Tensor:
+        """The last layer's state at one position of each sequence of one batch: (rows, width)."""
+        starts = np.cumsum([0, *map(len, sequences[:-1])])
+        return self._run(sequences, [self._depth], send(starts + positions, self.device))[0]
+
+    def _run(
+        self, sequences: Sequence[Ids], layers: Sequence[int], select: Tensor | None = None
+    ) -> Tensor:
+        ids, mask = pad(sequences, self._pad_id)
+        # Indices from the host: a mask applied on the device would make the host wait for it.
+        real = send(np.flatnonzero(mask), self.device)
+        with exact_arithmetic(self.device):
+            lengths = [len(sequence) for sequence in sequences]
+            return self._forward(send(ids, self.device), real, lengths, layers, select)

@@ -1,0 +1,109 @@
+"""What differs between model architectures: depth, final norm, padding and length."""
+
+from typing import Any
+
+from torch import nn
+
+from bertscore.errors import ModelError
+
+# The families that are tested against bert-score, each with the path of its final norm, if any.
+# They ignore padding. Any other family is batched by equal length, and cut layer by layer.
+FINAL_NORMS: dict[str, str | None] = {
+    "albert": None,
+    "bart": None,
+    "bert": None,
+    "camembert": None,
+    "deberta": None,
+    "deberta-v2": None,
+    "distilbert": None,
+    "electra": None,
+    "longformer": None,
+    "mbart": "layer_norm",
+    "modernbert": "final_norm",
+    "mpnet": None,
+    "mt5": "final_layer_norm",
+    "pegasus": "layer_norm",
+    "roberta": None,
+    "t5": "final_layer_norm",
+    "xlm": None,
+    "xlm-roberta": None,
+    "xlnet": None,
+}
+
+# Where neither the tokenizer nor the config has a limit (XLNet), attention's memory sets one.
+FALLBACK_LENGTH = 4096
+_NO_LIMIT = 1_000_000  # tokenizers say "none" with a huge number
+
+
+def is_known(model: Any) -> bool:
+    """Remote code can reuse a family's name for a different network."""
+    return type(model).__module__.startswith("transformers.") and is_known_config(model.config)
+
+
+def is_known_config(config: Any) -> bool:
+    return config.model_type in FINAL_NORMS and type(config).__module__.startswith("transformers.")
+
+
+def depth(config: Any) -> int:
+    for name in ("num_encoder_layers", "encoder_layers", "num_hidden_layers"):
+        if isinstance(layers := getattr(config, name, None), int):
+            return layers
+    raise ModelError(f"A {config.model_type!r} model has no text encoder with layers to score by.")
+
+
+def shorten_config(config: Any, layers: int) -> None:
+    """Leave the upper layers and the decoder out of a config, so that they are never loaded."""
+    if not is_known_config(config) or _shares_layers_in_groups(config):
+        return
+    layers = max(layers, 1)  # several families cannot be built without a layer
+    config.num_hidden_layers = layers
+    if hasattr(config, "encoder_layers"):
+        config.encoder_layers, config.decoder_layers = layers, 0
+    for per_layer in ("attention_window", "layer_types"):
+        if isinstance(values := getattr(config, per_layer, None), list):
+            setattr(config, per_layer, values[:layers])
+
+
+def encoder_of(model: Any) -> Any:
+    """The part that turns ids into vectors, without any task head or decoder."""
+    if hasattr(model, "get_base_model"):  # a PEFT wrapper: its adapters sit inside the layers
+        model = model.get_base_model()
+    base = getattr(model, "base_model", model)
+    if hasattr(base, "encoder") and (hasattr(base, "decoder") or hasattr(base, "shared")):
+        return base.encoder
+    return base
+
+
+def layer_stack(encoder: nn.Module, layers: int) -> tuple[nn.Module, str] | None:
+    """The module and attribute that hold the list of layers, if there is exactly one."""
+    found: list[tuple[nn.Module, str]] = []
+
+    def search(owner: nn.Module) -> None:
+        for name, child in owner.named_children():
+            if not isinstance(child, nn.ModuleList):
+                search(child)
+            elif len(child) == layers:
+                found.append((owner, name))
+
+    search(encoder)
+    return found[0] if len(found) == 1 else None
+
+
+def max_length(encoder: Any, declared: int | None) -> int:
+    """The most tokens in one pass, special ones included. `declared` is the tokenizer's limit."""
+    config = encoder.config
+    positions = getattr(config, "max_encoder_position_embeddings", None) or getattr(
+        config, "max_position_embeddings", 0
+    )
+    table = getattr(getattr(encoder, "embeddings", encoder), "position_embeddings", None)
+    if (padding := getattr(table, "padding_idx", None)) is not None:
+        positions -= padding + 1  # RoBERTa and its kin count positions from after the padding id
+    if declared and declared < _NO_LIMIT:
+        only_relative = not getattr(config, "position_biased_input", True)  # DeBERTa
+        return int(declared if positions <= 0 or only_relative else min(declared, positions))
+    return int(positions if positions > 0 else getattr(config, "n_positions", FALLBACK_LENGTH))
+
+
+def _shares_layers_in_groups(config: Any) -> bool:
+    """ALBERT picks a layer's weights by its share of the depth, so the depth has to stay."""
+    return bool(getattr(config, "num_hidden_groups", 1) > 1)

@@ -1,0 +1,126 @@
+"""Find a checkpoint's files: on disk if they are there, else on the hub, quietly either way."""
+
+import json
+import logging
+import os
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import huggingface_hub
+import torch
+import transformers
+from transformers.utils import cached_file
+
+from bertscore.core.settings import Source
+from bertscore.errors import InputError, MissingExtraError, ModelError
+
+T = TypeVar("T")
+_SHARED_STATE = threading.RLock()  # log levels are process-wide, as is what loading changes
+
+
+@contextmanager
+def without_log_lines() -> Iterator[None]:
+    """Silence transformers' and the hub's loggers, then put the user's levels back."""
+    loggers = [logging.getLogger(name) for name in ("transformers", "huggingface_hub")]
+    with _SHARED_STATE:
+        levels = [logger.level for logger in loggers]
+        for logger in loggers:
+            logger.setLevel(logging.CRITICAL)
+        try:
+            yield
+        finally:
+            for logger, level in zip(loggers, levels, strict=True):
+                logger.setLevel(level)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Also no warnings or loading bars, and the user's random state is left as found."""
+    bars = transformers.utils.logging
+    with without_log_lines(), torch.random.fork_rng(devices=[]), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        # The public switch would also hide download bars, and overwrite the hub's own setting.
+        had_bars, bars._tqdm_active = bars._tqdm_active, False
+        try:
+            yield
+        finally:
+            bars._tqdm_active = had_bars
+
+
+def fetch(source: Source, load: Callable[[dict[str, Any]], T]) -> T:
+    """Call `load` with the keywords for `from_pretrained`, using the network only if needed.
+
+    A cached model therefore loads offline without retries, and does not change under the user
+    when its repository does.
+    """
+    options = {"revision": source.revision, "trust_remote_code": source.trust_remote_code}
+    is_folder = os.path.isdir(source.name)
+    if is_folder and not os.path.isfile(os.path.join(source.name, "config.json")):
+        raise ModelError(f"The folder {source.name!r} has no config.json. Use `save_pretrained`.")
+    with quietly():
+        try:
+            return load({**options, "local_files_only": True})
+        except Exception as error:  # a half-cached model fails in many ways
+            is_final = isinstance(error, InputError) and not isinstance(error, ModelError)
+            if is_folder or is_final:
+                raise _explained(source, error) from error
+            _check_hub(source, error)
+        try:
+            return load(options)
+        except Exception as error:
+            raise _explained(source, error) from error
+
+
+def commit(source: Source) -> str | None:
+    """The commit that a hub model was loaded from; None for a folder."""
+    if os.path.isdir(source.name):
+        return None
+    config = cached_file(
+        source.name, "config.json", revision=source.revision, local_files_only=True
+    )
+    return Path(config).parent.name
+
+
+def tokenizer_config(source: Source) -> dict[str, Any]:
+    """The file as the checkpoint's author saved it, before transformers interprets it."""
+    try:
+        found = cached_file(
+            source.name, "tokenizer_config.json", revision=source.revision, local_files_only=True
+        )
+    except OSError:
+        return {}
+    return dict(json.loads(Path(found).read_text(encoding="utf-8"))) if found else {}
+
+
+def _check_hub(source: Source, local_error: Exception) -> None:
+    """One request, so that a wrong name or a missing network fails at once."""
+    try:
+        url = huggingface_hub.hf_hub_url(source.name, "config.json", revision=source.revision)
+        huggingface_hub.get_hf_file_metadata(url, timeout=20)
+    except Exception as error:
+        if not isinstance(local_error, OSError) or isinstance(local_error, ModelError):
+            raise _explained(source, local_error) from local_error
+        at = f" at revision {source.revision!r}" if source.revision else ""
+        raise ModelError(
+            f"The model {source.name!r}{at} is not a folder, is not in the local cache, and could "
+            f"not be fetched from the hub ({type(error).__name__}). Check the name and the "
+            "network, or pass a folder that holds the model."
+        ) from None
+
+
+def _explained(source: Source, error: Exception) -> Exception:
+    if isinstance(error, InputError):
+        return type(error)(*error.args)
+    detail = " ".join(str(error).split())[:400]
+    if isinstance(error, ImportError):
+        return MissingExtraError(f"{source.name!r} needs another package: {detail}")
+    if "trust_remote_code" in str(error):
+        return ModelError(
+            f"{source.name!r} comes with its own Python code. If you have read and trust it, "
+            "pass trust_remote_code=True."
+        )
+    return ModelError(f"Could not load {source.name!r}: {type(error).__name__}: {detail}")

@@ -1,0 +1,104 @@
+"""Turn whatever the user passed into rows of plain strings, or say what is wrong and where."""
+
+from collections.abc import Iterable, Iterator, KeysView, Mapping, Set
+from itertools import islice
+from typing import Any, NamedTuple
+
+from bertscore.errors import InputError, InputTypeError, brief
+from bertscore.limits import MAX_CHARACTERS, MAX_REFERENCES
+
+Texts = str | Iterable[str]
+References = str | Iterable[str | Iterable[str]]
+
+
+class Row(NamedTuple):
+    candidate: str
+    references: tuple[str, ...]
+
+
+def text(value: object, place: str) -> str:
+    if not isinstance(value, str):
+        remedy = "Decode it first." if isinstance(value, bytes) else "Use '' for a missing text."
+        raise InputTypeError(
+            f"{place} is {brief(value)} ({type(value).__name__}), not a string. {remedy}"
+        )
+    if len(value) > MAX_CHARACTERS:
+        raise InputError(
+            f"{place} has {len(value):,} characters; the limit is {MAX_CHARACTERS:,}. Split it."
+        )
+    return value
+
+
+def in_order(values: Any, place: str) -> Iterator[Any]:
+    """The items by position. A lone string is one item, never a row of letters."""
+    kind = type(values).__name__
+    if isinstance(values, str):
+        return iter([values])
+    if isinstance(values, Mapping | Set) and not isinstance(values, KeysView):
+        raise InputTypeError(f"{place} is a {kind}, which has no order to pair by. Pass a list.")
+    if hasattr(values, "columns") or hasattr(values, "column_names"):
+        raise InputTypeError(f"{place} is a whole {kind}. Pass one of its columns.")
+    if hasattr(values, "to_pylist"):  # Arrow iterates over wrappers, not strings
+        return iter(values.to_pylist())
+    if getattr(values, "ndim", None) == 0:
+        values = values.item()
+        return in_order(values, place)
+    if isinstance(values, bytes) or not (
+        isinstance(values, Iterable) or hasattr(values, "__getitem__")
+    ):
+        raise InputTypeError(
+            f"{place} is {brief(values)} ({kind}), not a string or a list of strings. "
+            "Use '' for a missing text."
+        )
+    return iter(values)
+
+
+def each_text(values: Texts, name: str) -> Iterator[str]:
+    for index, value in enumerate(in_order(values, name)):
+        yield text(value, f"{name}[{index}] (row {index})")
+
+
+def texts(values: Texts, name: str) -> list[str]:
+    return list(each_text(values, name))
+
+
+def references(values: object, place: str) -> tuple[str, ...]:
+    if isinstance(values, str):
+        return (text(values, place),)
+    group = list(islice(in_order(values, place), MAX_REFERENCES + 1))
+    if not group:
+        raise InputError(f"{place} is an empty list. Give each candidate at least one reference.")
+    if len(group) > MAX_REFERENCES:
+        raise InputError(f"{place} has over {MAX_REFERENCES:,} references. Use `scorer.matrix`.")
+    return tuple(text(value, f"Item {i} of {place}") for i, value in enumerate(group))
+
+
+def row(candidate: object, refs: object, index: int) -> Row:
+    return Row(
+        text(candidate, f"The candidate in row {index} (cands[{index}])"),
+        references(refs, f"The reference in row {index} (refs[{index}])"),
+    )
+
+
+def rows(cands: Texts, refs: References) -> list[Row]:
+    candidates, groups = list(in_order(cands, "cands")), list(in_order(refs, "refs"))
+    if isinstance(cands, str) and len(groups) > 1:
+        groups = [groups]  # one candidate, so these are all its references
+    if len(candidates) != len(groups):
+        raise InputError(
+            f"There are {len(candidates)} candidates but {len(groups)} references. Give one "
+            "reference, or one list of references, for each candidate."
+        )
+    return [row(c, r, index) for index, (c, r) in enumerate(zip(candidates, groups, strict=True))]
+
+
+def each_pair(pairs: Iterable[Any]) -> Iterator[Row]:
+    for index, pair in enumerate(in_order(pairs, "pairs")):
+        sides = list(islice(in_order(pair, f"The pair in row {index}"), 3))
+        if len(sides) != 2:
+            raise InputTypeError(f"Row {index} is {brief(pair)}, not (candidate, references).")
+        yield row(sides[0], sides[1], index)
+
+
+def all_references(rows: Iterable[Row]) -> Iterator[str]:
+    return (reference for row in rows for reference in row.references)

@@ -1,0 +1,174 @@
+"""Load a model and its tokenizer in float32, and refuse one that would give false scores."""
+
+import copy
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import torch
+import transformers
+
+from bertscore.core import families, hub
+from bertscore.core.digests import digest
+from bertscore.core.settings import Source
+from bertscore.errors import InputError, InputTypeError, ModelError, brief
+
+Head = Literal["masked-lm", "classifier"]
+
+_TRANSFORMERS_5 = int(transformers.__version__.partition(".")[0]) >= 5
+_ENCODER_ONLY = {"t5", "mt5", "umt5"}
+# transformers 5 gives these RoBERTa's tokenizer class, and writes that name when it saves them.
+_RENAMED_TO_ROBERTA = {"bart", "led", "longformer", "mvp"}
+# The model types that had RoBERTa's or GPT-2's tokenizer class in transformers 4.57.
+_SPACED_TYPES = {
+    *("roberta", "roberta-prelayernorm", "data2vec-text", "ibert", "mega", "mra"),
+    *("gpt2", "gpt_bigcode", "gpt_neo", "gptj", "opt", "starcoder2", "dbrx", "exaone4", "minimax"),
+    *("granite", "granitemoe", "granitemoehybrid", "granitemoeshared"),
+}
+
+
+@dataclass
+class Checkpoint:
+    """A private model in evaluation mode, with what is needed to name and tokenize for it."""
+
+    model: Any
+    tokenizer: Any
+    depth: int  # layers of the whole encoder, loaded or not
+    takes_leading_space: bool
+    commit: str | None
+
+    @cached_property
+    def revision(self) -> str:
+        """The hub commit, or else a digest of the config and the weights."""
+        if self.commit:
+            return self.commit[:12]
+        config = self.model.config.to_dict()
+        config = {key: value for key, value in config.items() if not key.startswith("_")}
+        weights = (w.detach().cpu().contiguous().numpy() for w in self.model.parameters())
+        return "local-" + digest([json.dumps(config, sort_keys=True, default=str)], weights)
+
+
+def load(
+    source: Source,
+    layers: int | None = None,
+    *,
+    head: Head | None = None,
+    model: Any = None,
+    tokenizer: Any = None,
+) -> Checkpoint:
+    """The encoder up to `layers` (None: all), or with `head` the whole model.
+
+    The user's own `model` is copied, so neither side can change the other afterwards.
+    """
+    if tokenizer is not None and not hasattr(tokenizer, "convert_ids_to_tokens"):
+        raise InputTypeError(f"tokenizer={brief(tokenizer)} is not a transformers tokenizer.")
+    if model is None:
+        network, depth = hub.fetch(source, lambda kw: _load_model(source, layers, head, kw))
+        commit = hub.commit(source)
+        if commit is None:
+            for weight in network.parameters():  # else they map a file that may be saved over
+                weight.data = weight.data.clone()
+    else:
+        depth, commit = _checked_depth(source, model.config, layers), None
+        network = copy.deepcopy(model if head else families.encoder_of(model)).float()
+    if tokenizer is None:
+        tokenizer = hub.fetch(source, lambda kw: _load_tokenizer(source, kw))
+        saved = hub.tokenizer_config(source)
+        name = saved.get("tokenizer_class") or getattr(network.config, "tokenizer_class", None)
+        named_by_5 = "backend" in saved
+    else:
+        name, named_by_5 = type(tokenizer).__name__, _TRANSFORMERS_5
+        tokenizer = copy.deepcopy(tokenizer)
+    spaced = _takes_leading_space(name, network.config.model_type, named_by_5)
+    return Checkpoint(network.eval().requires_grad_(False), tokenizer, depth, spaced, commit)
+
+
+def _takes_leading_space(tokenizer_class: str | None, model_type: str, named_by_5: bool) -> bool:
+    """bert-score's published figures put a space before the text for just these two classes."""
+    if tokenizer_class is None or (named_by_5 and model_type in _RENAMED_TO_ROBERTA):
+        return model_type in _SPACED_TYPES
+    return tokenizer_class.removesuffix("Fast") in ("RobertaTokenizer", "GPT2Tokenizer")
+
+
+def check_layer(source: Source, layer: int, depth: int) -> None:
+    if layer > depth:
+        raise InputError(f"num_layers={layer} must be between 0 and {depth} for {source.name!r}.")
+
+
+def _checked_depth(source: Source, config: Any, layers: int | None) -> int:
+    depth = families.depth(config)
+    check_layer(source, layers or 0, depth)
+    return depth
+
+
+def _load_model(
+    source: Source, layers: int | None, head: Head | None, options: dict[str, Any]
+) -> tuple[Any, int]:
+    config = transformers.AutoConfig.from_pretrained(source.name, **options)
+    depth = _checked_depth(source, config, layers)
+    if head is None:
+        families.shorten_config(config, depth if layers is None else layers)
+    if config.model_type == "big_bird":
+        # Left sparse, it turns to full attention for good at the first short batch.
+        config.attention_type = "original_full"
+    model, report = _model_class(source, config, head).from_pretrained(
+        source.name, config=config, dtype=torch.float32, output_loading_info=True, **options
+    )
+    used = model if head else families.encoder_of(model)
+    _check_weights(source, model, used, set(report["missing_keys"]), head)
+    relative = str(getattr(config, "position_embedding_type", "")).startswith("relative_key")
+    if relative and not any("distance_embedding" in name for name, _ in used.named_modules()):
+        raise ModelError(
+            f"{source.name!r} uses relative positions, which transformers "
+            f"{transformers.__version__} ignores for this family. Install 'transformers<5'."
+        )
+    return used, depth
+
+
+def _model_class(source: Source, config: Any, head: Head | None) -> Any:
+    if head == "classifier":
+        return transformers.AutoModelForSequenceClassification
+    if head == "masked-lm":
+        is_stock = type(config).__module__.startswith("transformers.")
+        if config.is_encoder_decoder or (
+            is_stock and type(config) not in transformers.MODEL_FOR_MASKED_LM_MAPPING
+        ):
+            raise InputError(
+                f"{source.name!r} is a {config.model_type} model, not a masked language model. "
+                "Use one such as 'roberta-base'."
+            )
+        return transformers.AutoModelForMaskedLM
+    if config.model_type in _ENCODER_ONLY:
+        return transformers.AutoModelForTextEncoding
+    return transformers.AutoModel
+
+
+def _check_weights(
+    source: Source, model: Any, used: Any, missing: set[str], head: Head | None
+) -> None:
+    """transformers fills missing weights with random numbers, and only logs it."""
+    needed = {id(weight) for name, weight in used.named_parameters() if "pooler" not in name}
+    weights = list(model.named_parameters(remove_duplicate=False))
+    loaded = {id(weight) for name, weight in weights if name not in missing}
+    if absent := [name for name, weight in weights if id(weight) in needed - loaded]:
+        what = f"trained {head} head" if head else "complete encoder"
+        raise ModelError(
+            f"{source.name!r} has no {what}: {len(absent)} weights are missing, such as "
+            f"{absent[0]}, so its scores would be random. Use a checkpoint that has them."
+        )
+
+
+def _load_tokenizer(source: Source, options: dict[str, Any]) -> Any:
+    no_files = ModelError(
+        f"{source.name!r} has no usable tokenizer files. Save the tokenizer beside the model, "
+        "or pass tokenizer=."
+    )
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source.name, **options)
+    except (TypeError, AttributeError) as error:  # how transformers 4 reports an absent file
+        raise no_files from error
+    # Without files, transformers 5 makes up a vocabulary of the special tokens alone.
+    if len(tokenizer) <= len(set(tokenizer.all_special_ids)) + 2:
+        raise no_files
+    return tokenizer

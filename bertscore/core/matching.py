@@ -1,0 +1,114 @@
+"""Greedy matching: every token takes its most similar token on the other side."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from bertscore.core.batching import Batcher
+from bertscore.core.devices import exact_arithmetic, send
+from bertscore.core.weights import Shares
+
+_BLOCK_CELLS = 2**23  # similarities held at once, so that memory grows in line with length
+_CPU_TOKENS, _ACCELERATOR_TOKENS = 2048, 32_768  # on each side of a batch of pairs
+_GRID_TOKENS = 2048
+
+
+class Embedded(NamedTuple):
+    vectors: Tensor  # (layers, tokens, width), each of unit length
+    weights: Shares  # (tokens,), summing to 1
+
+
+class _Padded(NamedTuple):
+    vectors: Tensor  # (layers, ..., tokens, width)
+    weights: Tensor  # (..., tokens)
+
+
+def similarity(candidate: Tensor, reference: Tensor) -> Tensor:
+    """Cosines (..., candidate tokens, reference tokens) of unit vectors. Leading axes broadcast."""
+    with exact_arithmetic(candidate.device):
+        return torch.einsum("...nd,...md->...nm", candidate, reference)
+
+
+def match_pairs(candidates: Sequence[Embedded], references: Sequence[Embedded]) -> Tensor:
+    """Precision and recall of each candidate against the reference beside it: (2, layers, pairs)."""
+
+    def work(batch: list[int]) -> Tensor:
+        return _greedy(_pad(candidates, batch), _pad(references, batch))
+
+    first = candidates[0].vectors
+    budget = _CPU_TOKENS if first.device.type == "cpu" else _ACCELERATOR_TOKENS
+    lengths = [max(len(c.weights), len(r.weights)) for c, r in zip(candidates, references, strict=True)]
+    batches = list(Batcher(budget // len(first), 0.5).run(work, lengths, len(lengths)))
+    return _in_input_order(batches, axis=2)
+
+
+def match_grid(candidates: Sequence[Embedded], references: Sequence[Embedded]) -> Tensor:
+    """Every candidate against every reference: (2, layers, candidates, references)."""
+
+    def blocks(texts: Sequence[Embedded], work: partial[Tensor], axis: int) -> Tensor:
+        batcher = Batcher(_GRID_TOKENS // len(texts[0].vectors), 0.75)
+        lengths = [len(text.weights) for text in texts]
+        return _in_input_order(list(batcher.run(work, lengths, len(texts))), axis)
+
+    def tile(rows: _Padded, columns: list[int]) -> Tensor:
+        others = _pad(references, columns)
+        return _greedy(
+            _Padded(rows.vectors[:, :, None], rows.weights[:, None]),
+            _Padded(others.vectors[:, None], others.weights[None]),
+        )
+
+    def band(rows: list[int]) -> Tensor:
+        return blocks(references, partial(tile, _pad(candidates, rows)), axis=3)
+
+    return blocks(candidates, partial(band), axis=2)
+
+
+def with_f1(matched: Tensor) -> Tensor:
+    """Append F1 to precision and recall, along the first axis."""
+    precision, recall = matched
+    return torch.stack([precision, recall, f_measure(precision, recall)])
+
+
+def f_measure(precision: Tensor, recall: Tensor, beta: float = 1.0) -> Tensor:
+    """The weighted harmonic mean. It has a pole between opposite signs, so those give 0."""
+    product = precision * recall
+    return torch.where(product <= 0, 0.0, (1 + beta**2) * product / (beta**2 * precision + recall))
+
+
+def _greedy(candidate: _Padded, reference: _Padded) -> Tensor:
+    pairs = torch.broadcast_shapes(candidate.vectors.shape[:-2], reference.vectors.shape[:-2])
+    step = max(1, _BLOCK_CELLS // (pairs.numel() * reference.vectors.shape[-2]))
+    candidate_best = []
+    reference_best = reference.vectors.new_full((), -torch.inf)
+    for block in candidate.vectors.split(step, dim=-2):
+        cosines = similarity(block, reference.vectors)
+        candidate_best.append(cosines.amax(-1))
+        reference_best = torch.maximum(reference_best, cosines.amax(-2))
+    precision = (torch.cat(candidate_best, -1) * candidate.weights).sum(-1)
+    recall = (reference_best * reference.weights).sum(-1)
+    return torch.stack([precision, recall]).clamp(max=1.0)
+
+
+def _pad(texts: Sequence[Embedded], batch: list[int]) -> _Padded:
+    """Pad with weightless copies of a text's last token: a copy cannot change any maximum."""
+    chosen = [texts[index] for index in batch]
+    device = chosen[0].vectors.device
+    if len(chosen) == 1:
+        return _Padded(chosen[0].vectors[:, None], send(chosen[0].weights[None], device))
+    lengths = np.array([len(text.weights) for text in chosen])[:, None]
+    positions = np.arange(lengths.max())
+    places = lengths.cumsum(0) - lengths + np.minimum(positions, lengths - 1)
+    weights = np.concatenate([text.weights for text in chosen])[places] * (positions < lengths)
+    vectors = torch.cat([text.vectors for text in chosen], 1)
+    vectors = vectors.index_select(1, send(places.ravel(), device)).unflatten(1, places.shape)
+    return _Padded(vectors, send(weights, device))
+
+
+def _in_input_order(batches: list[tuple[list[int], Tensor]], axis: int) -> Tensor:
+    joined = torch.cat([result for _, result in batches], axis)
+    order = np.argsort(np.concatenate([batch for batch, _ in batches]))
+    return joined.index_select(axis, send(order, joined.device))

@@ -1,0 +1,87 @@
+"""The forward pass of transformers itself, for every family."""
+
+import inspect
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from bertscore.core import families, hub
+from bertscore.errors import ModelError
+
+
+class StockForward:
+    def __init__(self, encoder: Any, dtype: torch.dtype) -> None:
+        self._encoder, self._dtype = encoder, dtype
+        self._depth = families.depth(encoder.config)
+        self._is_known = families.is_known(encoder)
+        self._stack = families.layer_stack(encoder, self._depth)
+        if encoder.config.model_type == "albert":
+            self._stack = None  # its list holds shared groups, not layers
+        norm = families.FINAL_NORMS[encoder.config.model_type] if self._is_known else None
+        self._final_norm = encoder.get_submodule(norm) if norm else torch.nn.Identity()
+        takes_cache = "use_cache" in inspect.signature(encoder.forward).parameters
+        self._options = {"return_dict": True, **({"use_cache": False} if takes_cache else {})}
+        self._lock = threading.Lock()
+        self._has_run = False
+
+    def __call__(
+        self,
+        ids: Tensor,
+        real: Tensor,
+        lengths: Sequence[int],
+        layers: Sequence[int],
+        select: Tensor | None = None,
+    ) -> Tensor:
+        """As `PackedForward`. A final norm is applied to every layer that is asked for."""
+        mask = torch.zeros_like(ids).flatten().index_fill_(0, real, 1).view_as(ids)
+        reduced = self._dtype != torch.float32
+        autocast = torch.autocast(ids.device.type, self._dtype if reduced else None, reduced)
+        with self._lock, self._quiet_the_first_time(), autocast:
+            if self._stack and not self._is_known:
+                # Whatever follows an unknown family's last layer must follow each layer of ours.
+                states = [self._run(ids, mask, [layer], layer)[0] for layer in layers]
+            else:
+                states = self._run(ids, mask, layers, max(layers[-1], 1))
+        if any(state.shape[0] != len(ids) or state.shape[1] < ids.shape[1] for state in states):
+            raise ModelError(
+                f"A {self._encoder.config.model_type!r} model does not give one vector per token "
+                "at this layer. Use another layer or model."
+            )
+        places = real if select is None else real[select]
+        return torch.stack([s[:, : ids.shape[1]].flatten(0, 1)[places].float() for s in states])
+
+    def _run(self, ids: Tensor, mask: Tensor, layers: Sequence[int], depth: int) -> list[Tensor]:
+        top = depth if self._stack else self._depth
+        with self._cut_to(depth):
+            output = self._encoder(
+                input_ids=ids,
+                attention_mask=mask,
+                output_hidden_states=list(layers) != [top],
+                **self._options,
+            )
+        return [
+            output[0] if layer == top else self._final_norm(output.hidden_states[layer])
+            for layer in layers
+        ]
+
+    def _quiet_the_first_time(self) -> AbstractContextManager[None]:
+        """Some models log a one-off remark, such as Longformer's about its padding."""
+        has_run, self._has_run = self._has_run, True
+        return nullcontext() if has_run else hub.without_log_lines()
+
+    @contextmanager
+    def _cut_to(self, depth: int) -> Iterator[None]:
+        if self._stack is None or depth == self._depth:
+            yield
+            return
+        owner, name = self._stack
+        whole = getattr(owner, name)
+        setattr(owner, name, whole[:depth])
+        try:
+            yield
+        finally:
+            setattr(owner, name, whole)

@@ -1,0 +1,143 @@
+"""Texts as the model sees them: stripped, tokenized, cut to length and wrapped."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bertscore.core import families
+from bertscore.core.digests import digest
+from bertscore.core.loading import Checkpoint
+from bertscore.core.notices import Notice
+from bertscore.core.splitters import Pieces, Span, splitter_for
+from bertscore.errors import ModelError
+
+Ids = NDArray[np.int64]
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_PROBE = "The Café's 12 tables, naïvely re-arranged."
+
+
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    ids: Ids  # special tokens included; longer than the model's limit only with windows
+    length: int  # before any truncation, special tokens included
+    notices: frozenset[Notice]
+    spans: Sequence[Span | None] = ()  # in the user's string; None for a token that we added
+    words: Sequence[int | None] = ()
+    kept: Ids | None = None  # the positions that are scored, if not all
+
+    @property
+    def blank(self) -> bool:
+        return Notice.BLANK in self.notices
+
+    @property
+    def scored_ids(self) -> Ids:
+        return self.ids if self.kept is None else self.ids[self.kept]
+
+
+class Tokenizer:
+    """`published` follows bert-score's default tokenizers; otherwise its fast ones."""
+
+    def __init__(self, checkpoint: Checkpoint, published: bool) -> None:
+        self.stock = stock = checkpoint.tokenizer
+        self.leading_space = published and checkpoint.takes_leading_space
+        self._split = splitter_for(stock, like_python=published)
+        self.prefix, self.suffix = self._special_tokens()
+        self.unweighted = sorted({stock.cls_token_id, stock.sep_token_id} - {None})
+        self._unknown = stock.unk_token_id
+        self._closes_once = published and "T5Tokenizer" in type(stock).__name__
+        encoder = families.encoder_of(checkpoint.model)
+        self.max_length = families.max_length(encoder, stock.model_max_length)
+        self.size = int(getattr(encoder.config, "vocab_size", None) or len(stock))
+        self.capacity = self.max_length - len(self.prefix) - len(self.suffix)
+        if self.capacity < 2:
+            raise ModelError(f"The tokenizer's model_max_length, {self.max_length}, is too small.")
+
+    def __call__(self, texts: Sequence[str], truncate: bool, spans: bool = False) -> list[Tokens]:
+        mended = [text if text.isascii() else _SURROGATE.sub("\ufffd", text) for text in texts]
+        space = " " if self.leading_space else ""
+        found = self._split([t and space + t for t in map(str.strip, mended)], spans)
+        return [
+            self._wrap(text, clean != text, pieces, truncate, spans)
+            for text, clean, pieces in zip(texts, mended, found, strict=True)
+        ]
+
+    def wrap(self, body: Ids) -> Ids:
+        return np.concatenate([self.prefix, body, self.suffix])
+
+    def body(self, ids: Ids) -> Ids:
+        return ids[len(self.prefix) : len(ids) - len(self.suffix)]
+
+    @cached_property
+    def vocabulary_digest(self) -> str:
+        """Equal for tokenizers that give the same ids, also across transformers releases."""
+        vocabulary = sorted(self.stock.get_vocab().items(), key=lambda entry: entry[::-1])
+        return digest([token for token, _ in vocabulary], [str(self([_PROBE], False)[0].ids.tolist())])
+
+    @cached_property
+    def digest(self) -> str:
+        rules = [self.prefix, self.suffix, self.unweighted, self.stock.truncation_side]
+        return digest([self.vocabulary_digest, self._split.description(), str(rules)])
+
+    def _wrap(self, text: str, mended: bool, pieces: Pieces, truncate: bool, spans: bool) -> Tokens:
+        ids, notices = pieces.ids, {Notice.SURROGATE} if mended else set()
+        if self._closes_once and ids[-1:] == [self.stock.eos_token_id]:
+            ids = ids[:-1]  # T5's Python tokenizer adds no second </s>
+        length = len(ids) + self.max_length - self.capacity
+        window = slice(len(ids))
+        if truncate and len(ids) > self.capacity:
+            notices.add(Notice.TRUNCATED)
+            from_left = self.stock.truncation_side == "left"
+            window = slice(len(ids) - self.capacity, len(ids)) if from_left else slice(self.capacity)
+        ids = ids[window]
+        if self._is_blank(ids):
+            notices.add(Notice.BLANK)
+        elif 2 * self._count_unknown(ids) > len(ids):
+            notices.add(Notice.UNKNOWN)
+        if ids and max(ids) >= self.size:
+            raise ModelError(
+                f"The tokenizer gives the id {max(ids)}, but the model knows only {self.size} "
+                "tokens. Use the tokenizer that the model was trained with."
+            )
+        wrapped = self.wrap(np.array(ids, dtype=np.int64))
+        if not spans:
+            return Tokens(wrapped, length, frozenset(notices))
+        before, after = [None] * len(self.prefix), [None] * len(self.suffix)
+        shift = len(text) - len(text.lstrip()) - self.leading_space
+        located = [_in_text(text, start + shift, end + shift) for start, end in pieces.spans[window]]
+        words = [*before, *pieces.words[window], *after] if pieces.words else []
+        return Tokens(wrapped, length, frozenset(notices), [*before, *located, *after], words)
+
+    def _count_unknown(self, ids: list[int]) -> int:
+        count = ids.count(self._unknown) if self._unknown is not None else 0
+        # SentencePiece puts a bare word-start mark before an unknown word: count that too.
+        return count and count + self.stock.convert_ids_to_tokens(ids).count("▁")
+
+    def _is_blank(self, ids: list[int]) -> bool:
+        """No tokens, or only typed-in start and end markers with white space between them."""
+        if not any(marker in ids for marker in self.unweighted):
+            return not ids
+        return not self.stock.decode([i for i in ids if i not in self.unweighted]).strip()
+
+    def _special_tokens(self) -> tuple[Ids, Ids]:
+        """What the tokenizer puts before and after a text, learnt from an example."""
+        bare = self.stock.encode("a", add_special_tokens=False)
+        wrapped = self.stock.encode("a", add_special_tokens=True)
+        for start in range(len(wrapped) - len(bare) + 1):
+            if bare and wrapped[start : start + len(bare)] == bare:
+                ids = np.array(wrapped, dtype=np.int64)
+                return ids[:start], ids[start + len(bare) :]
+        raise ModelError(f"Cannot tell which special tokens {type(self.stock).__name__} adds.")
+
+
+def _in_text(text: str, start: int, end: int) -> Span:
+    """Leave out the space that a byte-level token begins with, unless it is all there is."""
+    start, end = max(start, len(text) - len(text.lstrip()) if start < 1 else 0), max(end, 0)
+    piece = text[start:end]
+    if piece.strip():
+        return start + len(piece) - len(piece.lstrip()), start + len(piece.rstrip())
+    return min(start, end), end

@@ -1,0 +1,79 @@
+"""How much each token counts: equally, or by inverse document frequency."""
+
+import math
+import numbers
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bertscore.core.digests import digest
+from bertscore.core.tokens import Ids, Tokenizer
+from bertscore.errors import InputError, brief
+
+Shares = NDArray[np.float32]
+
+
+class Weights:
+    """A weight for every token id. `listed` and `default` are the table as it is saved."""
+
+    def __init__(self, listed: Mapping[int, float], default: float, tokenizer: Tokenizer) -> None:
+        self.listed, self.default = dict(listed), default
+        self._unweighted = tokenizer.unweighted
+        self._by_id = np.full(tokenizer.size, default, dtype=np.float64)
+        self._by_id[list(listed)] = list(listed.values())
+
+    @classmethod
+    def equal(cls, tokenizer: Tokenizer) -> "Weights":
+        return cls(dict.fromkeys(tokenizer.unweighted, 0.0), 1.0, tokenizer)
+
+    @classmethod
+    def from_documents(cls, documents: Iterable[Ids], tokenizer: Tokenizer) -> "Weights":
+        """ln((M + 1) / (df + 1)), over M documents of which df hold the token."""
+        frequency, count = np.zeros(tokenizer.size, dtype=np.int64), 0
+        for ids in documents:
+            frequency[ids] += 1  # NumPy adds once for a repeated index, as df needs
+            count += 1
+        seen = np.flatnonzero(frequency).tolist()
+        listed = {i: math.log((count + 1) / (frequency[i] + 1)) for i in seen}
+        return cls(listed, math.log(count + 1), tokenizer)
+
+    @classmethod
+    def from_mapping(cls, table: Mapping[Any, Any], tokenizer: Tokenizer) -> "Weights":
+        """A `defaultdict` keeps its default. Otherwise an unseen token is taken to be rare."""
+        listed = {}
+        for key, weight in table.items():
+            if key is None:
+                continue  # from table[tokenizer.cls_token_id] = 0, for a model without that token
+            if not isinstance(key, numbers.Integral) or not 0 <= int(key) < tokenizer.size:
+                raise InputError(
+                    f"The IDF key {brief(key)} is not a token id of this model. Use whole numbers "
+                    f"from 0 to {tokenizer.size - 1}, as the tokenizer gives them."
+                )
+            listed[int(key)] = _checked(weight, f"of token {key}")
+        if isinstance(table, defaultdict) and table.default_factory:
+            return cls(listed, _checked(table.default_factory(), "of unseen tokens"), tokenizer)
+        highest = max(listed.values(), default=1.0)
+        return cls({**dict.fromkeys(tokenizer.unweighted, 0.0), **listed}, highest, tokenizer)
+
+    def shares(self, ids: Ids) -> tuple[Shares, bool]:
+        """A text's weights, summing to 1, and whether equal ones had to stand in for all zeros."""
+        weights = self._by_id[ids]
+        weightless = not weights.any()
+        if weightless:
+            weights = np.isin(ids, self._unweighted, invert=True).astype(np.float64)
+        return (weights / (weights.sum() or 1.0)).astype(np.float32), weightless
+
+    @cached_property
+    def digest(self) -> str:
+        return digest([self._by_id.astype("<f4")])
+
+
+def _checked(weight: Any, whose: str) -> float:
+    value = weight.item() if getattr(weight, "ndim", None) == 0 else weight
+    if not isinstance(value, numbers.Real) or not 0 <= float(value) < math.inf:
+        raise InputError(f"The IDF weight {whose} is {brief(weight)}. Use a number, 0 or more.")
+    return float(value)

@@ -1,0 +1,1 @@
+"""Readers and writers for users' files. Nothing here imports torch."""

@@ -1,0 +1,41 @@
+"""Numbers as people and spreadsheets write them."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from numbers import Real
+
+from bertscore.errors import InputError, brief
+
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+
+def read_numbers(cells: Sequence[object], place: Callable[[int], str]) -> list[float]:
+    """One column's values. A comma is a decimal mark only where the column shows that it is."""
+    texts = {i: c.strip().replace("\u2212", "-") for i, c in enumerate(cells) if isinstance(c, str)}
+    commas = [i for i, text in texts.items() if "," in text]
+    if commas and all(_THOUSANDS.fullmatch(texts[i]) for i in commas):
+        raise InputError(
+            f"{place(commas[0])} is {brief(cells[commas[0]])}, where the comma could mark decimals "
+            "or thousands. Write it with a decimal point and no separator."
+        )
+    values = []
+    for index, cell in enumerate(cells):
+        value = math.nan
+        if index in texts and _NUMBER.fullmatch(text := texts[index]):
+            if commas and "." in text:
+                raise InputError(
+                    f"{place(index)} is {brief(cell)}, but {place(commas[0])} has a comma. "
+                    "Use one decimal mark throughout."
+                )
+            value = float(text.replace(",", "."))
+        elif isinstance(cell, Real | Decimal):
+            value = float(cell)
+        if not math.isfinite(value):
+            raise InputError(
+                f"{place(index)} is {brief(cell)}, not a number. Correct it, or remove the row."
+            )
+        values.append(value)
+    return values
