@@ -1,0 +1,1 @@
+"""Views of why one pair got its score."""

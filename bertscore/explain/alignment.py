@@ -1,0 +1,108 @@
+"""`Alignment`: why one pair got its score."""
+
+import os
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bertscore.core.settings import choice
+from bertscore.explain import page, terminal
+from bertscore.explain.units import Matrix, Unit, View, merge_words, word_groups
+from bertscore.files.output import write_text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """The tokens of a candidate and a reference, each with its best match on the other side.
+
+    `precision`, `recall` and `f1` are the row's scores, as `score` gives them. With several
+    references, the tokens are those of the one with the highest F1, number `reference_index`.
+    `similarity` has a row per candidate token and a column per reference token, start and end
+    tokens included.
+    """
+
+    candidate: str
+    reference: str
+    precision: float
+    recall: float
+    f1: float
+    reference_index: int
+    reference_count: int = field(repr=False)
+    candidate_tokens: tuple[Unit, ...] = field(repr=False)
+    reference_tokens: tuple[Unit, ...] = field(repr=False)
+    similarity: Matrix = field(repr=False)
+    rescaled: bool = field(repr=False)
+    hash: str = field(repr=False)
+
+    @property
+    def candidate_words(self) -> tuple[Unit, ...]:
+        return merge_words(self.candidate, self.candidate_tokens, self.reference, self.reference_tokens)
+
+    @property
+    def reference_words(self) -> tuple[Unit, ...]:
+        return merge_words(self.reference, self.reference_tokens, self.candidate, self.candidate_tokens)
+
+    def to_frame(self, level: str = "token") -> "DataFrame":
+        """A row for each token, or with `level="word"` each word, of both texts."""
+        import pandas as pd
+
+        view = self._view(level)
+        sides = {"candidate": view.candidate_units, "reference": view.reference_units}
+        columns = "side position text start end special weight similarity match match_text".split()
+        rows = [
+            (side, i, u.text, *(u.span or (None, None)), u.special, u.weight, u.similarity, u.match, u.match_text)
+            for side, units in sides.items()
+            for i, u in enumerate(units)
+        ]
+        whole: Any = dict.fromkeys(["start", "end", "match"], "Int64")
+        return pd.DataFrame(rows, columns=columns).astype(whole)
+
+    def plot(
+        self,
+        fname: str | os.PathLike[str] = "",
+        *,
+        ax: "Axes | None" = None,
+        level: str = "token",
+        show: bool = False,
+    ) -> "Figure":
+        """The heatmap, drawn on `ax` or a figure of its own. `fname` saves it: PNG, SVG or PDF."""
+        from bertscore.explain import figures
+
+        return figures.heatmap_figure(self._view(level), fname, ax, show)
+
+    def to_html(self, path: str | os.PathLike[str] | None = None, *, level: str = "word") -> str:
+        """One self-contained page with both texts tinted. It is also written to `path`, if given."""
+        document = page.document(self._view(level), self.hash)
+        if path is not None:
+            write_text(path, document)
+        return document
+
+    def to_text(self, *, color: bool = False, level: str = "word") -> str:
+        """Both texts for a terminal: tinted, or with the weakest matches in brackets."""
+        return terminal.render(self._view(level), color)
+
+    def _repr_html_(self) -> str:
+        return page.fragment(self._view("word"), self.hash)
+
+    def _view(self, level: str) -> View:
+        rows, columns, matrix = self.candidate_tokens, self.reference_tokens, self.similarity
+        if choice("level", level, ("token", "word")) == "word":
+            # Two words are as similar as their two most similar tokens.
+            for axis, (text, units) in enumerate([(self.candidate, rows), (self.reference, columns)]):
+                starts = np.array([group[0] for group in word_groups(text, units)], dtype=np.intp)
+                matrix = np.maximum.reduceat(matrix, starts, axis)
+            rows, columns = self.candidate_words, self.reference_words
+        scores = f"P {self.precision:.3f}   R {self.recall:.3f}   F1 {self.f1:.3f}"
+        notes = ["rescaled"] if self.rescaled else []
+        if self.reference_count > 1:
+            notes.append(
+                f"showing reference {self.reference_index + 1} of {self.reference_count}, "
+                "which has the highest F1"
+            )
+        return View(self.candidate, self.reference, rows, columns, matrix, scores, "; ".join(notes), level)

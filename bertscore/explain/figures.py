@@ -1,0 +1,104 @@
+"""Make, save and show figures without touching the user's matplotlib state."""
+
+import io
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, cast
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+from bertscore.errors import InputError
+from bertscore.explain import heatmap
+from bertscore.explain.units import View
+from bertscore.files.output import whole_file
+
+_DPI = 110
+_NO_WINDOW = {"agg", "cairo", "pdf", "pgf", "ps", "svg", "template"}
+
+
+class FreeFigure(Figure):
+    """A figure that pyplot does not hold on to, so a loop leaks none. Notebooks can show it."""
+
+    _shown_in_cell: int | None = None
+
+    def _ipython_display_(self) -> None:
+        """Once per cell: `plot_example` shows its figure, which may then be the cell's value too."""
+        from IPython.display import display
+
+        cell = _notebook().execution_count if _notebook() else None
+        if cell is not None and self._shown_in_cell == cell:
+            self._shown_in_cell = None
+            return
+        picture = io.BytesIO()
+        with _missing_glyphs_named_once():
+            self.savefig(picture, format="png", dpi=_DPI)
+        cast(Any, display)({"image/png": picture.getvalue(), "text/plain": repr(self)}, raw=True)
+
+
+def axes_for(ax: Axes | None, size: tuple[float, float]) -> tuple[Figure, Axes]:
+    if ax is not None:
+        return cast(Figure, ax.figure.figure), ax
+    figure = FreeFigure(figsize=size, dpi=_DPI, layout="constrained")
+    FigureCanvasAgg(figure)
+    return figure, figure.add_subplot()
+
+
+def heatmap_figure(view: View, fname: str | os.PathLike[str], ax: Axes | None, show: bool) -> Figure:
+    figure, axes = axes_for(ax, heatmap.figure_size(view))
+    if ax is None:  # about where the layout will put it, so that the labels are sized for that
+        width, height = figure.get_size_inches()
+        axes.set_position((1.3 / width, 1.3 / height, 1 - 2.3 / width, 1 - 1.9 / height))
+        axes.set_in_layout(True)
+    heatmap.draw(view, axes)
+    if fname:
+        save(figure, fname)
+    if show and isinstance(figure, FreeFigure) and ax is None:
+        _show(figure, open_window=not fname)
+    return figure
+
+
+def check_format(fname: str | os.PathLike[str]) -> str:
+    kind = Path(fname).suffix.lower().lstrip(".") or "png"
+    if kind not in FigureCanvasAgg.get_supported_filetypes():
+        raise InputError(f"Cannot save a picture as {os.fspath(fname)!r}. Use .png, .svg or .pdf.")
+    return kind
+
+
+def save(figure: Figure, fname: str | os.PathLike[str]) -> None:
+    kind = check_format(fname)
+    target = fname if Path(fname).suffix else f"{os.fspath(fname)}.png"
+    with whole_file(target) as draft, _missing_glyphs_named_once():
+        figure.savefig(draft, format=kind, dpi=_DPI)
+
+
+def _show(figure: FreeFigure, open_window: bool) -> None:
+    if shell := _notebook():
+        figure._ipython_display_()
+        figure._shown_in_cell = shell.execution_count
+    elif open_window and matplotlib.get_backend().lower() not in _NO_WINDOW:
+        from matplotlib import pyplot
+
+        window = pyplot.figure(FigureClass=lambda **_: figure)  # type: ignore[arg-type]
+        pyplot.show()
+        if not pyplot.isinteractive():
+            pyplot.close(window)
+
+
+def _notebook() -> Any:
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return shell if hasattr(shell, "kernel") else None
+
+
+@contextmanager
+def _missing_glyphs_named_once() -> Iterator[None]:
+    """We have warned already, naming a font; matplotlib would warn again for every character."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+        yield

@@ -1,0 +1,98 @@
+"""Draw an alignment's similarity matrix on matplotlib axes."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PatchCollection
+from matplotlib.patches import Rectangle
+
+from bertscore.explain.fonts import families_for
+from bertscore.explain.units import Unit, View, visible
+
+_CELL_INCHES, _LONGEST_SIDE_INCHES = 0.48, 13.0
+_SMALLEST_FONT, _LONGEST_LABEL = 6.0, 18
+_VALUE_POINTS = 25  # a cell smaller than this has no room for a legible number
+_MARK = "#d55e00"  # vermilion, which colour-blind readers can tell from every blue
+
+
+def shown(view: View) -> tuple[list[int], list[int]]:
+    """The rows and columns to draw: a start or end token only where it takes part in the score."""
+
+    def side(units: Sequence[Unit], others: Sequence[Unit]) -> list[int]:
+        matched = {other.match for other in others if _counts(other)}
+        return [index for index, unit in enumerate(units) if _counts(unit) or index in matched]
+
+    ours, theirs = view.candidate_units, view.reference_units
+    return side(ours, theirs), side(theirs, ours)
+
+
+def figure_size(view: View) -> tuple[float, float]:
+    """In inches: square cells where they fit, and bounded however long the texts are."""
+    height, width = (min(len(side) * _CELL_INCHES, _LONGEST_SIDE_INCHES) for side in shown(view))
+    return max(width + 2.6, 5.0), max(height + 1.9, 3.0)
+
+
+def draw(view: View, ax: Axes) -> None:
+    rows, columns = shown(view)
+    ax.set_title("\n".join(filter(None, [view.scores, view.note])), fontsize=11)
+    ax.set_xlabel("Reference")
+    ax.set_ylabel("Candidate")
+    ax.grid(False)
+    if not any(unit.match is not None for unit in view.candidate_units):
+        ax.set(xticks=[], yticks=[])
+        ax.text(0.5, 0.5, "A blank text has nothing to match", ha="center", transform=ax.transAxes)
+        return
+    matrix = view.similarity[np.ix_(rows, columns)]
+    # Raw similarities fill a narrow band, and a few outliers would flatten the colours within it.
+    low = min(float(np.quantile(matrix, 0.05)), 0.95)
+    high = max(float(matrix.max()), low + 0.05)
+    image = ax.imshow(matrix, cmap="Blues", vmin=low, vmax=high, aspect="auto", origin="upper", interpolation="none")
+    bar = ax.figure.colorbar(image, ax=ax, fraction=0.04, pad=0.02, aspect=30, extend="min")
+    bar.set_label("Similarity (outlined: best match of its row or column)", fontsize=8)
+    bar.ax.tick_params(labelsize=8)
+
+    box = ax.get_window_extent()
+    cell_width = box.width * 72 / ax.figure.dpi / len(columns)
+    cell_height = box.height * 72 / ax.figure.dpi / len(rows)
+    labels = _labels(view.candidate_units, rows), _labels(view.reference_units, columns)
+    font = {"family": families_for([*labels[0], *labels[1]]), "parse_math": False, "usetex": False}
+    _ticks(ax.yaxis, labels[0], cell_height, font)
+    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    _ticks(ax.xaxis, labels[1], cell_width, font | (slant if cell_width > 18 else {"rotation": 90}))
+    _mark_matches(view, ax, rows, columns, min(cell_width, cell_height))
+    if cell_width >= _VALUE_POINTS and cell_height >= _VALUE_POINTS / 2:
+        for (row, column), value in np.ndenumerate(matrix):
+            ink = "white" if value > low + 0.6 * (high - low) else "black"
+            ax.text(column, row, f"{value:.2f}", ha="center", va="center", fontsize=8, color=ink)
+
+
+def _counts(unit: Unit) -> bool:
+    return not unit.special or unit.weight > 0
+
+
+def _labels(units: Sequence[Unit], indices: list[int]) -> list[str]:
+    labels = [visible(units[index].text) for index in indices]
+    return [s if len(s) <= _LONGEST_LABEL else s[: _LONGEST_LABEL - 1] + "\u2026" for s in labels]
+
+
+def _ticks(axis: Any, labels: list[str], cell_points: float, style: dict[str, Any]) -> None:
+    """Every label while they fit, and then every second, third and so on."""
+    step = math.ceil(1.15 * _SMALLEST_FONT / cell_points)
+    size = min(10.0, cell_points * step / 1.15)
+    axis.set_ticks(range(0, len(labels), step), labels[::step], fontsize=size, **style)
+    axis.set_tick_params(length=2, pad=2)
+
+
+def _mark_matches(view: View, ax: Axes, rows: list[int], columns: list[int], points: float) -> None:
+    ours, theirs = view.candidate_units, view.reference_units
+    cells = {(i, ours[i].match) for i in rows if _counts(ours[i])}
+    cells |= {(theirs[j].match, j) for j in columns if _counts(theirs[j])}  # type: ignore[misc]
+    y: dict[Any, int] = {index: place for place, index in enumerate(rows)}
+    x: dict[Any, int] = {index: place for place, index in enumerate(columns)}
+    boxes = [Rectangle((x[j] - 0.5, y[i] - 0.5), 1, 1) for i, j in cells]
+    width = min(2.0, max(0.5, points / 10))
+    marks = PatchCollection(boxes, facecolor="none", edgecolor=_MARK, linewidth=width)
+    ax.add_collection(marks, autolim=False)

@@ -1,0 +1,86 @@
+"""An alignment as HTML: no scripts and no requests, so it also works in an untrusted notebook."""
+
+import html
+import re
+from collections.abc import Sequence
+
+from bertscore.explain.tinting import Run, colour, runs, unrelated_level
+from bertscore.explain.units import Unit, View, visible
+
+_STYLE = """
+.bertscore{font:15px/1.7 system-ui,sans-serif;color:#111;background:#fff;padding:12px 16px 40px}
+.bertscore .scores{font-weight:600;white-space:pre-wrap}
+.bertscore .sides{display:flex;flex-wrap:wrap;gap:8px 32px;margin:8px 0}
+.bertscore .side{flex:1 1 320px;min-width:0}
+.bertscore .about{color:#555;font-size:13px;overflow-wrap:anywhere}
+.bertscore .text{white-space:pre-wrap;overflow-wrap:anywhere;text-align:start}
+.bertscore .unit{position:relative;border-radius:3px}
+.bertscore .unit:hover{outline:2px solid #0b5cad}
+.bertscore .unit:hover::after{content:attr(data-match);position:absolute;inset-inline-start:0;
+ top:100%;z-index:9;padding:1px 8px;border-radius:4px;background:#111;color:#fff;font-size:13px;
+ white-space:pre;direction:ltr;pointer-events:none}
+.bertscore .unscored{color:#777;text-decoration:line-through}
+.bertscore .scale{display:inline-block;width:120px;height:10px;border:1px solid #bbb}
+"""
+_UNPRINTABLE = re.compile("[\0-\x08\x0b\x0e-\x1f\ud800-\udfff]")
+
+
+def document(view: View, configuration: str) -> str:
+    return (
+        '<!doctype html>\n<html><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        '<meta http-equiv="Content-Security-Policy" '
+        "content=\"default-src 'none'; style-src 'unsafe-inline'\">"
+        f"<title>BERTScore alignment</title></head><body>{fragment(view, configuration)}"
+        "</body></html>\n"
+    )
+
+
+def fragment(view: View, configuration: str) -> str:
+    floor = unrelated_level(view)
+    sides = [
+        ("c", "Candidate", "not in the reference", view.candidate, view.candidate_units),
+        ("r", "Reference", "left out by the candidate", view.reference, view.reference_units),
+    ]
+    columns, hovers = [], []
+    for key, title, meaning, text, units in sides:
+        body = "".join(_span(run, units, key) for run in runs(text, units, floor))
+        columns.append(
+            f'<div class="side"><b>{title}</b> <span class="about">darker: {meaning}</span>'
+            f'<div class="text {title.lower()}" dir="auto">{body}</div></div>'
+        )
+        other = "r" if key == "c" else "c"
+        # These depend on class names alone, so several alignments can share a notebook.
+        hovers += [
+            f".bertscore:has(.to-{other}{match}:hover) .{other}{match}"
+            for match in sorted({unit.match for unit in units if unit.match is not None})
+        ]
+    partners = f"{','.join(hovers)}{{outline:2px dashed #0b5cad}}" if hovers else ""
+    stops = ",".join(f"rgb{colour(step / 5)}" for step in range(6))
+    # MathJax would typeset a user's $...$ in a notebook, but for the two "ignore" classes.
+    return (
+        f'<div class="bertscore tex2jax_ignore mathjax_ignore"><style>{_STYLE}{partners}</style>'
+        f'<span class="scores">{view.scores}</span> <span class="about">{view.note}</span>'
+        f'<div class="sides">{"".join(columns)}</div>'
+        f'<div class="about">Similarity of the best match: 1.00 <span class="scale" '
+        f'style="background:linear-gradient(to right,{stops})"></span> {floor:.2f}. '
+        f"Hover over a {view.level} to see its partner.<br>{_escape(configuration)}</div></div>"
+    )
+
+
+def _span(run: Run, units: Sequence[Unit], key: str) -> str:
+    text = _escape(run.text)
+    if run.index is None:
+        return text if run.scored else f'<span class="unscored" title="Not scored">{text}</span>'
+    unit, other = units[run.index], "r" if key == "c" else "c"
+    # U+2068 and U+2069 keep a right-to-left partner from reordering the rest of the tip.
+    partner = f"\u2068{visible(unit.match_text)}\u2069  {unit.similarity:.2f}"
+    tip = "no match" if unit.match is None else f"\u2192 {partner}"
+    return (
+        f'<span class="unit {key}{run.index} to-{other}{unit.match}" data-match="{_escape(tip)}" '
+        f'style="background:rgb{colour(run.miss)}">{text}</span>'
+    )
+
+
+def _escape(text: str) -> str:
+    return html.escape(_UNPRINTABLE.sub("\ufffd", text))

@@ -1,0 +1,24 @@
+"""The scores that bert-score 0.3.13 gives on transformers 4.57.6, with real checkpoints."""
+
+import json
+from pathlib import Path
+
+import pytest
+import torch
+
+import bertscore
+
+RECORDED = json.loads((Path(__file__).parent / "data/reference-scores.json").read_text("utf-8"))
+
+
+def name(case):
+    return "-".join([case["texts"], *(f"{key}={value}" for key, value in case["options"].items())])
+
+
+@pytest.mark.checkpoint
+@pytest.mark.parametrize("case", RECORDED["cases"], ids=name)
+def test_scores_equal_those_of_bert_score(case):
+    texts = RECORDED["texts"][case["texts"]]
+    scores = bertscore.score(texts["cands"], texts["refs"], **case["options"])
+    for measure, found in scores._asdict().items():
+        torch.testing.assert_close(found, torch.tensor(case[measure]), atol=1e-5, rtol=0)
