@@ -6,39 +6,63 @@ Names are imported on first use, so that `bertscore --help` does not wait for to
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from bertscore.version import __version__
+from bertscore.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from bertscore.api import clear_cache, plot_example, score
-    from bertscore.core.pipeline import Scores
-    from bertscore.errors import BERTScoreWarning, InputError, ModelError
-    from bertscore.explain.alignment import Alignment
-    from bertscore.scorer import BERTScorer
+    from bertscore import integrations as integrations
+    from bertscore.analysis.calibration import build_baseline as build_baseline
+    from bertscore.analysis.calibration import tune as tune
+    from bertscore.analysis.comparison import compare as compare
+    from bertscore.analysis.comparison_plot import plot_comparison as plot_comparison
+    from bertscore.analysis.correlation import Agreement as Agreement
+    from bertscore.analysis.correlation import correlate as correlate
+    from bertscore.analysis.reports import format_comparison as format_comparison
+    from bertscore.analysis.selection import select as select
+    from bertscore.analysis.summary import Summary as Summary
+    from bertscore.analysis.summary import summarize as summarize
+    from bertscore.analysis.tables import score_table as score_table
+    from bertscore.api import clear_cache as clear_cache
+    from bertscore.api import plot_example as plot_example
+    from bertscore.api import score as score
+    from bertscore.code import CodeScores as CodeScores
+    from bertscore.code import code_score as code_score
+    from bertscore.core.pipeline import Scores as Scores
+    from bertscore.errors import BERTScoreWarning as BERTScoreWarning
+    from bertscore.errors import InputError as InputError
+    from bertscore.errors import ModelError as ModelError
+    from bertscore.explain.alignment import Alignment as Alignment
+    from bertscore.integrations.stand_in import use_as_bert_score as use_as_bert_score
+    from bertscore.likelihood.scorer import MaskedLMScorer as MaskedLMScorer
+    from bertscore.scorer import BERTScorer as BERTScorer
 
 _HOMES = {
+    "Agreement": "analysis.correlation",
     "Alignment": "explain.alignment",
     "BERTScoreWarning": "errors",
     "BERTScorer": "scorer",
+    "CodeScores": "code",
     "InputError": "errors",
+    "MaskedLMScorer": "likelihood.scorer",
     "ModelError": "errors",
     "Scores": "core.pipeline",
+    "Summary": "analysis.summary",
+    "build_baseline": "analysis.calibration",
     "clear_cache": "api",
+    "code_score": "code",
+    "compare": "analysis.comparison",
+    "correlate": "analysis.correlation",
+    "format_comparison": "analysis.reports",
+    "plot_comparison": "analysis.comparison_plot",
     "plot_example": "api",
     "score": "api",
+    "score_table": "analysis.tables",
+    "select": "analysis.selection",
+    "summarize": "analysis.summary",
+    "tune": "analysis.calibration",
+    "use_as_bert_score": "integrations.stand_in",
 }
 
-__all__ = [
-    "Alignment",
-    "BERTScoreWarning",
-    "BERTScorer",
-    "InputError",
-    "ModelError",
-    "Scores",
-    "__version__",
-    "clear_cache",
-    "plot_example",
-    "score",
-]
+__all__ = ["__version__", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:

@@ -177,8 +177,10 @@ class BERTScorer:
     def compute_idf(self, sents: References) -> None:
         """Compute IDF weights from these texts, usually all the references."""
         items = inputs.in_order(sents, "idf_sents")
-        groups = (inputs.references(item, f"idf_sents[{i}] (row {i})") for i, item in enumerate(items))
-        weights = self._base.with_idf_from(chain.from_iterable(groups)).weights
+        groups = (
+            inputs.references(item, f"idf_sents[{i}] (row {i})") for i, item in enumerate(items)
+        )
+        weights = self._base.idf_of(chain.from_iterable(groups))
         if not weights.default:
             raise InputError("idf_sents is empty. Give the texts to compute IDF from.")
         self._set_idf(weights)
@@ -195,7 +197,9 @@ class BERTScorer:
 
     def to(self, device: str | int | torch.device) -> "BERTScorer":
         """Move the model to another device, while no call is running. Returns the scorer."""
-        self._base = replace(self._base, embedder=self._base.embedder.on(settings.device_name(device)))
+        self._base = replace(
+            self._base, embedder=self._base.embedder.on(settings.device_name(device))
+        )
         return self
 
     @property
@@ -260,7 +264,9 @@ class BERTScorer:
         return str(self._base.embedder.encoder.device)
 
     def __repr__(self) -> str:
-        return f"BERTScorer(hash={self.hash}, batch_size={self.batch_size}, nthreads={self.nthreads})"
+        return (
+            f"BERTScorer(hash={self.hash}, batch_size={self.batch_size}, nthreads={self.nthreads})"
+        )
 
     def _load(self, chosen: ModelSettings, model: Any, tokenizer: Any) -> Embedder:
         return Embedder.load(chosen, model, tokenizer)
@@ -277,7 +283,7 @@ class BERTScorer:
         if not self.idf:
             return pipeline
         if self._idf is None and references is not None:
-            return pipeline.with_idf_from(references)
+            return replace(pipeline, weights=pipeline.idf_of(references))
         return replace(pipeline, weights=self._idf_table())
 
     def _idf_table(self) -> Weights:

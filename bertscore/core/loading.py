@@ -71,6 +71,12 @@ def load(
                 weight.data = weight.data.clone()
     else:
         depth, commit = _checked_depth(source, model.config, layers), None
+        if head == "masked-lm" and not type(model).__name__.endswith(
+            ("MaskedLM", "WithLMHeadModel")
+        ):
+            raise ModelError(
+                f"A {type(model).__name__} has no masked-LM head. Load it with AutoModelForMaskedLM."
+            )
         network = copy.deepcopy(model if head else families.encoder_of(model)).float()
     if tokenizer is None:
         tokenizer = hub.fetch(source, lambda kw: _load_tokenizer(source, kw))

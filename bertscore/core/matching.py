@@ -41,7 +41,9 @@ def match_pairs(candidates: Sequence[Embedded], references: Sequence[Embedded]) 
 
     first = candidates[0].vectors
     budget = _CPU_TOKENS if first.device.type == "cpu" else _ACCELERATOR_TOKENS
-    lengths = [max(len(c.weights), len(r.weights)) for c, r in zip(candidates, references, strict=True)]
+    lengths = [
+        max(len(c.weights), len(r.weights)) for c, r in zip(candidates, references, strict=True)
+    ]
     batches = list(Batcher(budget // len(first), 0.5).run(work, lengths, len(lengths)))
     return _in_input_order(batches, axis=2)
 

@@ -46,7 +46,7 @@ def hash_of(pipeline: Pipeline) -> str:
     return "_".join([base, *(suffix for suffix in suffixes if suffix)])
 
 
-def signature_of(pipeline: Pipeline, idf_is_ready: bool = True) -> str:
+def signature_of(pipeline: Pipeline, idf_is_ready: bool = True, **more: object) -> str:
     settings, embedder, baseline = pipeline.settings, pipeline.embedder, pipeline.baseline
     idf = pipeline.weights.digest if idf_is_ready else "pending"
     return join_signature(
@@ -62,6 +62,7 @@ def signature_of(pipeline: Pipeline, idf_is_ready: bool = True) -> str:
         idf=idf if settings.idf else "no",
         baseline="no" if baseline is None else digest([baseline.contiguous().numpy()]),
         preset=settings.model.preset or "no",
+        **more,
     )
 
 

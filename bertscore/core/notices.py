@@ -71,4 +71,6 @@ class Tally:
         if not others or not self._total:
             return ""
         mean, without = self._total / self._rows, (self._total - self._blank_total) / others
-        return f" This moves the mean F1 by {mean - without:+.4f}, from {without:.4f} to {mean:.4f}."
+        return (
+            f" This moves the mean F1 by {mean - without:+.4f}, from {without:.4f} to {mean:.4f}."
+        )

@@ -1,9 +1,9 @@
 """The one scoring path: tokenize, embed, weigh, match, combine references, rescale."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import torch
 from torch import Tensor
@@ -18,7 +18,7 @@ from bertscore.core.progress import Share, progress
 from bertscore.core.rescaling import rescale
 from bertscore.core.settings import Settings
 from bertscore.core.tokens import Tokens
-from bertscore.core.weights import Weights
+from bertscore.core.weights import Frequencies, Weights, count_documents, idf_table
 from bertscore.errors import InputError, ModelError
 
 _CHUNK_BYTES, _MIN_CHUNK_TOKENS = 96 * 2**20, 4096
@@ -49,6 +49,8 @@ class Pipeline:
     weights: Weights
     baseline: Tensor | None  # (3, layers)
     batch_size: int
+
+    measures: ClassVar[int] = 3  # precision, recall, F1, and any that a subclass's `finish` adds
 
     def run(
         self,
@@ -145,16 +147,19 @@ class Pipeline:
                 "it, or 'truncate' to score its start."
             )
 
-    def with_idf_from(self, documents: Iterable[str]) -> "Pipeline":
+    def document_frequencies(self, documents: Iterable[str]) -> Frequencies:
         tokenized = chain.from_iterable(map(self.tokenize, blocks(documents, len)))
-        ids = (tokens.scored_ids for tokens in tokenized)
-        return replace(self, weights=Weights.from_documents(ids, self.embedder.tokenizer))
+        return count_documents((t.scored_ids for t in tokenized), self.embedder.tokenizer.size)
+
+    def idf_of(self, documents: Iterable[str]) -> Weights:
+        return Weights(*idf_table(self.document_frequencies(documents)), self.embedder.tokenizer)
 
     def as_scores(self, values: Tensor) -> Scores:
         return Scores(*(values if self.settings.model.all_layers else values[:, 0]))
 
     def zeros(self, *shape: int) -> Tensor:
-        return torch.zeros(3, len(self.embedder.layers), *shape, dtype=torch.float32, device="cpu")
+        shape = (self.measures, len(self.embedder.layers), *shape)
+        return torch.zeros(shape, dtype=torch.float32, device="cpu")
 
     @property
     def shown_layer(self) -> int:
@@ -175,7 +180,9 @@ class Pipeline:
 def _row_notices(row: TokenRow, weightless: set[int]) -> frozenset[Notice]:
     texts = [row.candidate, *row.references]
     notices = frozenset().union(*(tokens.notices for tokens in texts))
-    if Notice.BLANK in notices and not (row.candidate.blank or all(r.blank for r in row.references)):
+    if Notice.BLANK in notices and not (
+        row.candidate.blank or all(r.blank for r in row.references)
+    ):
         notices = notices - {Notice.BLANK} | {Notice.BLANK_REFERENCE}
     if weightless and any(id(tokens) in weightless for tokens in texts):
         notices |= {Notice.EQUAL_WEIGHTS}

@@ -76,7 +76,9 @@ class Tokenizer:
     def vocabulary_digest(self) -> str:
         """Equal for tokenizers that give the same ids, also across transformers releases."""
         vocabulary = sorted(self.stock.get_vocab().items(), key=lambda entry: entry[::-1])
-        return digest([token for token, _ in vocabulary], [str(self([_PROBE], False)[0].ids.tolist())])
+        return digest(
+            [token for token, _ in vocabulary], [str(self([_PROBE], False)[0].ids.tolist())]
+        )
 
     @cached_property
     def digest(self) -> str:
@@ -92,7 +94,9 @@ class Tokenizer:
         if truncate and len(ids) > self.capacity:
             notices.add(Notice.TRUNCATED)
             from_left = self.stock.truncation_side == "left"
-            window = slice(len(ids) - self.capacity, len(ids)) if from_left else slice(self.capacity)
+            window = (
+                slice(len(ids) - self.capacity, len(ids)) if from_left else slice(self.capacity)
+            )
         ids = ids[window]
         if self._is_blank(ids):
             notices.add(Notice.BLANK)
@@ -108,7 +112,9 @@ class Tokenizer:
             return Tokens(wrapped, length, frozenset(notices))
         before, after = [None] * len(self.prefix), [None] * len(self.suffix)
         shift = len(text) - len(text.lstrip()) - self.leading_space
-        located = [_in_text(text, start + shift, end + shift) for start, end in pieces.spans[window]]
+        located = [
+            _in_text(text, start + shift, end + shift) for start, end in pieces.spans[window]
+        ]
         words = [*before, *pieces.words[window], *after] if pieces.words else []
         return Tokens(wrapped, length, frozenset(notices), [*before, *located, *after], words)
 

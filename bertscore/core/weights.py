@@ -5,7 +5,7 @@ import numbers
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,26 @@ from bertscore.core.tokens import Ids, Tokenizer
 from bertscore.errors import InputError, brief
 
 Shares = NDArray[np.float32]
+
+
+class Frequencies(NamedTuple):
+    by_id: NDArray[np.int64]  # the number of documents that hold each token
+    documents: int
+
+
+def count_documents(documents: Iterable[Ids], vocabulary: int) -> Frequencies:
+    by_id, count = np.zeros(vocabulary, dtype=np.int64), 0
+    for ids in documents:
+        by_id[ids] += 1  # NumPy adds once for a repeated index, as a document frequency needs
+        count += 1
+    return Frequencies(by_id, count)
+
+
+def idf_table(frequencies: Frequencies) -> tuple[dict[int, float], float]:
+    """ln((M + 1) / (df + 1)) for each token that was seen, and for one that was not."""
+    by_id, count = frequencies
+    seen = np.flatnonzero(by_id).tolist()
+    return {i: math.log((count + 1) / (by_id[i] + 1)) for i in seen}, math.log(count + 1)
 
 
 class Weights:
@@ -29,17 +49,6 @@ class Weights:
     @classmethod
     def equal(cls, tokenizer: Tokenizer) -> "Weights":
         return cls(dict.fromkeys(tokenizer.unweighted, 0.0), 1.0, tokenizer)
-
-    @classmethod
-    def from_documents(cls, documents: Iterable[Ids], tokenizer: Tokenizer) -> "Weights":
-        """ln((M + 1) / (df + 1)), over M documents of which df hold the token."""
-        frequency, count = np.zeros(tokenizer.size, dtype=np.int64), 0
-        for ids in documents:
-            frequency[ids] += 1  # NumPy adds once for a repeated index, as df needs
-            count += 1
-        seen = np.flatnonzero(frequency).tolist()
-        listed = {i: math.log((count + 1) / (frequency[i] + 1)) for i in seen}
-        return cls(listed, math.log(count + 1), tokenizer)
 
     @classmethod
     def from_mapping(cls, table: Mapping[Any, Any], tokenizer: Tokenizer) -> "Weights":

@@ -45,15 +45,23 @@ def align(pipeline: Pipeline, row: Row) -> Alignment:
     theirs = _labels(pipeline, row.references[chosen], reference)
 
     def units(
-        tokens: Tokens, labels: list[Label], others: list[Label], matrix: Tensor, floor: Tensor | None
+        tokens: Tokens,
+        labels: list[Label],
+        others: list[Label],
+        matrix: Tensor,
+        floor: Tensor | None,
     ) -> tuple[Unit, ...]:
         weights = pipeline.weights.shares(tokens.ids)[0].tolist()
         if is_blank:
             zero = float(rescale(torch.zeros(()), floor))
-            return tuple(Unit(*one, w, zero, None, "") for one, w in zip(labels, weights, strict=True))
+            return tuple(
+                Unit(*one, w, zero, None, "") for one, w in zip(labels, weights, strict=True)
+            )
         best, places = matrix.max(1)
         found = zip(labels, weights, rescale(best, floor).tolist(), places.tolist(), strict=True)
-        return tuple(Unit(*one, w, value, place, others[place][0]) for one, w, value, place in found)
+        return tuple(
+            Unit(*one, w, value, place, others[place][0]) for one, w, value, place in found
+        )
 
     return Alignment(
         candidate=row.candidate,

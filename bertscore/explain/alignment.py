@@ -42,11 +42,15 @@ class Alignment:
 
     @property
     def candidate_words(self) -> tuple[Unit, ...]:
-        return merge_words(self.candidate, self.candidate_tokens, self.reference, self.reference_tokens)
+        return merge_words(
+            self.candidate, self.candidate_tokens, self.reference, self.reference_tokens
+        )
 
     @property
     def reference_words(self) -> tuple[Unit, ...]:
-        return merge_words(self.reference, self.reference_tokens, self.candidate, self.candidate_tokens)
+        return merge_words(
+            self.reference, self.reference_tokens, self.candidate, self.candidate_tokens
+        )
 
     def to_frame(self, level: str = "token") -> "DataFrame":
         """A row for each token, or with `level="word"` each word, of both texts."""
@@ -56,7 +60,17 @@ class Alignment:
         sides = {"candidate": view.candidate_units, "reference": view.reference_units}
         columns = "side position text start end special weight similarity match match_text".split()
         rows = [
-            (side, i, u.text, *(u.span or (None, None)), u.special, u.weight, u.similarity, u.match, u.match_text)
+            (
+                side,
+                i,
+                u.text,
+                *(u.span or (None, None)),
+                u.special,
+                u.weight,
+                u.similarity,
+                u.match,
+                u.match_text,
+            )
             for side, units in sides.items()
             for i, u in enumerate(units)
         ]
@@ -94,7 +108,9 @@ class Alignment:
         rows, columns, matrix = self.candidate_tokens, self.reference_tokens, self.similarity
         if choice("level", level, ("token", "word")) == "word":
             # Two words are as similar as their two most similar tokens.
-            for axis, (text, units) in enumerate([(self.candidate, rows), (self.reference, columns)]):
+            for axis, (text, units) in enumerate(
+                [(self.candidate, rows), (self.reference, columns)]
+            ):
                 starts = np.array([group[0] for group in word_groups(text, units)], dtype=np.intp)
                 matrix = np.maximum.reduceat(matrix, starts, axis)
             rows, columns = self.candidate_words, self.reference_words
@@ -105,4 +121,6 @@ class Alignment:
                 f"showing reference {self.reference_index + 1} of {self.reference_count}, "
                 "which has the highest F1"
             )
-        return View(self.candidate, self.reference, rows, columns, matrix, scores, "; ".join(notes), level)
+        return View(
+            self.candidate, self.reference, rows, columns, matrix, scores, "; ".join(notes), level
+        )

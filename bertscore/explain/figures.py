@@ -50,7 +50,9 @@ def axes_for(ax: Axes | None, size: tuple[float, float]) -> tuple[Figure, Axes]:
     return figure, figure.add_subplot()
 
 
-def heatmap_figure(view: View, fname: str | os.PathLike[str], ax: Axes | None, show: bool) -> Figure:
+def heatmap_figure(
+    view: View, fname: str | os.PathLike[str], ax: Axes | None, show: bool
+) -> Figure:
     figure, axes = axes_for(ax, heatmap.figure_size(view))
     if ax is None:  # about where the layout will put it, so that the labels are sized for that
         width, height = figure.get_size_inches()

@@ -48,7 +48,14 @@ def _installed() -> dict[str, str]:
         # Last Resort "has" every character, as a box; colour fonts cannot be drawn.
         if font.style == "normal" and not any(w in font.name for w in ("Last Resort", "Color"))
     ]
-    fonts.sort(key=lambda f: ("Sans" not in f.name, "Mono" in f.name, f.name, f.weight not in (400, "normal")))
+    fonts.sort(
+        key=lambda f: (
+            "Sans" not in f.name,
+            "Mono" in f.name,
+            f.name,
+            f.weight not in (400, "normal"),
+        )
+    )
     files: dict[str, str] = {}
     for font in fonts:
         files.setdefault(font.name, font.fname)

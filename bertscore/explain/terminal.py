@@ -8,7 +8,9 @@ from bertscore.explain.units import Unit, View, visible
 
 _WEAK = 0.5  # the miss from which a match counts as weak
 _LISTED = 5
-_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")  # a text must not steer the terminal
+_CONTROL = re.compile(
+    "[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]"
+)  # a text must not steer the terminal
 
 
 def render(view: View, color: bool) -> str:
@@ -21,7 +23,9 @@ def render(view: View, color: bool) -> str:
         parts = list(runs(text, units, floor))
         lines += ["", f"{title}:", "".join(_styled(run, color) for run in parts)]
         lines += _weakest(parts, units)
-    key = "The darker the tint, the weaker the match." if color else "Weak matches are in [brackets]."
+    key = (
+        "The darker the tint, the weaker the match." if color else "Weak matches are in [brackets]."
+    )
     return "\n".join([*lines, "", key])
 
 

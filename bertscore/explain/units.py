@@ -120,6 +120,8 @@ def visible(label: str) -> str:
     if not label.strip():
         shown[" "] = "\u2423"
     return "".join(
-        shown.get(c, "\ufffd" if unicodedata.category(c) in ("Cc", "Cs") or c in "\ufffe\uffff" else c)
+        shown.get(
+            c, "\ufffd" if unicodedata.category(c) in ("Cc", "Cs") or c in "\ufffe\uffff" else c
+        )
         for c in label or " "
     )

@@ -8,10 +8,9 @@ from itertools import islice
 
 from bertscore.errors import InputError
 from bertscore.files.text import TextFile
-from bertscore.limits import MAX_CHARACTERS
+from bertscore.limits import MAX_LINE_CHARACTERS
 
 _DELIMITERS = ",;\t|"
-_LINE_LIMIT = 25 * MAX_CHARACTERS
 HEADER_SEARCH_ROWS = 30
 
 Record = tuple[int, list[str]]  # the line on which it starts, and its cells
@@ -21,7 +20,6 @@ Record = tuple[int, list[str]]  # the line on which it starts, and its cells
 class Delimited:
     header: list[str]
     records: list[Record]
-    delimiter: str
 
 
 def column_key(name: object) -> str:
@@ -38,7 +36,7 @@ def header_rank(cells: Sequence[object], wanted: Sequence[str]) -> tuple[int, in
 
 def read_delimited(file: TextFile, wanted: Sequence[str], delimiter: str = ",") -> Delimited:
     """`wanted` are column names by which to know the header; `delimiter` wins a tie."""
-    csv.field_size_limit(max(csv.field_size_limit(), _LINE_LIMIT))
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     best, header_line = (-1, -1), 0
     for mark in dict.fromkeys(delimiter + _DELIMITERS):
         start = _records(file, mark, strict=False)
@@ -60,7 +58,9 @@ def read_delimited(file: TextFile, wanted: Sequence[str], delimiter: str = ",") 
         for line, cells in records[1:]
         if len(cells) > 1 or "".join(cells).strip()  # an empty line is no row
     ]
-    return Delimited(header, rows, delimiter)
+    while rows and not "".join(rows[-1][1]).strip():
+        rows.pop()
+    return Delimited(header, rows)
 
 
 def _parse(file: TextFile, delimiter: str, first_line: int) -> list[Record]:
@@ -75,7 +75,7 @@ def _plain_tsv(file: TextFile, first_line: int) -> list[Record] | None:
     None if the file is not of that kind: every line is one full row, and some cell has a quote
     that a quoting writer would not have left.
     """
-    lines = islice(enumerate(file.lines(_LINE_LIMIT), 1), first_line - 1, None)
+    lines = islice(enumerate(file.lines(MAX_LINE_CHARACTERS), 1), first_line - 1, None)
     records = [(number, line.rstrip("\r\n").split("\t")) for number, line in lines]
     width = len(records[0][1])
     if any(len(cells) != width and cells != [""] for _, cells in records):
@@ -85,7 +85,7 @@ def _plain_tsv(file: TextFile, first_line: int) -> list[Record] | None:
 
 
 def _records(file: TextFile, delimiter: str, strict: bool, first_line: int = 1) -> Iterator[Record]:
-    lines = islice(file.lines(_LINE_LIMIT), first_line - 1, None)
+    lines = islice(file.lines(MAX_LINE_CHARACTERS), first_line - 1, None)
     reader = csv.reader(lines, delimiter=delimiter, strict=strict)
     line = first_line
     try:

@@ -8,12 +8,17 @@ from collections.abc import Mapping
 from bertscore.errors import InputError
 from bertscore.files.output import write_text
 from bertscore.files.text import TextFile
+from bertscore.limits import MAX_LINE_CHARACTERS
 
 _FORMAT, _VERSION = "bertscore-idf", 1
 
 
 def write_idf(
-    path: str | os.PathLike[str], weights: Mapping[int, float], default: float, name: str, digest: str
+    path: str | os.PathLike[str],
+    weights: Mapping[int, float],
+    default: float,
+    name: str,
+    digest: str,
 ) -> None:
     """`name` and `digest` identify the tokenizer whose ids the keys are."""
     document = {
@@ -28,7 +33,7 @@ def write_idf(
 
 def read_idf(path: str | os.PathLike[str], name: str, digest: str) -> defaultdict[int, float]:
     """The table, if it was made with the tokenizer that `digest` identifies."""
-    text = "".join(TextFile(path).lines(limit=2**28))
+    text = "".join(TextFile(path).lines(MAX_LINE_CHARACTERS))
     try:
         document = json.loads(text)
         if document["format"] != _FORMAT:

@@ -1,0 +1,60 @@
+"""Run the same job with this package and with a peer, each in a fresh process."""
+
+import argparse
+import json
+import os
+import platform
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+THREADS = os.cpu_count() or 1
+
+
+class Result(NamedTuple):
+    seconds: float  # in the timed calls
+    wall: float  # from the start of the process to its end
+    peak_mb: float
+    values: NDArray[Any]  # (measures, items)
+
+
+def add_peer(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--peer", required=True, help="the Python of the peer's environment")
+
+
+def machine() -> str:
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    fields = {key.strip(): value.strip() for key, _, value in (s.partition(":") for s in lines)}
+    flags = [
+        f for f in ("avx2", "avx512f", "avx512_bf16", "amx_bf16") if f in fields.get("flags", "")
+    ]
+    name = fields.get("model name", platform.processor())
+    return f"{name}, family {fields.get('cpu family', '?')} ({', '.join(flags)}), {THREADS} threads"
+
+
+def run(package: str, job: dict[str, Any], python: str = sys.executable) -> Result:
+    job = {"kind": "scoring", "threads": THREADS, "warm_up": [], **job, "package": package}
+    command = [python, str(Path(__file__).with_name("worker.py"))]
+    start = time.perf_counter()
+    done = subprocess.run(command, input=json.dumps(job), capture_output=True, text=True)
+    wall = time.perf_counter() - start
+    if done.returncode:
+        raise SystemExit(f"{package} failed:\n{done.stderr[-3000:]}")
+    result = json.loads(done.stdout)
+    return Result(result["seconds"], wall, result["peak_mb"], np.array(result["values"]))
+
+
+def report(name: str, ours: Result, peer: Result) -> None:
+    count = ours.values.shape[1]
+    print(
+        f"{name}: {count / ours.seconds:.2f} against {count / peer.seconds:.2f} per second, "
+        f"{peer.seconds / ours.seconds:.2f} times; peak {ours.peak_mb:.0f} against "
+        f"{peer.peak_mb:.0f} MB; largest difference {np.abs(ours.values - peer.values).max():.1e}",
+        flush=True,
+    )

@@ -1,0 +1,86 @@
+"""How time and memory grow: with the corpus, with a matrix, and with one long text."""
+
+import json
+import random
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import duel
+import rated
+
+PARTS = ["corpus", "matrix", "skew", "window"]
+SMALL = "sentence-transformers/all-MiniLM-L6-v2"
+# Runs a command, then prints its peak memory: a child's figure would include earlier children.
+MEASURE = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"
+)
+
+parser = rated.parser(__doc__)
+parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+arguments = parser.parse_args()
+wmt16 = rated.read(arguments.data, "wmt16_da_to_en")
+sentences = rated.sample(list(dict.fromkeys(row["candidate"] for row in wmt16)), 3000)
+words = [word for sentence in sentences for word in sentence.split() if word.isalpha()]
+
+
+def timed(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def command_on(pairs: int) -> tuple[float, float]:
+    """Seconds and peak megabytes of the command, with IDF, on distinct ten-word lines."""
+    generator = random.Random(pairs)
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, name) for name in ("c.txt", "r.txt")]
+        for path in paths:
+            lines = (" ".join(generator.choices(words, k=10)) + "\n" for _ in range(pairs))
+            path.write_text("".join(lines), encoding="utf-8")
+        command = [sys.executable, "-m", "bertscore", "-c", paths[0], "-r", paths[1], "--idf"]
+        command += ["-m", SMALL, "-l", "1", "--json"]
+        start = time.perf_counter()
+        output = subprocess.check_output([sys.executable, "-c", MEASURE, *command], text=True)
+        seconds = time.perf_counter() - start
+    result, peak = output.strip().rsplit("\n", 1)
+    assert json.loads(result)["count"] == pairs
+    return seconds, float(peak)
+
+
+print(duel.machine(), flush=True)
+if "corpus" in arguments.only:
+    (short, low), (long, high) = command_on(10_000), command_on(100_000)
+    print(
+        f"10,000 to 100,000 pairs: {short:.0f} to {long:.0f} s ({long / short:.1f} times), "
+        f"peak {low:.0f} to {high:.0f} MB ({high / low - 1:+.1%})"
+    )
+if {"matrix", "skew", "window"} & set(arguments.only):
+    import bertscore
+
+    scorer = bertscore.BERTScorer(lang="en", cache_mb=0, long_text="window")
+    scorer.score(sentences[-4:], sentences[-8:-4])
+if "window" in arguments.only:
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    texts = [" ".join(words[start : start + 18_500]) for start in (0, 20_000)]
+    lengths = [len(tokens.ids) for tokens in scorer._pipeline().tokenize(texts)]
+    scorer.score(*texts)
+    growth = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
+    print(f"Texts of {lengths[0]} and {lengths[1]} tokens: peak {growth:.0f} MB above the model")
+if "matrix" in arguments.only:
+    pipeline, rows, columns = scorer._pipeline(), sentences[:300], sentences[300:600]
+    encoding = timed(lambda: pipeline.embed(pipeline.tokenize(rows), pipeline.tokenize(columns)))
+    matrix = timed(lambda: scorer.matrix(rows, columns))
+    print(
+        f"300 x 300: {matrix:.1f} s against {encoding:.1f} s to encode, {matrix / encoding - 1:+.0%}"
+    )
+if "skew" in arguments.only:
+    cands, refs, long_text = sentences[:60], sentences[60:120], " ".join(words[:420])
+    apart = timed(lambda: scorer.score(cands, refs)) + timed(lambda: scorer.score(long_text, "So."))
+    together = timed(lambda: scorer.score([*cands, long_text], [*refs, "So."]))
+    print(f"One long text among 120 short ones: {together:.1f} s together, {apart:.1f} s apart")

@@ -1,0 +1,5 @@
+import sys
+
+from bertscore.cli.main import main
+
+sys.exit(main())

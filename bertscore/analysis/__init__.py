@@ -1,0 +1,1 @@
+"""What users do with scores: summaries, comparisons, tables, correlation, calibration."""

@@ -1,0 +1,1 @@
+"""The `bertscore` command: argument parsing and printing, one file per command."""

@@ -1,0 +1,34 @@
+"""Build a rescaling baseline from random pairs of a corpus, one text to a line.
+
+example: bertscore baseline corpus.txt -m my-model -o baseline.csv
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from bertscore.analysis.sampling import sample_texts
+from bertscore.cli import options
+from bertscore.files.output import check_target
+from bertscore.files.text import TextFile
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("corpus", help="unrelated texts of the language and length that you score")
+    parser.add_argument(
+        "-o", "--output", required=True, help="the CSV to write, for --baseline_path"
+    )
+    parser.add_argument("--pairs", type=int, default=10_000, help="at most (default: 10000)")
+    options.add_seed(parser)
+    options.add_encoding(parser)
+    options.add_scorer_flags(parser, without=(*options.NOT_PER_LAYER, "multi_ref"))
+
+
+def run(arguments: Namespace) -> None:
+    check_target(arguments.output, [arguments.corpus])
+    sampling = {"pairs": arguments.pairs, "seed": arguments.seed}
+    texts = sample_texts(TextFile(arguments.corpus, arguments.encoding).lines(), **sampling)
+    scorer = options.load_scorer(arguments, all_layers=True)
+    from bertscore.analysis.calibration import build_baseline
+
+    verbose = options.shows_progress(arguments)
+    result = build_baseline(texts, scorer, arguments.output, verbose=verbose, **sampling)
+    print(f"Saved {arguments.output}: layers 0 to {len(result) - 1}, from {len(texts)} pairs")

@@ -1,0 +1,38 @@
+"""CodeBERTScore for the rows of a JSON Lines file, or any other table.
+
+example: bertscore code rows.jsonl --lang python --source instruction
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from bertscore.analysis.cells import Cells
+from bertscore.cli import options, table_input
+from bertscore.cli.printing import print_scores
+
+
+def configure(parser: ArgumentParser) -> None:
+    table_input.configure(parser)
+    parser.add_argument(
+        "--lang", dest="language", default="python", help="picks the model (default: python)"
+    )
+    parser.add_argument("--source", metavar="COL", help="the instructions, read as context")
+    options.add_flag(parser, "keep_punc", action="store_true", help="score punctuation too")
+    options.add_flag(
+        parser, "seg_level", "-s", action="store_true", help="print every row's scores"
+    )
+    options.add_scorer_flags(parser, without=("lang", "preset", "use_fast_tokenizer"))
+
+
+def run(arguments: Namespace) -> None:
+    cells = Cells.of_table(table_input.read(arguments, arguments.source, default_format="jsonl"))
+    rows = cells.rows(arguments.candidate, table_input.references(arguments))
+    sources = cells.texts(arguments.source) if arguments.source else None
+    from bertscore.code import CodeScores, prepare
+
+    given = options.given_options(arguments)
+    pipeline, rows = prepare(rows, sources, arguments.language, not arguments.keep_punc, given)
+    scored = pipeline.score(rows, verbose=options.shows_progress(arguments), place=cells.place)
+    names = {"hash": pipeline.hash, "signature": pipeline.signature}
+    print_scores(
+        [scored.values[:, 0]], CodeScores._fields, names, arguments.seg_level, arguments.json
+    )

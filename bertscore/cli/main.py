@@ -1,0 +1,73 @@
+"""Pick the command, run it, and turn whatever stops it into one line and an exit status."""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from bertscore.errors import InputError, MissingExtraError
+from bertscore.version import __version__
+
+COMMANDS = {
+    "show": "why one pair got its score: in the terminal, as a heatmap or as a page",
+    "compare": "several systems, with intervals and significance",
+    "table": "score the rows of a CSV, TSV, JSON Lines, Parquet or xlsx file",
+    "correlate": "agreement with human ratings",
+    "tune": "the best layer of a new model",
+    "baseline": "a rescaling baseline for a new model, language or domain",
+    "code": "CodeBERTScore",
+    "pll": "pseudo-log-likelihood: fluency without a reference",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            _run(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # Python flushes once more on the way out, and would complain then.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (InputError, MissingExtraError, OSError, MemoryError) as error:
+        print(f"bertscore: error: {' '.join(str(error).splitlines())}", file=sys.stderr)
+        return 2
+    return 0
+
+
+def _run(argv: list[str]) -> None:
+    name = argv.pop(0) if argv and argv[0] in COMMANDS else ""
+    if not name and argv and not argv[0].startswith("-"):
+        raise InputError(
+            f"{argv[0]!r} is not a command. Use one of {', '.join(COMMANDS)}, or -c and -r."
+        )
+    command = importlib.import_module(f"bertscore.cli.{name or 'score'}")
+    listing = "\n".join(f"  {word:<10} {job}" for word, job in COMMANDS.items())
+    parser = _Parser(
+        prog=f"bertscore {name}".strip(),
+        description=command.__doc__,
+        epilog=None if name else f"other commands, each with its own --help:\n{listing}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"bertscore {__version__}")
+    command.configure(parser)
+    command.run(parser.parse_args(argv))
+
+
+def _show_warning(message: Warning | str, *arguments: Any, **options: Any) -> None:
+    print(f"bertscore: warning: {message}", file=sys.stderr)

@@ -1,0 +1,97 @@
+"""Pseudo-log-likelihood of each line of a file, or rescoring of n-best lists.
+
+examples: bertscore pll texts.txt -m roberta-base
+          bertscore pll nbest.json -m roberta-base --rescore --weight 0.5 -o rescored.json
+"""
+
+import json
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from bertscore.analysis.reports import to_json
+from bertscore.cli import options
+from bertscore.errors import InputError
+from bertscore.files import nbest
+from bertscore.files.json_tables import parse_json
+from bertscore.files.output import check_target, write_text
+from bertscore.files.parallel import ParallelFiles
+from bertscore.files.text import TextFile
+from bertscore.limits import MAX_LINE_CHARACTERS
+
+if TYPE_CHECKING:
+    from bertscore.likelihood.scorer import MaskedLMScorer
+
+_SHARED = ("model", "dtype", "device", "batch_size", "revision", "trust_remote_code")
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("input", help="one text to a line; with --rescore, mlm-scoring's JSON")
+    parser.add_argument("--masking", choices=["original", "within_word_l2r"], default="original")
+    parser.add_argument("--tokens", action="store_true", help="also print each token's score")
+    parser.add_argument("--rescore", action="store_true", help="add the PLL to n-best scores")
+    parser.add_argument("--weight", type=float, help="of the PLL in rescoring (default: 1)")
+    parser.add_argument("-o", "--output", help="write here, not to standard output")
+    options.add_flag(parser, "long_text", choices=["error", "window"], help="default: error")
+    options.add_json(parser)
+    options.add_encoding(parser)
+    options.add_scorer_flags(parser, only=_SHARED)
+
+
+def run(arguments: Namespace) -> None:
+    if arguments.output:
+        check_target(arguments.output, [arguments.input])
+    if not arguments.rescore and (
+        arguments.weight is not None or arguments.input.endswith(".json")
+    ):
+        raise InputError(
+            "To rescore n-best lists, pass --rescore. Plain texts take no --weight or .json."
+        )
+    text = _rescore(arguments) if arguments.rescore else _score(arguments)
+    if arguments.output:
+        write_text(arguments.output, text + "\n")
+    else:
+        print(text)
+
+
+def _load(arguments: Namespace) -> "MaskedLMScorer":
+    from bertscore.likelihood.scorer import MaskedLMScorer
+
+    return MaskedLMScorer(**options.given_options(arguments))
+
+
+def _rescore(arguments: Namespace) -> str:
+    file = TextFile(arguments.input, arguments.encoding)
+    lists = parse_json("".join(file.lines(MAX_LINE_CHARACTERS)), file.name, nbest.SHAPE)
+    nbest.hypotheses(lists)
+    weight = 1.0 if arguments.weight is None else arguments.weight
+    verbose = options.shows_progress(arguments)
+    return json.dumps(
+        _load(arguments).rescore(lists, weight, arguments.masking, verbose=verbose), indent=1
+    )
+
+
+def _score(arguments: Namespace) -> str:
+    texts = [text for (text,) in ParallelFiles([arguments.input], arguments.encoding)]
+    scorer, verbose = _load(arguments), options.shows_progress(arguments)
+    from bertscore.likelihood.scorer import PseudoPerplexity, total
+
+    scores = list(scorer._scores(texts, arguments.masking, verbose, lambda row: f"line {row + 1}"))
+    perplexity = PseudoPerplexity.of(texts, scores)
+    signature = f"{scorer.signature}|masking:{arguments.masking}"
+    if arguments.json:
+        report = {"signature": signature, "count": len(texts), "pll": list(map(total, scores))}
+        report["pseudo_perplexity"] = perplexity._asdict()
+        if arguments.tokens:
+            report["tokens"] = [[token._asdict() for token in tokens] for tokens in scores]
+        return to_json(report)
+    lines = [
+        f"{signature} pseudo-perplexity per token: {perplexity.per_token:.4f} "
+        f"per word: {perplexity.per_word:.4f}"
+    ]
+    for tokens in scores:
+        lines.append(f"{total(tokens):.4f}")
+        if arguments.tokens:
+            lines += [
+                f"\t{t.log_probability:.4f}\t{t.span[0]}\t{t.span[1]}\t{t.text!r}" for t in tokens
+            ]
+    return "\n".join(lines)

@@ -1,0 +1,53 @@
+"""Show why one pair got its score.
+
+example: bertscore show -c "It rained" -r "Rain fell" -f why.html
+"""
+
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from bertscore.cli import options
+from bertscore.core import inputs
+from bertscore.files.output import check_target
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("-c", "--cand", required=True, help="the candidate's text")
+    parser.add_argument(
+        "-r", "--ref", nargs="+", action="extend", required=True, help="reference texts"
+    )
+    parser.add_argument("-f", "--file", help=".png, .svg, .pdf or .html (default: the terminal)")
+    parser.add_argument(
+        "--level", choices=["token", "word"], help="default: words, but tokens in a heatmap"
+    )
+    options.add_scorer_flags(parser)
+
+
+def run(arguments: Namespace) -> None:
+    row = inputs.row(arguments.cand, arguments.ref, 0)
+    is_page = Path(arguments.file or "").suffix.lower() in (".html", ".htm")
+    if arguments.file:
+        check_target(arguments.file)
+        if not is_page:
+            from bertscore.explain.figures import check_format
+
+            check_format(arguments.file)
+    scorer = options.load_scorer(arguments, lang=arguments.lang or "en")
+    from bertscore.explain.aligning import align
+
+    alignment = align(scorer._pipeline(row.references), row)
+    level = {"level": arguments.level} if arguments.level else {}
+    if not arguments.file:
+        print(alignment.to_text(color=_wants_color(), **level))
+        return
+    (alignment.to_html if is_page else alignment.plot)(arguments.file, **level)
+    print(f"Saved {arguments.file}")
+
+
+def _wants_color() -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    is_terminal = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    return is_terminal or bool(os.environ.get("FORCE_COLOR"))

@@ -1,0 +1,38 @@
+"""Find the layer whose F1 agrees best with human ratings, in one pass over the data.
+
+example: bertscore tune rated.jsonl -m my-model --by lang_pair
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from bertscore.analysis.cells import Cells
+from bertscore.analysis.reports import aligned, to_json
+from bertscore.cli import options, table_input
+
+
+def configure(parser: ArgumentParser) -> None:
+    table_input.configure_ratings(parser)
+    options.add_scorer_flags(parser, without=options.NOT_PER_LAYER)
+
+
+def run(arguments: Namespace) -> None:
+    cells = Cells.of_table(table_input.read(arguments, arguments.human, arguments.by))
+    rows = cells.rows(arguments.candidate, table_input.references(arguments))
+    ratings, groups = cells.numbers(arguments.human), cells.labels(arguments.by)
+    from bertscore.analysis.correlation import check_ratings
+
+    check_ratings(ratings, groups, None)
+    scorer = options.load_scorer(arguments, all_layers=True)
+    from bertscore.analysis.calibration import layer_agreement
+
+    verbose = options.shows_progress(arguments)
+    result = layer_agreement(scorer, rows, ratings, groups, cells.place, verbose)
+    best = int(result["f1"].idxmax())
+    if arguments.json:
+        layers = result.reset_index().to_dict("records")
+        pearson = result.loc[best, "f1"]
+        print(to_json({**result.attrs, "best_layer": best, "pearson": pearson, "layers": layers}))
+        return
+    lines = [[str(layer), *(f"{r:.4f}" for r in values)] for layer, *values in result.itertuples()]
+    print(aligned([["layer", "r of P", "r of R", "r of F1"], *lines]))
+    print(f"\nBest layer: {best}. Use it with --num_layers {best}.")

@@ -1,0 +1,42 @@
+"""Parquet tables, through the `parquet` extra."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from bertscore.errors import InputError, require
+from bertscore.files.table import Columns, Table, as_text
+from bertscore.files.text import check_exists
+
+
+def read(path: str) -> Table:
+    arrow, parquet = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet")
+    try:
+        data = parquet.read_table(path if os.path.isdir(path) else check_exists(path))
+    except (arrow.ArrowException, OSError) as error:
+        raise InputError(f"{path} is not a readable Parquet file ({error}).") from None
+    rows = [list(row) for row in zip(*(c.to_pylist() for c in data.columns), strict=True)]
+    return Table(path, "parquet", data.column_names, rows, list(range(1, len(rows) + 1)), data)
+
+
+def write(path: Path, table: Table, added: Columns) -> None:
+    arrow, parquet = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet")
+    data = table.original
+    if table.kind != "parquet":
+        arrays = [_array(arrow, [row[i] for row in table.rows]) for i in range(len(table.header))]
+        data = arrow.table(arrays, names=[as_text(name) for name in table.header])
+    for name, values in added.items():
+        data = data.append_column(name, arrow.array(values))
+    parquet.write_table(data, path)
+
+
+def _array(arrow: Any, values: list[Any]) -> Any:
+    """A Parquet column has one type, so one that would change any value is stored as text."""
+    try:
+        array = arrow.array(values)
+        if all(a == b or a != a for a, b in zip(array.to_pylist(), values, strict=True)):
+            return array
+    except (arrow.ArrowException, OverflowError, UnicodeError):
+        pass
+    texts = [v if v is None else as_text(v).encode(errors="backslashreplace") for v in values]
+    return arrow.array(texts, arrow.string())

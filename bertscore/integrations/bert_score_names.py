@@ -1,0 +1,114 @@
+"""The names that other libraries import from `bert_score.utils`, on top of our core."""
+
+import copy
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import torch
+
+from bertscore.core import catalog, inputs, loading
+from bertscore.core.naming import base_hash as get_hash
+from bertscore.core.settings import Source
+from bertscore.core.weights import Weights
+from bertscore.errors import InputError
+from bertscore.scorer import BERTScorer
+
+__all__ = [
+    "bert_cos_score_idf",
+    "get_hash",
+    "get_idf_dict",
+    "get_model",
+    "get_tokenizer",
+    "lang2model",
+    "model2layers",
+    "sent_encode",
+]
+
+
+class _Models(dict[str, str]):
+    def __missing__(self, lang: str) -> str:
+        return catalog.default_model(catalog.language_code(lang))
+
+
+class _Layers(dict[str, int]):
+    def __missing__(self, model: str) -> int:
+        return catalog.best_layers()[catalog.short_name(model)]
+
+
+lang2model = _Models(catalog.LANGUAGE_MODELS)
+model2layers = _Layers(catalog.best_layers())
+
+# bert-score hands these objects from one function to the next, so we note how each was made.
+_tokenizing: WeakKeyDictionary[Any, BERTScorer] = WeakKeyDictionary()
+_model_options: WeakKeyDictionary[Any, tuple[str, int]] = WeakKeyDictionary()
+
+
+def get_tokenizer(model_type: str, use_fast: bool = False) -> Any:
+    scorer = BERTScorer(model_type, num_layers=0, device="cpu", use_fast_tokenizer=use_fast)
+    tokenizer = copy.deepcopy(scorer._base.embedder.checkpoint.tokenizer)
+    _tokenizing[tokenizer] = scorer
+    return tokenizer
+
+
+def get_model(model_type: str, num_layers: int, all_layers: bool | None = None) -> Any:
+    model = loading.load(Source(model_type), None if all_layers else num_layers).model
+    _model_options[model] = model_type, num_layers
+    return model
+
+
+def sent_encode(tokenizer: Any, sent: str) -> list[int]:
+    (tokens,) = _scorer_of(tokenizer)._base.tokenize([inputs.text(sent, "sent")])
+    return list(tokens.ids.tolist())
+
+
+def get_idf_dict(arr: Iterable[str], tokenizer: Any, nthreads: int = 4) -> dict[int, float]:
+    weights = _scorer_of(tokenizer)._base.idf_of(inputs.each_text(arr, "arr"))
+    return defaultdict(partial(float, weights.default), weights.listed)
+
+
+def bert_cos_score_idf(
+    model: Any,
+    refs: Iterable[str],
+    hyps: Iterable[str],
+    tokenizer: Any,
+    idf_dict: Mapping[int, float],
+    verbose: bool = False,
+    batch_size: int = 64,
+    device: str | torch.device | None = None,
+    all_layers: bool = False,
+) -> torch.Tensor:
+    """Raw precision, recall and F1, along the last axis. It runs where `model` is."""
+    if model not in _model_options:
+        raise InputError(
+            "This model is not from get_model. Use BERTScorer(model=...) for your own."
+        )
+    name, layer = _model_options[model]
+    fast, place = _scorer_of(tokenizer).use_fast_tokenizer, next(model.parameters()).device
+    scorer = BERTScorer(
+        name,
+        layer,
+        batch_size,
+        all_layers=all_layers,
+        device=place,
+        use_fast_tokenizer=fast,
+        model=model,
+    )
+    pipeline = scorer._pipeline()
+    pipeline = replace(
+        pipeline, weights=Weights.from_mapping(idf_dict, pipeline.embedder.tokenizer)
+    )
+    scored = pipeline.score(inputs.rows(hyps, refs), verbose=verbose)
+    return torch.stack(pipeline.as_scores(scored.values), -1)
+
+
+def _scorer_of(tokenizer: Any) -> BERTScorer:
+    if tokenizer not in _tokenizing:  # the user's own: follow the rule for its class
+        is_fast = type(tokenizer).__name__.endswith("Fast")
+        _tokenizing[tokenizer] = BERTScorer(
+            tokenizer.name_or_path, 0, device="cpu", use_fast_tokenizer=is_fast, tokenizer=tokenizer
+        )
+    return _tokenizing[tokenizer]

@@ -1,0 +1,141 @@
+"""Score a Ray dataset across actors, on one machine or a cluster."""
+
+import math
+from collections import defaultdict
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+
+from bertscore.analysis.cells import Cells, Names
+from bertscore.analysis.clients import check_options, pipeline_of
+from bertscore.analysis.tables import free_names, score_columns
+from bertscore.core import inputs
+from bertscore.core.inputs import Row
+from bertscore.core.settings import whole_number
+from bertscore.core.weights import Frequencies, idf_table
+from bertscore.errors import InputError, require
+from bertscore.scorer import BERTScorer
+
+
+def score_dataset(
+    dataset: Any,
+    candidate: str = "candidate",
+    reference: Names = "reference",
+    *,
+    actors: int | None = None,
+    gpus_per_actor: float = 0,
+    cpus_per_actor: float | None = None,
+    rows_per_batch: int = 1024,
+    **options: Any,
+) -> Any:
+    """The dataset, lazily, plus the columns precision, recall, f1 and note.
+
+    It joins the cluster that Ray finds, or starts a local one. `options` go to each actor's
+    `BERTScorer`. `idf=True` first makes one pass over all the references.
+
+    Args:
+        actors: How many models to run. By default one per machine, or as many as the GPUs allow.
+        gpus_per_actor: 0 for the CPU, 1 for a GPU each, or a fraction to share one.
+        cpus_per_actor: By default an even share of the cluster, less one CPU for reading.
+    """
+    ray = require("ray", "ray")
+    require("ray.data", "ray")
+    options = {"device": "cuda" if gpus_per_actor else "cpu", **options}
+    check_options(**options)  # a mistake should fail here, not in a restarting actor
+    header = dataset.columns() or []
+    Cells("The dataset", header, lambda index: []).rows(candidate, reference)
+    if not ray.is_initialized():
+        ray.init()
+    count, cpus, threads = _allot(ray, actors, gpus_per_actor, cpus_per_actor)
+
+    def run(actor: type, **arguments: Any) -> Any:
+        common = {"candidate": candidate, "reference": reference, "threads": threads}
+        return dataset.map_batches(
+            actor,
+            fn_constructor_kwargs=common | arguments,
+            compute=ray.data.ActorPoolStrategy(size=count),
+            batch_format="pyarrow",
+            batch_size=whole_number("rows_per_batch", rows_per_batch, 1),
+            num_cpus=cpus,
+            num_gpus=gpus_per_actor,
+        )
+
+    if options.get("idf") is True and options.get("idf_sents") is None:
+        options["idf"] = _whole_idf(run(CountReferences, options=options))
+    return run(ScoreRows, options=options, names=free_names(header))
+
+
+class _Actor:
+    def __init__(
+        self, candidate: str, reference: Names, threads: int, options: dict[str, Any]
+    ) -> None:
+        torch.set_num_threads(threads)  # this process is the actor's own
+        self._columns, self._pipeline = (
+            (candidate, reference),
+            pipeline_of(BERTScorer(**options), ()),
+        )
+
+    def _rows(self, batch: Any) -> list[Row]:
+        cells = Cells(
+            "The dataset", batch.column_names, lambda i: batch.column(i).to_pylist(), _place
+        )
+        return cells.rows(*self._columns)
+
+
+class CountReferences(_Actor):
+    def __call__(self, batch: Any) -> dict[str, Any]:
+        references = inputs.all_references(self._rows(batch))
+        by_id, documents = self._pipeline.document_frequencies(references)
+        ids = np.flatnonzero(by_id)
+        return {"id": np.append(ids, -1), "count": np.append(by_id[ids], documents)}
+
+
+class ScoreRows(_Actor):
+    def __init__(self, names: list[str], **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self._names = names
+
+    def __call__(self, batch: Any) -> Any:
+        arrow = require("pyarrow", "ray")
+        columns = score_columns(self._pipeline, self._rows(batch), _place, verbose=False)
+        types = [arrow.float64()] * 3 + [arrow.string()]
+        for name, values, kind in zip(self._names, columns, types, strict=True):
+            batch = batch.append_column(name, arrow.array(values, kind))
+        return batch
+
+
+def _place(row: int) -> str:
+    return f"row {row} of a batch"
+
+
+def _whole_idf(counts: Any) -> dict[int, float]:
+    """Add up the batches' counts. The id -1 carries the number of references."""
+    totals = np.zeros(1, dtype=np.int64)
+    for batch in counts.iter_batches(batch_size=2**16):
+        sums = np.bincount(batch["id"] + 1, batch["count"], len(totals)).astype(np.int64)
+        totals = sums + np.pad(totals, (0, len(sums) - len(totals)))
+    listed, default = idf_table(Frequencies(totals[1:], int(totals[0])))
+    return defaultdict(partial(float, default), listed)
+
+
+def _allot(ray: Any, actors: int | None, gpus: float, cpus: float | None) -> tuple[int, float, int]:
+    """The number of actors, and the CPUs and threads of each."""
+    machines = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    cores = [machine["CPU"] for machine in machines if machine.get("CPU")] or [1]
+    if actors is None:
+        actors = sum(int(m.get("GPU", 0) / gpus) for m in machines) if gpus else len(cores)
+        if not actors:
+            raise InputError(
+                f"gpus_per_actor={gpus}, but the cluster has no such GPU. Leave it at 0 or, on a "
+                "cluster that grows on demand, give actors."
+            )
+    actors = whole_number("actors", actors, 1)
+    if cpus is not None:
+        return actors, cpus, max(1, round(cpus))
+    # Actors that reserved every CPU would leave none to read their input, and wait for ever.
+    per_machine = math.ceil(actors / len(cores))
+    share = (min(cores) - 1) / per_machine
+    reserved = math.floor(share) if share >= 1 else math.floor(100 * share) / 100
+    return actors, reserved, max(1, int(min(cores) / per_machine))

@@ -1,0 +1,121 @@
+"""BERTScore as a torchmetrics `Metric`, for Lightning and distributed evaluation."""
+
+import json
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import torch
+from torch import Tensor
+
+from bertscore.analysis.clients import pipeline_of
+from bertscore.core import inputs
+from bertscore.core.digests import digest
+from bertscore.core.inputs import References, Row, Texts
+from bertscore.core.pipeline import Scores
+from bertscore.core.settings import choice
+from bertscore.errors import InputError, require
+from bertscore.scorer import BERTScorer
+
+if TYPE_CHECKING:
+    from torchmetrics import Metric
+else:
+    Metric = require("torchmetrics", "torchmetrics").Metric
+
+_METRIC_OPTIONS = (
+    *("compute_on_cpu", "compute_with_cache", "dist_sync_fn", "dist_sync_on_step"),
+    *("distributed_available_fn", "process_group", "sync_on_compute"),
+)
+
+
+class _Shared:
+    """Keeps the model out of `state_dict` and optimizers, and lets clones share it."""
+
+    def __init__(self, scorer: BERTScorer) -> None:
+        self.scorer = scorer
+
+    def __deepcopy__(self, memo: object) -> "_Shared":
+        return self
+
+
+class BERTScore(Metric):
+    """`update(preds, target)`, then `compute()` for the mean precision, recall and f1.
+
+    Args:
+        measure: "precision", "recall" or "f1", to get that tensor alone in place of the dict.
+        per_pair: Give every pair's score in place of the mean.
+        options: Those of `BERTScorer`, and those of `Metric`. With `idf=True` and no `idf_sents`,
+            texts are held until `compute`, which derives the weights from all the references.
+    """
+
+    is_differentiable = False
+    higher_is_better = True
+    full_state_update = False
+
+    scores: list[Tensor]
+    texts: list[Tensor]
+
+    def __init__(
+        self, *, measure: str | None = None, per_pair: bool = False, **options: Any
+    ) -> None:
+        super().__init__(**{name: options.pop(name) for name in _METRIC_OPTIONS if name in options})
+        self.measure = None if measure is None else choice("measure", measure, Scores._fields)
+        self.per_pair = per_pair
+        scorer = BERTScorer(**{"device": "cpu", **options})
+        pipeline_of(scorer, ())
+        self._shared = _Shared(scorer)
+        self._holds_texts = scorer.idf and scorer._idf is None
+        self.add_state("scores", [], dist_reduce_fx="cat")
+        self.add_state("texts", [], dist_reduce_fx="cat")  # as UTF-8, since only tensors are synced
+        # A MetricCollection merges metrics whose states are equal after the first batch, as those
+        # of truncating and windowing scorers can be. This state tells them apart.
+        identity = torch.tensor(list(digest([scorer.signature]).encode()))
+        self.add_state("identity", identity, dist_reduce_fx="max")
+        self.to(scorer.device)
+
+    @property
+    def scorer(self) -> BERTScorer:
+        return self._shared.scorer
+
+    def update(self, preds: Texts, target: References) -> None:
+        rows = inputs.rows(preds, target)
+        if self._holds_texts:
+            lines = "".join(json.dumps(row) + "\n" for row in rows).encode()
+            self.texts.append(torch.tensor(list(lines), dtype=torch.uint8, device=self.device))
+        else:
+            self.scores.append(self._score(rows).T.to(self.device))
+
+    def compute(self) -> dict[str, Tensor] | Tensor:
+        if self._holds_texts:
+            lines = _joined(self.texts).cpu().numpy().tobytes().splitlines()
+            values = self._score([Row(c, tuple(r)) for c, r in map(json.loads, lines)])
+        else:
+            values = _joined(self.scores).reshape(-1, 3).T
+        if not values.numel():
+            raise InputError("There is nothing to score. Call update(preds, target) first.")
+        values = (values if self.per_pair else values.mean(1)).to(self.device)
+        result = dict(zip(Scores._fields, values, strict=True))
+        return result[self.measure] if self.measure else result
+
+    def sync(self, *args: Any, **kwargs: Any) -> None:
+        """A process that got no data must still send tensors of the right type and shape."""
+        if not self._is_synced:
+            if not self.scores:
+                self.scores.append(torch.zeros(0, 3, dtype=torch.float32, device=self.device))
+            if not self.texts:
+                self.texts.append(torch.zeros(0, dtype=torch.uint8, device=self.device))
+        super().sync(*args, **kwargs)
+
+    def _apply(self, fn: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        moved = super()._apply(fn, *args, **kwargs)
+        if torch.device(self.scorer.device) != self.device:
+            self.scorer.to(self.device)
+        return moved
+
+    def _score(self, rows: list[Row]) -> Tensor:
+        return pipeline_of(self.scorer, inputs.all_references(rows)).score(rows).values[:, 0]
+
+
+def _joined(state: list[Tensor] | Tensor) -> Tensor:
+    if isinstance(state, Tensor):
+        return state
+    return torch.cat(state) if state else torch.zeros(0)
