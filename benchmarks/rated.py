@@ -35,6 +35,19 @@ def sample(rows: Sequence[Any], size: int) -> list[Any]:
     return shuffled[:size]
 
 
+def half(folder: Path, name: str, which: int, size: int) -> Rows:
+    """A sample of the first (0) or second (1) half of a file."""
+    rows = read(folder, name)
+    return sample(rows[len(rows) // 2 :] if which else rows[: len(rows) // 2], size)
+
+
+def summaries(folder: Path, articles: int) -> Rows:
+    """SummEval: every system's summary of a sample of the articles."""
+    rows = read(folder, "summeval")
+    chosen = sample(list(dict.fromkeys(row["doc"] for row in rows)), articles)
+    return [row for article in chosen for row in rows if row["doc"] == article]
+
+
 def sides(rows: Rows) -> tuple[list[str], list[Any]]:
     return [r["candidate"] for r in rows], [r.get("references") or r["reference"] for r in rows]
 

@@ -13,6 +13,8 @@ from pathlib import Path
 import duel
 import rated
 
+import bertscore
+
 PARTS = ["corpus", "matrix", "skew", "window"]
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
 # Runs a command, then prints its peak memory: a child's figure would include earlier children.
@@ -60,18 +62,19 @@ if "corpus" in arguments.only:
         f"10,000 to 100,000 pairs: {short:.0f} to {long:.0f} s ({long / short:.1f} times), "
         f"peak {low:.0f} to {high:.0f} MB ({high / low - 1:+.1%})"
     )
-if {"matrix", "skew", "window"} & set(arguments.only):
-    import bertscore
-
-    scorer = bertscore.BERTScorer(lang="en", cache_mb=0, long_text="window")
-    scorer.score(sentences[-4:], sentences[-8:-4])
 if "window" in arguments.only:
+    # Layers run one after another, so two of them need as much working memory as seventeen.
+    scorer = bertscore.BERTScorer(lang="en", num_layers=2, long_text="window")
+    scorer.score(sentences[-4:], sentences[-8:-4])
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     texts = [" ".join(words[start : start + 18_500]) for start in (0, 20_000)]
     lengths = [len(tokens.ids) for tokens in scorer._pipeline().tokenize(texts)]
     scorer.score(*texts)
     growth = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
     print(f"Texts of {lengths[0]} and {lengths[1]} tokens: peak {growth:.0f} MB above the model")
+if {"matrix", "skew"} & set(arguments.only):
+    scorer = bertscore.BERTScorer(lang="en", cache_mb=0)
+    scorer.score(sentences[-4:], sentences[-8:-4])
 if "matrix" in arguments.only:
     pipeline, rows, columns = scorer._pipeline(), sentences[:300], sentences[300:600]
     encoding = timed(lambda: pipeline.embed(pipeline.tokenize(rows), pipeline.tokenize(columns)))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 import torch
 
-from bertscore.core import inputs, naming, rescaling, settings
+from bertscore.core import inputs, naming, rescaling, robust, settings
 from bertscore.core.embedder import Embedder
 from bertscore.core.grid import score_grid
 from bertscore.core.inputs import References, Texts
@@ -103,8 +103,8 @@ class BERTScorer:
             warn("baseline_path has no effect without rescale_with_baseline=True: scores are raw.")
         embedder = self._load(chosen.model, model, tokenizer)
         baseline = None if table is None else rescaling.at_layers(table, embedder.layers, chosen)
-        equal = Weights.equal(embedder.tokenizer)
-        self._base = Pipeline(chosen, embedder, equal, baseline, self.batch_size)
+        weights = (robust.rarity_weights if preset else Weights.equal)(embedder.tokenizer)
+        self._base = Pipeline(chosen, embedder, weights, baseline, self.batch_size)
         self._idf: Weights | None = None
         if idf and isinstance(idf, Mapping):
             self._idf = Weights.from_mapping(idf, embedder.tokenizer)

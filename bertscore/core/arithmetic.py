@@ -41,7 +41,8 @@ def linear(layer: nn.Linear, dtype: torch.dtype) -> Linear:
     if dtype == torch.float32:
         weight, bias = layer.weight, layer.bias
         return lambda x: F.linear(x, weight, bias)
-    low_weight, low_bias = layer.weight.to(dtype), layer.bias.to(dtype)
+    low_weight = layer.weight.to(dtype)
+    low_bias = low_weight.new_zeros(len(low_weight)) if layer.bias is None else layer.bias.to(dtype)
     if low_weight.device.type != "cpu":
         return lambda x: F.linear(x, low_weight, low_bias)
     if dtype == torch.bfloat16 and cpu_has_bfloat16():
@@ -51,6 +52,17 @@ def linear(layer: nn.Linear, dtype: torch.dtype) -> Linear:
     # The same rounding as the hardware's, which also sums in float32, at float32's speed.
     rounded_weight, rounded_bias = low_weight.float(), low_bias.float()
     return lambda x: F.linear(x.float(), rounded_weight, rounded_bias).to(dtype)
+
+
+def reduce_products(model: nn.Module, dtype: torch.dtype) -> None:
+    """Make a model's linear layers multiply in `dtype`, while all else stays in float32."""
+
+    def in_float32(multiply: Linear) -> Linear:
+        return lambda x: multiply(x.to(dtype).contiguous()).float()
+
+    for module in model.modules():
+        if type(module) is nn.Linear:
+            module.forward = in_float32(linear(module, dtype))  # type: ignore[assignment]
 
 
 def prepacked(weight: Tensor, bias: Tensor) -> Linear:

@@ -16,7 +16,7 @@ from bertscore.core.tokens import Ids
 
 # Tokens in a batch. A CPU multiplies at full rate from about a thousand rows on, and larger
 # activations only fall out of its caches.
-_CPU_BUDGET, _ACCELERATOR_BUDGET = 1920, 32_768
+_CPU_BUDGET, _ACCELERATOR_BUDGET = 1536, 32_768
 # On a CPU, padding costs as much as real tokens do; elsewhere, more batches cost more.
 _CPU_FILL, _ACCELERATOR_FILL = 0.8, 0.5
 

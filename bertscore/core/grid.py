@@ -27,7 +27,8 @@ def score_grid(pipeline: Pipeline, texts: Sequence[str], others: Sequence[str] |
     if rows and columns:
         cands, refs = [cands[i] for i in rows], [refs[i] for i in columns]
         left, right, weightless = pipeline.embed(cands, refs)
-        matched = matching.match_grid(left, right)
+        each_pair = (c for c in cands for _ in refs), (r for _ in cands for r in refs)
+        matched = pipeline.revise(matching.match_grid(left, right), *each_pair)
         raw[:, :, torch.tensor(rows)[:, None], torch.tensor(columns)] = pipeline.finish(matched)
     tally = Tally(pipeline.embedder.tokenizer.max_length, place)
     for one in tokens:

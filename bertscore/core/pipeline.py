@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 import torch
 from torch import Tensor
 
-from bertscore.core import matching, references
+from bertscore.core import entailment, matching, references, robust
 from bertscore.core.chunks import TokenRow, blocks, chunks, map_ahead
 from bertscore.core.embedder import Embedder
 from bertscore.core.inputs import Row
@@ -95,8 +95,10 @@ class Pipeline:
         raw, weightless = self.zeros(len(chunk)), set[int]()
         if pairs:
             owners, cands, refs = zip(*pairs, strict=True)
-            left, right, weightless = self.embed(cands, refs, share)
-            matched = matching.match_pairs(left, right)
+            # Under a preset, most of the work comes after the embedding.
+            first = None if self.settings.model.preset else share
+            left, right, weightless = self.embed(cands, refs, first)
+            matched = self.revise(matching.match_pairs(left, right), cands, refs, share)
             raw = references.combine(
                 self.finish(matched), torch.tensor(owners), len(chunk), self.settings.multi_ref
             )
@@ -114,6 +116,19 @@ class Pipeline:
         embedded = [Embedded(v, weighed[id(t)][0]) for v, t in zip(vectors, texts, strict=True)]
         weightless = {key for key, (_, is_weightless) in weighed.items() if is_weightless}
         return embedded[: len(cands)], embedded[len(cands) :], weightless
+
+    def revise(
+        self,
+        matched: Tensor,
+        cands: Iterable[Tokens],
+        refs: Iterable[Tokens],
+        share: Share | None = None,
+    ) -> Tensor:
+        """Apply the preset, if any, to (2, layers, ...) with one place for each pair."""
+        if not self.settings.model.preset:
+            return matched
+        margins = entailment.margins(self.embedder, list(cands), list(refs), self.batch_size, share)
+        return robust.revise(matched.cpu(), margins.view_as(matched))
 
     def finish(self, matched: Tensor) -> Tensor:
         """Precision and recall on the device, to precision, recall and F1 on the host."""

@@ -1,6 +1,7 @@
 """Cut strings into token ids, the same way on every transformers release."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
@@ -59,8 +60,11 @@ def _follow_python_tokenizer(spec: dict[str, Any]) -> None:
     normalizer, model = spec["normalizer"], spec["model"]
     if normalizer and normalizer["type"] == "BertNormalizer":
         spec["normalizer"] = {"type": "Sequence", "normalizers": [{"type": "NFC"}, normalizer]}
-    if model["type"] == "Unigram" and any(piece == "<0x00>" for piece, _ in model["vocab"]):
-        model["byte_fallback"] = True  # SentencePiece spells unknown characters in bytes
+    if model["type"] == "Unigram":
+        # SentencePiece spells unknown characters in bytes, where the vocabulary has those.
+        model["byte_fallback"] = any(piece == "<0x00>" for piece, _ in model["vocab"])
+        for token in spec["added_tokens"]:
+            token["lstrip"] = True  # and it drops the space before a special token
 
 
 class PythonSplitter:
@@ -68,9 +72,11 @@ class PythonSplitter:
 
     def __init__(self, tokenizer: Any) -> None:
         self._tokenizer = tokenizer
+        added = sorted({*tokenizer.all_special_tokens, *tokenizer.get_added_vocab()}, key=len)
+        self._capitals = re.compile(f"({'|'.join(map(re.escape, reversed(added)))})|.")
 
     def __call__(self, texts: list[str], spans: bool) -> list[Pieces]:
-        found = [self._tokenizer.encode(t, add_special_tokens=False, verbose=False) for t in texts]
+        found = [self._encode(text) for text in texts]
         if not spans:
             return [Pieces(ids) for ids in found]
         return [self._locate(text, ids) for text, ids in zip(texts, found, strict=True)]
@@ -78,6 +84,12 @@ class PythonSplitter:
     def description(self) -> str:
         options = {k: v for k, v in self._tokenizer.init_kwargs.items() if isinstance(v, bool)}
         return f"{type(self._tokenizer).__name__} {sorted(options.items())}"
+
+    def _encode(self, text: str) -> list[int]:
+        if getattr(self._tokenizer, "do_lower_case", False):
+            # transformers 4 does this first and 5 does not, which moves XLM's sentence ends.
+            text = self._capitals.sub(lambda match: match[1] or match[0].lower(), text)
+        return list(self._tokenizer.encode(text, add_special_tokens=False, verbose=False))
 
     def _locate(self, text: str, ids: list[int]) -> Pieces:
         """A token that is not in the text as spelt takes the gap between its neighbours."""

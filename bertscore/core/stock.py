@@ -1,5 +1,6 @@
 """The forward pass of transformers itself, for every family."""
 
+import copy
 import inspect
 import threading
 from collections.abc import Iterator, Sequence
@@ -10,12 +11,18 @@ import torch
 from torch import Tensor
 
 from bertscore.core import families, hub
+from bertscore.core.arithmetic import reduce_products
 from bertscore.errors import ModelError
 
 
 class StockForward:
     def __init__(self, encoder: Any, dtype: torch.dtype) -> None:
-        self._encoder, self._dtype = encoder, dtype
+        # New modules around the same weights: our changes, and the hooks that transformers adds
+        # on first use, must not reach the checkpoint, which has to stay fit to pickle.
+        tensors = [*encoder.parameters(), *encoder.buffers()]
+        self._encoder = encoder = copy.deepcopy(encoder, {id(t): t for t in tensors})
+        if dtype != torch.float32:
+            reduce_products(encoder, dtype)
         self._depth = families.depth(encoder.config)
         self._is_known = families.is_known(encoder)
         self._stack = families.layer_stack(encoder, self._depth)
@@ -38,9 +45,7 @@ class StockForward:
     ) -> Tensor:
         """As `PackedForward`. A final norm is applied to every layer that is asked for."""
         mask = torch.zeros_like(ids).flatten().index_fill_(0, real, 1).view_as(ids)
-        reduced = self._dtype != torch.float32
-        autocast = torch.autocast(ids.device.type, self._dtype if reduced else None, reduced)
-        with self._lock, self._quiet_the_first_time(), autocast:
+        with self._lock, self._quiet_the_first_time():
             if self._stack and not self._is_known:
                 # Whatever follows an unknown family's last layer must follow each layer of ours.
                 states = [self._run(ids, mask, [layer], layer)[0] for layer in layers]
@@ -52,7 +57,7 @@ class StockForward:
                 "at this layer. Use another layer or model."
             )
         places = real if select is None else real[select]
-        return torch.stack([s[:, : ids.shape[1]].flatten(0, 1)[places].float() for s in states])
+        return torch.stack([s[:, : ids.shape[1]].flatten(0, 1)[places] for s in states])
 
     def _run(self, ids: Tensor, mask: Tensor, layers: Sequence[int], depth: int) -> list[Tensor]:
         top = depth if self._stack else self._depth

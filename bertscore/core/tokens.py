@@ -49,7 +49,9 @@ class Tokenizer:
         self.prefix, self.suffix = self._special_tokens()
         self.unweighted = sorted({stock.cls_token_id, stock.sep_token_id} - {None})
         self._unknown = stock.unk_token_id
-        self._closes_once = published and "T5Tokenizer" in type(stock).__name__
+        self._closes_once = "T5Tokenizer" in type(stock).__name__ and (
+            published or not hasattr(stock, "backend_tokenizer")
+        )
         encoder = families.encoder_of(checkpoint.model)
         self.max_length = families.max_length(encoder, stock.model_max_length)
         self.size = int(getattr(encoder.config, "vocab_size", None) or len(stock))

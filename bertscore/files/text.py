@@ -33,6 +33,10 @@ _PACKED = {
     b"PAR1\x15": "a Parquet file",
     b"{\\rtf1": "rich text",
 }
+_COMMON = [
+    *(f"cp125{digit}" for digit in (2, 0, 1, 3, 4, 5, 6, 7)),
+    *("gb18030", "big5", "cp932", "euc_jp", "cp949", "cp874", "koi8_r"),
+]
 _UNDECODED = "\udfff"  # no decoder gives a lone surrogate for valid input
 codecs.register_error("bertscore.mark", lambda error: (_UNDECODED, getattr(error, "end", 0)))
 
@@ -124,12 +128,12 @@ class TextFile:
                 sample += b"" if line.isascii() else line
         # A detector guesses wildly from the few, scattered accents of a Western language.
         high = re.findall(rb"[\x80-\xff]+", sample)
-        if sum(map(len, high)) < 1.5 * len(high):
+        if sum(map(len, high)) < 2.5 * len(high) and max(map(len, high), default=0) < 4:
             inside_words = re.findall(rb"[a-z]([\x80-\xff])[a-z]", sample)
             is_mac = sum(byte < b"\xa0" and byte != b"\x92" for byte in inside_words)
             return "mac_roman" if 2 * is_mac > len(inside_words) else "cp1252"
-        guess = charset_normalizer.from_bytes(sample).best()
-        return guess.encoding if guess else "cp1252"
+        guesses = list(charset_normalizer.from_bytes(sample, cp_isolation=_COMMON))
+        return guesses[0].encoding if guesses else "cp1252"
 
 
 def check_exists(path: str, hint: str = "") -> str:

@@ -1,0 +1,68 @@
+import os
+import shutil
+import warnings
+
+import pytest
+from hypothesis import HealthCheck, settings
+from samples import TINY
+
+from bertscore import BERTScorer
+from bertscore.cli.main import main
+from bertscore.core.encoder import Encoder
+
+os.environ["MPLBACKEND"] = "agg"
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    max_examples=25,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def scorer():
+    """A tiny RoBERTa, which tests must leave as it is."""
+    return BERTScorer(TINY / "roberta", 2)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """A copy of the tiny BERT, free to change."""
+    return shutil.copytree(TINY / "bert", tmp_path / "model")
+
+
+@pytest.fixture
+def baseline(tmp_path):
+    path = tmp_path / "baseline.csv"
+    path.write_text("LAYER,P,R,F\n0,0.1,0.1,0.1\n1,0.2,0.2,0.2\n2,0.5,0.6,0.75\n3,0.4,0.4,0.4\n")
+    return path
+
+
+@pytest.fixture
+def command(capsys, tmp_path, monkeypatch):
+    """Runs `bertscore` in an empty folder with the tiny RoBERTa: (status, stdout, stderr)."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words, model=("-m", TINY / "roberta", "-l", 2)):
+        with warnings.catch_warnings():
+            warnings.simplefilter("always")
+            status = main([str(word) for word in (*words, *model)])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def encoded(monkeypatch):
+    """Every sequence of ids that goes through a model from here on."""
+    seen, real = [], Encoder._run
+
+    def spy(self, sequences, *arguments):
+        seen.extend(tuple(ids) for ids in sequences)
+        return real(self, sequences, *arguments)
+
+    monkeypatch.setattr(Encoder, "_run", spy)
+    return seen

@@ -1,0 +1,35 @@
+"""Texts, tiny checkpoints and comparisons that the tests share."""
+
+from pathlib import Path
+
+import pytest
+import torch
+
+from bertscore import BERTScorer
+
+ROOT = Path(__file__).parents[1]
+DATA = ROOT / "tests/data"
+TINY = DATA / "tiny"
+TINY_LENGTH = 96
+
+CANDS = [
+    "Rain fell today",
+    "consumers prefer imported cars",
+    "the train was late, and nobody asked",
+]
+REFS = ["Today it rained", "people like foreign cars", "no one asked her why"]
+LONG = " ".join(f"the {word} bridge" for word in "old late new rain plan cars".split() * 12)
+
+quiet = pytest.mark.filterwarnings("ignore::bertscore.errors.BERTScoreWarning")
+
+
+def tiny(family="roberta", num_layers=2, **options):
+    return BERTScorer(TINY / family, num_layers, **options)
+
+
+def stacked(scores):
+    return torch.stack([torch.as_tensor(measure, dtype=torch.float32) for measure in scores])
+
+
+def assert_same(found, expected, tolerance=1e-5):
+    torch.testing.assert_close(stacked(found), stacked(expected), atol=tolerance, rtol=0)

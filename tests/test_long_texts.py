@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+import torch
+from samples import CANDS, LONG, REFS, TINY_LENGTH, assert_same, tiny
+
+from bertscore import BERTScoreWarning
+from bertscore.core import matching
+from bertscore.core.windows import windows
+
+PAIR = ["short", LONG + " Rain fell today"], ["short", LONG + " people like cars"]
+
+
+def test_truncation_is_the_default_and_warns_with_the_count(scorer):
+    with pytest.warns(BERTScoreWarning, match=r"1 of 2 rows.*limit of 96 tokens \(row 1\).*window"):
+        assert_same(scorer.score(*PAIR), [[1, 1]] * 3)
+
+
+@pytest.mark.parametrize("family", ["roberta", "t5", "xlnet", "deberta"])
+def test_windows_see_a_difference_past_the_limit(family):
+    scorer = tiny(family, long_text="window")
+    assert scorer.score(*PAIR).f1[1] < 1 - 1e-4
+    assert_same(scorer.score(LONG, LONG), [[1]] * 3)
+
+
+def test_an_error_names_the_row_and_the_length_before_any_work(encoded):
+    with pytest.raises(ValueError, match=r"candidate in row 1 has \d+ tokens.* 96"):
+        tiny(long_text="error").score(*PAIR)
+    assert not encoded
+
+
+def test_texts_that_fit_get_exactly_the_default_scores():
+    assert_same(tiny(long_text="window").score(CANDS, REFS), tiny().score(CANDS, REFS), 0)
+
+
+@pytest.mark.parametrize("family", ["roberta", "t5", "xlnet"])
+@pytest.mark.parametrize("length", [96, 97, 141, 142, 189, 500])
+def test_each_token_comes_once_from_its_most_central_window(family, length):
+    tokenizer = tiny(family)._base.embedder.tokenizer
+    ids = tokenizer.wrap(np.arange(1000, 1000 + length))
+    cut = windows(ids, tokenizer)
+    assert np.concatenate([w.ids[w.keep] for w in cut]).tolist() == ids.tolist()
+    assert {len(window.ids) for window in cut} == {TINY_LENGTH}
+
+    def context(window, token):
+        body = tokenizer.body(window.ids)
+        return min(token - body[0], body[-1] - token)
+
+    for window in cut:
+        for token in (t for t in window.ids[window.keep] if t >= 1000):
+            assert context(window, token) == max(context(other, token) for other in cut)
+
+
+def test_matching_long_texts_holds_only_a_block_of_similarities(monkeypatch):
+    scorer, sizes, real = tiny(long_text="window"), [], matching.similarity
+    expected = scorer.score(LONG * 3, LONG[::-1])
+
+    def spy(left, right):
+        sizes.append((found := real(left, right)).numel())
+        return found
+
+    monkeypatch.setattr(matching, "_BLOCK_CELLS", 20_000)
+    monkeypatch.setattr(matching, "similarity", spy)
+    assert_same(scorer.score(LONG * 3, LONG[::-1]), expected)
+    assert max(sizes) <= 20_000 < sum(sizes) / 10
+
+
+def test_f1_is_zero_between_opposite_signs():
+    precision, recall = torch.tensor([-0.05, 0.0, 0.5]), torch.tensor([0.049, 0.0, 1.0])
+    assert matching.f_measure(precision, recall).tolist() == pytest.approx([0, 0, 2 / 3])
