@@ -26,7 +26,7 @@ def lexical(name: str, rows: rated.Rows) -> Any:
     return np.array([LEXICAL[name](c, [r] if isinstance(r, str) else r) for c, r in pairs])
 
 
-wmt16, summaries = rated.read(arguments.data, "wmt16_da_to_en"), rated.summaries(arguments.data, 30)
+wmt16, summaries = rated.read(arguments.data, "wmt16_da_to_en"), rated.summaries(arguments.data, 17)
 TESTS = [
     ("WMT16, mean Pearson r", wmt16, rated.mean_pearson),
     *(

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 Rows = list[dict[str, Any]]
-_BLOCK = 280
+_BLOCK = 160
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -53,16 +53,23 @@ def sides(rows: Rows) -> tuple[list[str], list[Any]]:
 
 
 def saved(folder: Path, name: str, rows: Rows, compute: Callable[[Rows], Any]) -> NDArray[Any]:
-    """`compute` over blocks of rows, each done once for a given `name` and texts."""
+    """`compute` for each row, done once for a given `name` and texts, a block at a time."""
     folder.mkdir(parents=True, exist_ok=True)
-    parts = []
-    for start in range(0, len(rows), _BLOCK):
-        block = rows[start : start + _BLOCK]
-        key = hashlib.sha256(json.dumps([name, sides(block)]).encode()).hexdigest()[:20]
-        if not (path := folder / f"{key}.npy").exists():
-            np.save(path, np.asarray(compute(block)))
-        parts.append(np.load(path))
-    return np.concatenate(parts)
+    (path := folder / f"{_key(name)}.jsonl").touch()
+    known = dict(map(json.loads, path.read_text().splitlines()))
+    keys = [_key(sides([row])) for row in rows]
+    missing = [(key, row) for key, row in zip(keys, rows, strict=True) if key not in known]
+    for start in range(0, len(missing), _BLOCK):
+        block_keys, block = zip(*missing[start : start + _BLOCK], strict=True)
+        found = dict(zip(block_keys, np.asarray(compute(list(block))).tolist(), strict=True))
+        with path.open("a") as file:
+            file.write("".join(json.dumps(entry) + "\n" for entry in found.items()))
+        known |= found
+    return np.array([known[key] for key in keys])
+
+
+def _key(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:20]
 
 
 def saved_f1(folder: Path, scorer: Any, rows: Rows) -> NDArray[Any]:

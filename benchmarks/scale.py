@@ -79,9 +79,7 @@ if "matrix" in arguments.only:
     pipeline, rows, columns = scorer._pipeline(), sentences[:300], sentences[300:600]
     encoding = timed(lambda: pipeline.embed(pipeline.tokenize(rows), pipeline.tokenize(columns)))
     matrix = timed(lambda: scorer.matrix(rows, columns))
-    print(
-        f"300 x 300: {matrix:.1f} s against {encoding:.1f} s to encode, {matrix / encoding - 1:+.0%}"
-    )
+    print(f"300 x 300: {matrix:.1f} s, encoding {encoding:.1f} s, {matrix / encoding - 1:+.0%}")
 if "skew" in arguments.only:
     cands, refs, long_text = sentences[:60], sentences[60:120], " ".join(words[:420])
     apart = timed(lambda: scorer.score(cands, refs)) + timed(lambda: scorer.score(long_text, "So."))

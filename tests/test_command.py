@@ -19,7 +19,10 @@ PROCESS = [sys.executable, "-m", "bertscore", "-m", TINY / "roberta", "-l", "2"]
 TEXT = "Zoë’s café\nthe second line\nthird\n"
 
 
-def write(cands="\n".join(CANDS), refs="\n".join(REFS)):
+CAND_LINES, REF_LINES = "\n".join(CANDS), "\n".join(REFS)
+
+
+def write(cands=CAND_LINES, refs=REF_LINES):
     for name, content in [("c.txt", cands), ("r.txt", refs)]:
         Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
 

@@ -27,7 +27,7 @@ def run(arguments: Namespace) -> None:
 
     verbose = options.shows_progress(arguments)
     result = layer_agreement(scorer, rows, ratings, groups, cells.place, verbose)
-    best = int(result["f1"].idxmax())
+    best = int(result["f1"].argmax())
     if arguments.json:
         layers = result.reset_index().to_dict("records")
         pearson = result.loc[best, "f1"]

@@ -55,7 +55,7 @@ class Encoder:
             states = self._run([sequences[i] for i in batch], layers)
             states = torch.nn.functional.normalize(states, dim=-1)
             # Copies, not views: a view that stayed in the cache would keep its whole batch alive.
-            return list(torch.split_with_sizes_copy(states, [lengths[i] for i in batch], 1))
+            return [part.clone() for part in states.split([lengths[i] for i in batch], 1)]
 
         lengths = [len(ids) for ids in sequences]
         for batch, vectors in self.batcher.run(work, lengths, batch_size):

@@ -39,10 +39,9 @@ def in_order(values: Any, place: str) -> Iterator[Any]:
     if hasattr(values, "columns") or hasattr(values, "column_names"):
         raise InputTypeError(f"{place} is a whole {kind}. Pass one of its columns.")
     if hasattr(values, "to_pylist"):  # Arrow iterates over wrappers, not strings
-        return iter(values.to_pylist())
+        return iter(list(values.to_pylist()))
     if getattr(values, "ndim", None) == 0:
-        values = values.item()
-        return in_order(values, place)
+        return in_order(values.item(), place)
     if isinstance(values, bytes) or not (
         isinstance(values, Iterable) or hasattr(values, "__getitem__")
     ):
@@ -50,7 +49,8 @@ def in_order(values: Any, place: str) -> Iterator[Any]:
             f"{place} is {brief(values)} ({kind}), not a string or a list of strings. "
             "Use '' for a missing text."
         )
-    return iter(values)
+    items: Iterator[Any] = iter(values)
+    return items
 
 
 def each_text(values: Texts, name: str) -> Iterator[str]:

@@ -75,7 +75,7 @@ def load(
             ("MaskedLM", "WithLMHeadModel")
         ):
             raise ModelError(
-                f"A {type(model).__name__} has no masked-LM head. Load it with AutoModelForMaskedLM."
+                f"A {type(model).__name__} has no masked-LM head. Use AutoModelForMaskedLM."
             )
         network = copy.deepcopy(model if head else families.encoder_of(model)).float()
     if tokenizer is None:

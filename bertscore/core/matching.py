@@ -1,6 +1,6 @@
 """Greedy matching: every token takes its most similar token on the other side."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -34,7 +34,7 @@ def similarity(candidate: Tensor, reference: Tensor) -> Tensor:
 
 
 def match_pairs(candidates: Sequence[Embedded], references: Sequence[Embedded]) -> Tensor:
-    """Precision and recall of each candidate against the reference beside it: (2, layers, pairs)."""
+    """Precision and recall of each candidate against its own reference: (2, layers, pairs)."""
 
     def work(batch: list[int]) -> Tensor:
         return _greedy(_pad(candidates, batch), _pad(references, batch))
@@ -51,7 +51,7 @@ def match_pairs(candidates: Sequence[Embedded], references: Sequence[Embedded]) 
 def match_grid(candidates: Sequence[Embedded], references: Sequence[Embedded]) -> Tensor:
     """Every candidate against every reference: (2, layers, candidates, references)."""
 
-    def blocks(texts: Sequence[Embedded], work: partial[Tensor], axis: int) -> Tensor:
+    def blocks(texts: Sequence[Embedded], work: Callable[..., Tensor], axis: int) -> Tensor:
         batcher = Batcher(_GRID_TOKENS // len(texts[0].vectors), 0.75)
         lengths = [len(text.weights) for text in texts]
         return _in_input_order(list(batcher.run(work, lengths, len(texts))), axis)
@@ -66,7 +66,7 @@ def match_grid(candidates: Sequence[Embedded], references: Sequence[Embedded]) -
     def band(rows: list[int]) -> Tensor:
         return blocks(references, partial(tile, _pad(candidates, rows)), axis=3)
 
-    return blocks(candidates, partial(band), axis=2)
+    return blocks(candidates, band, axis=2)
 
 
 def with_f1(matched: Tensor) -> Tensor:

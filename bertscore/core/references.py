@@ -5,7 +5,7 @@ from torch import Tensor
 
 
 def combine(pairs: Tensor, owners: Tensor, rows: int, rule: str) -> Tensor:
-    """(3, layers, pairs) to (3, layers, rows). `owners` gives each pair's row; a row with none is 0."""
+    """(measures, layers, pairs) to (..., rows), by each pair's owner. A row with none is 0."""
     index = owners.expand_as(pairs)
     empty = pairs.new_zeros(*pairs.shape[:2], rows)
     if rule == "mean":

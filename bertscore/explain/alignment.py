@@ -91,7 +91,7 @@ class Alignment:
         return figures.heatmap_figure(self._view(level), fname, ax, show)
 
     def to_html(self, path: str | os.PathLike[str] | None = None, *, level: str = "word") -> str:
-        """One self-contained page with both texts tinted. It is also written to `path`, if given."""
+        """One self-contained page with both texts tinted, also written to `path` if given."""
         document = page.document(self._view(level), self.hash)
         if path is not None:
             write_text(path, document)

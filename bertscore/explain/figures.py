@@ -29,7 +29,7 @@ class FreeFigure(Figure):
     _shown_in_cell: int | None = None
 
     def _ipython_display_(self) -> None:
-        """Once per cell: `plot_example` shows its figure, which may then be the cell's value too."""
+        """Once per cell: `plot_example` shows its figure, which may be the cell's value too."""
         from IPython.display import display
 
         cell = _notebook().execution_count if _notebook() else None
@@ -44,7 +44,7 @@ class FreeFigure(Figure):
 
 def axes_for(ax: Axes | None, size: tuple[float, float]) -> tuple[Figure, Axes]:
     if ax is not None:
-        return cast(Figure, ax.figure.figure), ax
+        return ax.figure.figure, ax
     figure = FreeFigure(figsize=size, dpi=_DPI, layout="constrained")
     FigureCanvasAgg(figure)
     return figure, figure.add_subplot()

@@ -58,8 +58,8 @@ def draw(view: View, ax: Axes) -> None:
         origin="upper",
         interpolation="none",
     )
-    bar = ax.figure.colorbar(image, ax=ax, fraction=0.04, pad=0.02, aspect=30, extend="min")
-    bar.set_label("Similarity (outlined: best match of its row or column)", fontsize=8)
+    bar = ax.figure.colorbar(image, ax=ax, fraction=0.04, pad=0.02, aspect=40, extend="min")
+    bar.set_label("Similarity (best matches outlined)", fontsize=8)
     bar.ax.tick_params(labelsize=8)
 
     box = ax.get_window_extent()
@@ -69,7 +69,9 @@ def draw(view: View, ax: Axes) -> None:
     font = {"family": families_for([*labels[0], *labels[1]]), "parse_math": False, "usetex": False}
     _ticks(ax.yaxis, labels[0], cell_height, font)
     slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-    _ticks(ax.xaxis, labels[1], cell_width, font | (slant if cell_width > 18 else {"rotation": 90}))
+    if cell_width <= 18:
+        slant = {"rotation": 90}
+    _ticks(ax.xaxis, labels[1], cell_width, font | (slant if max(map(len, labels[1])) > 1 else {}))
     _mark_matches(view, ax, rows, columns, min(cell_width, cell_height))
     if cell_width >= _VALUE_POINTS and cell_height >= _VALUE_POINTS / 2:
         for (row, column), value in np.ndenumerate(matrix):

@@ -70,14 +70,14 @@ def fragment(view: View, configuration: str) -> str:
 
 def _span(run: Run, units: Sequence[Unit], key: str) -> str:
     text = _escape(run.text)
-    if run.index is None:
+    if run.unit is None:
         return text if run.scored else f'<span class="unscored" title="Not scored">{text}</span>'
-    unit, other = units[run.index], "r" if key == "c" else "c"
+    unit, other = units[run.unit], "r" if key == "c" else "c"
     # U+2068 and U+2069 keep a right-to-left partner from reordering the rest of the tip.
     partner = f"\u2068{visible(unit.match_text)}\u2069  {unit.similarity:.2f}"
     tip = "no match" if unit.match is None else f"\u2192 {partner}"
     return (
-        f'<span class="unit {key}{run.index} to-{other}{unit.match}" data-match="{_escape(tip)}" '
+        f'<span class="unit {key}{run.unit} to-{other}{unit.match}" data-match="{_escape(tip)}" '
         f'style="background:rgb{colour(run.miss)}">{text}</span>'
     )
 

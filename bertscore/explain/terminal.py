@@ -42,7 +42,7 @@ def _styled(run: Run, color: bool) -> str:
 
 
 def _weakest(parts: Sequence[Run], units: Sequence[Unit]) -> list[str]:
-    weak = [units[run.index] for run in parts if run.index is not None and run.miss >= _WEAK]
+    weak = [units[run.unit] for run in parts if run.unit is not None and run.miss >= _WEAK]
     return [
         f"  {unit.similarity:5.2f}  {visible(unit.text)} -> {visible(unit.match_text)}"
         for unit in sorted(weak, key=lambda unit: unit.similarity)[:_LISTED]

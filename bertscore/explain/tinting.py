@@ -13,7 +13,7 @@ _PALE, _DEEP = np.array([255, 255, 255]), np.array([245, 130, 32])
 
 class Run(NamedTuple):
     text: str
-    index: int | None  # of its unit; None between units
+    unit: int | None  # its index; None between units
     miss: float  # 0 for a perfect match, 1 for no better than an unrelated word
     scored: bool = True
 

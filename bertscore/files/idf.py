@@ -40,7 +40,7 @@ def read_idf(path: str | os.PathLike[str], name: str, digest: str) -> defaultdic
             raise ValueError(f"its format is {document['format']!r}")
         if (version := document["version"]) != _VERSION:
             raise InputError(
-                f"{path} has format version {version}, and this release reads version "
+                f"{path} has format version {version!r}, and this release reads version "
                 f"{_VERSION}. Upgrade bertscore."
             )
         if document["tokenizer"]["digest"] != digest:

@@ -28,14 +28,15 @@ def read_numbers(cells: Sequence[object], place: Callable[[int], str]) -> list[f
             if commas and "." in text:
                 raise InputError(
                     f"{place(index)} is {brief(cell)}, but {place(commas[0])} has a comma. "
-                    "Use one decimal mark throughout."
+                    "Use one decimal mark throughout, and no thousands separators."
                 )
             value = float(text.replace(",", "."))
         elif isinstance(cell, Real | Decimal):
             value = float(cell)
         if not math.isfinite(value):
             raise InputError(
-                f"{place(index)} is {brief(cell)}, not a number. Correct it, or remove the row."
+                f"{place(index)} is {brief(cell)}, not a number. Write it in plain digits, "
+                "without thousands separators, or remove the row."
             )
         values.append(value)
     return values

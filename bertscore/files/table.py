@@ -65,10 +65,10 @@ def as_text(value: Any) -> str:
 
 
 def as_lists(cells: Sequence[Any]) -> list[list[str]] | None:
-    """The lists, if every cell that has text spells a list of strings, as JSON or as pandas does."""
+    """The lists, if every filled cell spells a list of strings, as JSON or pandas does."""
     lists = []
     for cell in cells:
-        value = [] if is_empty([cell]) else None
+        value: Any = [] if is_empty([cell]) else None
         if isinstance(cell, str) and cell.startswith("["):
             for parse in (json.loads, ast.literal_eval):
                 with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):

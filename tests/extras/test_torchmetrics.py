@@ -26,7 +26,7 @@ def test_updates_add_up_and_texts_are_held_only_for_idf(idf):
     found.update(CANDS[:1], REFS[:1])
     found.update(CANDS[1:], REFS[1:])
     assert_same(found.compute().values(), expected(idf))
-    assert (bool(found.texts), bool(found.scores)) == (idf, not idf)
+    assert [any(map(len, state)) for state in (found.texts, found.scores)] == [idf, not idf]
 
 
 def test_the_model_is_loaded_once_and_follows_the_metric(monkeypatch):
