@@ -1,5 +1,7 @@
 """Choose the device, and keep the caller's torch modes from moving a score."""
 
+import ctypes
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -39,6 +41,16 @@ def is_out_of_memory(error: RuntimeError) -> bool:
     """CUDA has an error class for it; MPS and the CPU only have their messages."""
     signs = ("out of memory", "can't allocate memory", "not enough memory")
     return isinstance(error, torch.OutOfMemoryError) or any(sign in str(error) for sign in signs)
+
+
+def release_free_memory() -> None:
+    """Hand the heap's free pages back to the system, where the C library has a call for it.
+
+    Cached vectors pin the gaps that torch's buffers leave in glibc's heap. Left alone, those gaps
+    add up to several times the cache.
+    """
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 @contextmanager

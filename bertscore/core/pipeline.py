@@ -10,6 +10,7 @@ from torch import Tensor
 
 from bertscore.core import entailment, matching, references, robust
 from bertscore.core.chunks import TokenRow, blocks, chunks, map_ahead
+from bertscore.core.devices import release_free_memory
 from bertscore.core.embedder import Embedder
 from bertscore.core.inputs import Row
 from bertscore.core.matching import Embedded
@@ -64,7 +65,10 @@ class Pipeline:
         tally = Tally(self.embedder.tokenizer.max_length, place)
         try:
             with progress(verbose, total) as advance:
-                for chunk in chunks(self.tokenize_rows(rows, place), self.chunk_tokens):
+                pieces = chunks(self.tokenize_rows(rows, place), self.chunk_tokens)
+                for number, chunk in enumerate(pieces):
+                    if number:
+                        release_free_memory()
                     share = Share(advance, len(chunk))
                     scored = self.score_chunk(chunk, share)
                     share.finish()
