@@ -26,7 +26,7 @@ def lexical(name: str, rows: rated.Rows) -> Any:
     return np.array([LEXICAL[name](c, [r] if isinstance(r, str) else r) for c, r in pairs])
 
 
-wmt16, summaries = rated.read(arguments.data, "wmt16_da_to_en"), rated.summaries(arguments.data, 17)
+wmt16, summaries = rated.read(arguments.data, "wmt16_da_to_en"), rated.summaries(arguments.data, 12)
 TESTS = [
     ("WMT16, mean Pearson r", wmt16, rated.mean_pearson),
     *(
@@ -34,7 +34,7 @@ TESTS = [
         for aspect, field in [("relevance", "human"), ("consistency", "consistency")]
     ),
     ("STS-B, Spearman", rated.read(arguments.data, "stsb_dev"), rated.spearman),
-    ("PAWS, ROC AUC", rated.half(arguments.data, "paws_wiki_dev", 1, 560), rated.roc_auc),
+    ("PAWS, ROC AUC", rated.half(arguments.data, "paws_wiki_dev", 1, 400), rated.roc_auc),
 ]
 print(f"| Data | Pairs | {' | '.join(LEXICAL)} | BERTScore |")
 for title, rows, measure in TESTS:

@@ -62,7 +62,15 @@ def test_the_packed_forward_pass_equals_the_stock_one(family, monkeypatch):
         ("big_bird", {"attention_type": "original_full"}),
         ("albert", {"num_hidden_groups": 3}),
         ("camembert", {}),
-        ("led", {"attention_window": 8, "decoder_layers": 1, "decoder_attention_heads": 2}),
+        (
+            "led",
+            {
+                "attention_window": 8,
+                "encoder_layers": 3,
+                "decoder_layers": 1,
+                "decoder_attention_heads": 2,
+            },
+        ),
     ],
 )
 def test_other_encoders_give_the_stock_models_vectors(kind, values, tmp_path):
@@ -88,3 +96,8 @@ def test_other_encoders_give_the_stock_models_vectors(kind, values, tmp_path):
 
 def test_layers_above_the_chosen_one_are_not_loaded():
     assert len(tiny("roberta", 1)._base.embedder.checkpoint.model.encoder.layer) == 1
+
+
+def test_blenderbots_end_token_is_added_on_every_transformers():
+    scorer = tiny("bart", tokenizer=transformers.BlenderbotTokenizer.from_pretrained(TINY / "bart"))
+    assert [token.text for token in scorer.align("Rain", "a").candidate_tokens] == ["Rain", "[end]"]

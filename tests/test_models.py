@@ -111,7 +111,9 @@ def test_a_models_own_code_runs_only_on_request(folder, tmp_path):
     assert_same(found, tiny("bert").score(CANDS, REFS))
 
 
-def test_loading_leaves_the_process_as_it_was():
+def test_loading_and_scoring_log_nothing_and_leave_the_process_as_it_was(caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("transformers"), "propagate", True)
+
     def state():
         logger = logging.getLogger("transformers")
         bars = transformers.utils.logging.is_progress_bar_enabled()
@@ -120,6 +122,7 @@ def test_loading_leaves_the_process_as_it_was():
     before = state()
     tiny("longformer").score(CANDS, REFS)
     assert state() == before
+    assert not caplog.records
 
 
 @pytest.mark.checkpoint

@@ -151,6 +151,10 @@ def test_reduced_precision_is_close_and_is_named(family, dtype):
     assert f"dtype:{dtype}" in scorer.signature
 
 
+def test_fast_gives_true_scores_on_this_machine(scorer):
+    assert_same(tiny(dtype="fast").score(CANDS, REFS), scorer.score(CANDS, REFS), 5e-3)
+
+
 @pytest.mark.parametrize(("native", "dtype"), [(True, "bfloat16"), (False, "float32")])
 def test_fast_is_bfloat16_only_on_a_cpu_that_has_it(scorer, monkeypatch, native, dtype):
     monkeypatch.setattr(arithmetic, "cpu_has_bfloat16", lambda: native)

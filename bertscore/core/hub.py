@@ -19,36 +19,27 @@ from bertscore.core.settings import Source
 from bertscore.errors import InputError, MissingExtraError, ModelError
 
 T = TypeVar("T")
-_SHARED_STATE = threading.RLock()  # log levels are process-wide, as is what loading changes
+_LOADING = threading.Lock()  # transformers changes process-wide state while it loads
 
 
 @contextmanager
-def without_log_lines() -> Iterator[None]:
-    """Silence transformers' and the hub's loggers, then put the user's levels back."""
+def _quietly() -> Iterator[None]:
+    """No log lines or loading bars; the user's logging and random state are left as found."""
     loggers = [logging.getLogger(name) for name in ("transformers", "huggingface_hub")]
-    with _SHARED_STATE:
+    bars = transformers.utils.logging
+    with _LOADING, torch.random.fork_rng(devices=[]), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
         levels = [logger.level for logger in loggers]
+        # The public switch would also hide download bars, and overwrite the hub's own setting.
+        had_bars, bars._tqdm_active = bars._tqdm_active, False
         for logger in loggers:
             logger.setLevel(logging.CRITICAL)
         try:
             yield
         finally:
+            bars._tqdm_active = had_bars
             for logger, level in zip(loggers, levels, strict=True):
                 logger.setLevel(level)
-
-
-@contextmanager
-def quietly() -> Iterator[None]:
-    """Also no warnings or loading bars, and the user's random state is left as found."""
-    bars = transformers.utils.logging
-    with without_log_lines(), torch.random.fork_rng(devices=[]), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        # The public switch would also hide download bars, and overwrite the hub's own setting.
-        had_bars, bars._tqdm_active = bars._tqdm_active, False
-        try:
-            yield
-        finally:
-            bars._tqdm_active = had_bars
 
 
 def fetch(source: Source, load: Callable[[dict[str, Any]], T]) -> T:
@@ -61,7 +52,7 @@ def fetch(source: Source, load: Callable[[dict[str, Any]], T]) -> T:
     is_folder = os.path.isdir(source.name)
     if is_folder and not os.path.isfile(os.path.join(source.name, "config.json")):
         raise ModelError(f"The folder {source.name!r} has no config.json. Use `save_pretrained`.")
-    with quietly():
+    with _quietly():
         try:
             return load({**options, "local_files_only": True})
         except Exception as error:  # a half-cached model fails in many ways

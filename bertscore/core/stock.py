@@ -4,13 +4,14 @@ import copy
 import inspect
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
-from bertscore.core import families, hub
+from bertscore.core import families
 from bertscore.core.arithmetic import reduce_products
 from bertscore.errors import ModelError
 
@@ -33,7 +34,6 @@ class StockForward:
         takes_cache = "use_cache" in inspect.signature(encoder.forward).parameters
         self._options = {"return_dict": True, **({"use_cache": False} if takes_cache else {})}
         self._lock = threading.Lock()
-        self._has_run = False
 
     def __call__(
         self,
@@ -45,7 +45,7 @@ class StockForward:
     ) -> Tensor:
         """As `PackedForward`. A final norm is applied to every layer that is asked for."""
         mask = torch.zeros_like(ids).flatten().index_fill_(0, real, 1).view_as(ids)
-        with self._lock, self._quiet_the_first_time():
+        with self._lock:
             if self._stack and not self._is_known:
                 # Whatever follows an unknown family's last layer must follow each layer of ours.
                 states = [self._run(ids, mask, [layer], layer)[0] for layer in layers]
@@ -60,6 +60,7 @@ class StockForward:
         return torch.stack([s[:, : ids.shape[1]].flatten(0, 1)[places] for s in states])
 
     def _run(self, ids: Tensor, mask: Tensor, layers: Sequence[int], depth: int) -> list[Tensor]:
+        ids, mask = self._in_whole_windows(ids, mask)
         top = depth if self._stack else self._depth
         with self._cut_to(depth):
             output = self._encoder(
@@ -73,10 +74,13 @@ class StockForward:
             for layer in layers
         ]
 
-    def _quiet_the_first_time(self) -> AbstractContextManager[None]:
-        """Some models log a one-off remark, such as Longformer's about its padding."""
-        has_run, self._has_run = self._has_run, True
-        return nullcontext() if has_run else hub.without_log_lines()
+    def _in_whole_windows(self, ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        """Longformer and LED would add this padding themselves, and log a line each time."""
+        config = self._encoder.config
+        if not isinstance(windows := getattr(config, "attention_window", None), list):
+            return ids, mask
+        extra = (0, -ids.shape[1] % max(windows))
+        return F.pad(ids, extra, value=config.pad_token_id), F.pad(mask, extra)
 
     @contextmanager
     def _cut_to(self, depth: int) -> Iterator[None]:

@@ -135,6 +135,8 @@ class Tokenizer:
         """What the tokenizer puts before and after a text, learnt from an example."""
         bare = self.stock.encode("a", add_special_tokens=False)
         wrapped = self.stock.encode("a", add_special_tokens=True)
+        if wrapped == bare and type(self.stock).__name__ == "BlenderbotTokenizer":
+            wrapped.append(self.stock.eos_token_id)  # transformers 5 leaves it out, unlike 4
         for start in range(len(wrapped) - len(bare) + 1):
             if bare and wrapped[start : start + len(bare)] == bare:
                 ids = np.array(wrapped, dtype=np.int64)

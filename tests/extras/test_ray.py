@@ -53,7 +53,8 @@ def test_no_row_is_lost_or_doubled_when_an_actor_dies(dataset, tmp_path, monkeyp
                 os.kill(os.getpid(), 9)
             return scored
 
-    monkeypatch.setattr(integration, "ScoreRows", Dying)
+    real = type(dataset).map_batches
+    monkeypatch.setattr(type(dataset), "map_batches", lambda data, _, **k: real(data, Dying, **k))
     check(integration.score_dataset(dataset, actors=2, rows_per_batch=10, **MODEL), False)
     assert Path(marker).exists()
 
