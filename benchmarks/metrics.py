@@ -26,15 +26,15 @@ def lexical(name: str, rows: rated.Rows) -> Any:
     return np.array([LEXICAL[name](c, [r] if isinstance(r, str) else r) for c, r in pairs])
 
 
-wmt16, summaries = rated.read(arguments.data, "wmt16_da_to_en"), rated.summaries(arguments.data, 12)
+wmt16, summaries = rated.read(arguments.data, "wmt16_da_to_en"), rated.summaries(arguments.data, 10)
 TESTS = [
     ("WMT16, mean Pearson r", wmt16, rated.mean_pearson),
     *(
         (f"SummEval {aspect}, Spearman", summaries, lambda r, s, a=field: rated.spearman(r, s, a))
         for aspect, field in [("relevance", "human"), ("consistency", "consistency")]
     ),
-    ("STS-B, Spearman", rated.read(arguments.data, "stsb_dev"), rated.spearman),
-    ("PAWS, ROC AUC", rated.half(arguments.data, "paws_wiki_dev", 1, 400), rated.roc_auc),
+    ("STS-B, Spearman", rated.half(arguments.data, "stsb_dev", 1, 750), rated.spearman),
+    ("PAWS, ROC AUC", rated.half(arguments.data, "paws_wiki_dev", 1, 320), rated.roc_auc),
 ]
 print(f"| Data | Pairs | {' | '.join(LEXICAL)} | BERTScore |")
 for title, rows, measure in TESTS:
