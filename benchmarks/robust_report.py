@@ -53,7 +53,7 @@ if "wmt16" in arguments.only:
 if "paws" in arguments.only:
     report("PAWS", rated.half(arguments.data, "paws_wiki_dev", 1, 320), rated.roc_auc)
 if "stsb" in arguments.only:
-    report("STS-B", rated.half(arguments.data, "stsb_dev", 1, 320), rated.spearman)
+    report("STS-B", rated.half(arguments.data, "stsb_dev", 1, 750), rated.spearman)
 if "summeval" in arguments.only:
     rows = [
         row | {"references": row["references"][:1]} for row in rated.summaries(arguments.data, 10)
