@@ -63,22 +63,27 @@ def test_any_string_has_a_finite_score_and_an_alignment_that_agrees(family, a, b
     assert (alignment.to_html() + alignment.to_text()).encode()
 
 
-def plain_match(candidate, reference):
+def plain_match(candidate, reference, power):
     def side(ours, theirs):
         best = [max(float(u @ v) for v in theirs.vectors[0]) for u in ours.vectors[0]]
-        return sum(weight * value for weight, value in zip(ours.weights, best, strict=True))
+        misses = [max(0, 1 - value) ** power for value in best]
+        return 1 - sum(w * miss for w, miss in zip(ours.weights, misses, strict=True)) ** (
+            1 / power
+        )
 
     return [side(candidate, reference), side(reference, candidate)]
 
 
+@pytest.mark.parametrize("power", [1, 1.5])
 @given(lengths=st.lists(st.integers(1, 9), min_size=2, max_size=6), seed=st.integers(0, 999))
-def test_the_batched_matcher_equals_a_plain_one(lengths, seed):
+def test_the_batched_matcher_equals_a_plain_one(power, lengths, seed):
     generator = np.random.default_rng(seed)
     texts = []
     for length in lengths:
         vectors = torch.tensor(generator.normal(size=(1, length, 4)), dtype=torch.float32)
         weights = generator.dirichlet(np.ones(length)).astype(np.float32)
         texts.append(Embedded(torch.nn.functional.normalize(vectors, dim=-1), weights))
-    expected = torch.tensor([[plain_match(c, r) for r in texts] for c in texts]).permute(2, 0, 1)
-    assert_same(match_grid(texts, texts)[:, 0], expected)
-    assert_same(match_pairs(texts[:-1], texts[1:])[:, 0], expected.diagonal(1, 1, 2))
+    plain = [[plain_match(c, r, power) for r in texts] for c in texts]
+    expected = torch.tensor(plain).permute(2, 0, 1)
+    assert_same(match_grid(texts, texts, power)[:, 0], expected)
+    assert_same(match_pairs(texts[:-1], texts[1:], power)[:, 0], expected.diagonal(1, 1, 2))

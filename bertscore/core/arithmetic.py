@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -38,17 +39,15 @@ def cpu_has_bfloat16() -> bool:
 
 def prefers_onednn() -> bool:
     """On AMD's AVX-512 CPUs, oneDNN multiplies float32 faster than torch's default, MKL."""
-    cpu = getattr(torch.cpu, "get_capabilities", dict)()  # older releases of torch lack it
+    # Older releases of torch lack this function.
+    cpu: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
     is_amd = "AMD" in cpu.get("cpu_name", "")
     return bool(is_amd and cpu.get("avx512_f") and torch.backends.mkldnn.is_available())
 
 
 def linear(layer: nn.Linear, dtype: torch.dtype) -> Linear:
     """`layer` as a function from `dtype` to `dtype`. The layer itself is left alone."""
-    if dtype == torch.float32:
-        weight, bias = layer.weight, layer.bias
-    else:
-        weight, bias = layer.weight.to(dtype), None if layer.bias is None else layer.bias.to(dtype)
+    weight, bias = layer.weight.to(dtype), None if layer.bias is None else layer.bias.to(dtype)
     if weight.device.type == "cpu":
         if dtype == torch.float16 or (dtype == torch.bfloat16 and not cpu_has_bfloat16()):
             # The same rounding as the hardware's, which also sums in float32, at float32's speed.

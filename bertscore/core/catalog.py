@@ -87,13 +87,15 @@ def built_in_baseline(lang: str, model: str) -> dict[int, tuple[float, float, fl
     }
 
 
+def data_folder() -> Path:
+    package = Path(__file__).resolve().parents[1]
+    shipped = package / "_baselines"
+    return shipped if shipped.is_dir() else package.parent / "baselines"  # an editable install
+
+
 @cache
 def _table(name: str) -> list[dict[str, str]]:
-    package = Path(__file__).resolve().parents[1]
-    folder = package / "_baselines"
-    if not folder.is_dir():  # an editable install
-        folder = package.parent / "baselines"
-    if not (folder / name).is_file():
+    if not (path := data_folder() / name).is_file():
         return []
-    with (folder / name).open(encoding="utf-8", newline="") as file:
+    with path.open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))

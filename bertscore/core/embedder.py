@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from bertscore.core import loading
+from bertscore.core import loading, robust
 from bertscore.core.cache import VectorCache
 from bertscore.core.devices import find_device, send
 from bertscore.core.encoder import Encoder
@@ -25,6 +25,8 @@ class Embedder:
         self.cache = VectorCache(settings.cache_mb)
         self.layer = checkpoint.depth if settings.num_layers is None else settings.num_layers
         self.layers = list(range(checkpoint.depth + 1)) if settings.all_layers else [self.layer]
+        device = self.encoder.device
+        self._moments = robust.shipped_moments().to(device) if settings.preset else None
 
     @classmethod
     def load(cls, settings: ModelSettings, model: Any = None, tokenizer: Any = None) -> "Embedder":
@@ -82,6 +84,8 @@ class Embedder:
         waiting: defaultdict[bytes, dict[int, Tensor]] = defaultdict(dict)
         for index, vectors in self.encoder.unit_vectors(sequences, self.layers, batch_size):
             key, window = jobs[index]
+            if self._moments is not None:
+                vectors = robust.standardize(vectors, self._moments)
             if advance:
                 advance(len(window.ids) / total)
             if len(cut[key]) == 1:

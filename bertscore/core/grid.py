@@ -28,7 +28,7 @@ def score_grid(pipeline: Pipeline, texts: Sequence[str], others: Sequence[str] |
         cands, refs = [cands[i] for i in rows], [refs[i] for i in columns]
         left, right, weightless = pipeline.embed(cands, refs)
         each_pair = (c for c in cands for _ in refs), (r for _ in cands for r in refs)
-        matched = pipeline.revise(matching.match_grid(left, right), *each_pair)
+        matched = pipeline.revise(matching.match_grid(left, right, pipeline.power), *each_pair)
         raw[:, :, torch.tensor(rows)[:, None], torch.tensor(columns)] = pipeline.finish(matched)
     tally = Tally(pipeline.embedder.tokenizer.max_length, place)
     for one in tokens:

@@ -33,11 +33,16 @@ def similarity(candidate: Tensor, reference: Tensor) -> Tensor:
         return torch.einsum("...nd,...md->...nm", candidate, reference)
 
 
-def match_pairs(candidates: Sequence[Embedded], references: Sequence[Embedded]) -> Tensor:
-    """Precision and recall of each candidate against its own reference: (2, layers, pairs)."""
+def match_pairs(
+    candidates: Sequence[Embedded], references: Sequence[Embedded], power: float = 1.0
+) -> Tensor:
+    """Precision and recall of each candidate against its own reference: (2, layers, pairs).
+
+    A `power` above 1 makes one bad miss count for more than several slight ones.
+    """
 
     def work(batch: list[int]) -> Tensor:
-        return _greedy(_pad(candidates, batch), _pad(references, batch))
+        return _greedy(_pad(candidates, batch), _pad(references, batch), power)
 
     first = candidates[0].vectors
     budget = _CPU_TOKENS if first.device.type == "cpu" else _ACCELERATOR_TOKENS
@@ -48,7 +53,9 @@ def match_pairs(candidates: Sequence[Embedded], references: Sequence[Embedded]) 
     return _in_input_order(batches, axis=2)
 
 
-def match_grid(candidates: Sequence[Embedded], references: Sequence[Embedded]) -> Tensor:
+def match_grid(
+    candidates: Sequence[Embedded], references: Sequence[Embedded], power: float = 1.0
+) -> Tensor:
     """Every candidate against every reference: (2, layers, candidates, references)."""
 
     def blocks(texts: Sequence[Embedded], work: Callable[..., Tensor], axis: int) -> Tensor:
@@ -61,6 +68,7 @@ def match_grid(candidates: Sequence[Embedded], references: Sequence[Embedded]) -
         return _greedy(
             _Padded(rows.vectors[:, :, None], rows.weights[:, None]),
             _Padded(others.vectors[:, None], others.weights[None]),
+            power,
         )
 
     def band(rows: list[int]) -> Tensor:
@@ -81,7 +89,7 @@ def f_measure(precision: Tensor, recall: Tensor, beta: float = 1.0) -> Tensor:
     return torch.where(product <= 0, 0.0, (1 + beta**2) * product / (beta**2 * precision + recall))
 
 
-def _greedy(candidate: _Padded, reference: _Padded) -> Tensor:
+def _greedy(candidate: _Padded, reference: _Padded, power: float) -> Tensor:
     pairs = torch.broadcast_shapes(candidate.vectors.shape[:-2], reference.vectors.shape[:-2])
     step = max(1, _BLOCK_CELLS // (pairs.numel() * reference.vectors.shape[-2]))
     candidate_best = []
@@ -90,9 +98,16 @@ def _greedy(candidate: _Padded, reference: _Padded) -> Tensor:
         cosines = similarity(block, reference.vectors)
         candidate_best.append(cosines.amax(-1))
         reference_best = torch.maximum(reference_best, cosines.amax(-2))
-    precision = (torch.cat(candidate_best, -1) * candidate.weights).sum(-1)
-    recall = (reference_best * reference.weights).sum(-1)
+    precision = _pool(torch.cat(candidate_best, -1), candidate.weights, power)
+    recall = _pool(reference_best, reference.weights, power)
     return torch.stack([precision, recall]).clamp(max=1.0)
+
+
+def _pool(best: Tensor, weights: Tensor, power: float) -> Tensor:
+    if power == 1:
+        return (best * weights).sum(-1)
+    misses = (1 - best).clamp(min=0)
+    return 1 - (misses.pow(power) * weights).sum(-1).pow(1 / power)
 
 
 def _pad(texts: Sequence[Embedded], batch: list[int]) -> _Padded:

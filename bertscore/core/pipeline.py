@@ -102,7 +102,7 @@ class Pipeline:
             # Under a preset, most of the work comes after the embedding.
             first = None if self.settings.model.preset else share
             left, right, weightless = self.embed(cands, refs, first)
-            matched = self.revise(matching.match_pairs(left, right), cands, refs, share)
+            matched = self.revise(matching.match_pairs(left, right, self.power), cands, refs, share)
             raw = references.combine(
                 self.finish(matched), torch.tensor(owners), len(chunk), self.settings.multi_ref
             )
@@ -179,6 +179,10 @@ class Pipeline:
     def zeros(self, *shape: int) -> Tensor:
         shape = (self.measures, len(self.embedder.layers), *shape)
         return torch.zeros(shape, dtype=torch.float32, device="cpu")
+
+    @property
+    def power(self) -> float:
+        return robust.FITTED.power if self.settings.model.preset else 1.0
 
     @property
     def shown_layer(self) -> int:

@@ -15,7 +15,7 @@ LONG_TEXT = ("truncate", "window", "error")
 MULTI_REF = ("max", "best", "mean")
 PRESETS = ("robust",)
 DEFAULT_CACHE_MB = 256
-ROBUST_MODEL = "FacebookAI/roberta-large-mnli"
+ROBUST_MODEL, ROBUST_LAYER = "FacebookAI/roberta-large-mnli", 17
 
 StrPath = str | os.PathLike[str]
 
@@ -89,7 +89,7 @@ def resolve(
             rescale_with_baseline=rescale_with_baseline,
             use_fast_tokenizer=bool(use_fast_tokenizer),
         )
-        model_type, lang = ROBUST_MODEL, "en"
+        model_type, num_layers, lang = ROBUST_MODEL, ROBUST_LAYER, "en"
     name = _model_name(model_type, model, lang)
     if not isinstance(cache_mb, numbers.Real) or not 0 <= cache_mb < math.inf:
         raise InputError(f"cache_mb={brief(cache_mb)} is not a size. Give megabytes, 0 or more.")
