@@ -34,7 +34,7 @@ TESTS = [
         for aspect, field in [("relevance", "human"), ("consistency", "consistency")]
     ),
     ("STS-B, Spearman", rated.half(arguments.data, "stsb_dev", 1, 750), rated.spearman),
-    ("PAWS, ROC AUC", rated.half(arguments.data, "paws_wiki_dev", 1, 320), rated.roc_auc),
+    ("PAWS, ROC AUC", rated.half(arguments.data, "paws_wiki_dev", 1, 600), rated.roc_auc),
 ]
 print(f"| Data | Pairs | {' | '.join(LEXICAL)} | BERTScore |")
 for title, rows, measure in TESTS:

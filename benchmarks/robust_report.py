@@ -51,7 +51,7 @@ if "wmt16" in arguments.only:
     rows = rated.sample(rated.read(arguments.data, "wmt16_da_to_en"), arguments.wmt16)
     report("WMT16", rows, rated.mean_pearson)
 if "paws" in arguments.only:
-    report("PAWS", rated.half(arguments.data, "paws_wiki_dev", 1, 320), rated.roc_auc)
+    report("PAWS", rated.half(arguments.data, "paws_wiki_dev", 1, 600), rated.roc_auc)
 if "stsb" in arguments.only:
     report("STS-B", rated.half(arguments.data, "stsb_dev", 1, 750), rated.spearman)
 if "summeval" in arguments.only:

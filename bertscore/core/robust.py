@@ -22,7 +22,7 @@ class Constants(NamedTuple):
     contradiction_cost: float  # further, for each unit below that
 
 
-FITTED = Constants(1.5, 7.0, 0.04, -2.0, 0.1)  # by benchmarks/robust_fit.py
+FITTED = Constants(1.5, 7.0, 0.035, -3.0, 0.16)  # by benchmarks/robust_fit.py
 MOMENTS_FILE = "robust-moments.csv"
 
 
