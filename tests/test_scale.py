@@ -9,7 +9,7 @@ import torch
 from samples import CANDS, LONG, REFS, TINY, assert_same, quiet, stacked, tiny
 
 import bertscore
-from bertscore.core import arithmetic, chunks, devices, loading, pipeline, stock
+from bertscore.core import arithmetic, chunks, devices, loading, pipeline
 from bertscore.core.cache import VectorCache
 from bertscore.core.encoder import Encoder
 
@@ -178,23 +178,9 @@ def test_fast_follows_the_gpus_generation(monkeypatch, generation, fits, dtype):
 
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
-@pytest.mark.parametrize("pack", [False, True])
-@pytest.mark.parametrize("bias", [False, True])
-def test_the_onednn_product_equals_the_plain_one(pack, bias):
-    layer = torch.nn.Linear(32, 48, bias=bias).requires_grad_(False)
-    multiply = arithmetic.onednn(layer.weight, layer.bias, pack)
-    for x in (torch.randn(7, 32), torch.randn(3, 32, 5).mT, torch.randn(1, 64)[:, ::2]):
-        torch.testing.assert_close(multiply(x), layer(x))
-
-
-@pytest.mark.parametrize("family", ["roberta", "deberta-v3", "t5"])
-def test_a_score_does_not_depend_on_who_multiplies(family, monkeypatch):
-    found = []
-    for choice in (lambda: False, lambda: True):
-        for module in (arithmetic, stock):
-            monkeypatch.setattr(module, "prefers_onednn", choice)
-        found.append(tiny(family).score(CANDS, REFS))
-    assert_same(*found, 1e-6)
+def test_the_prepacked_product_equals_the_plain_one():
+    layer, x = torch.nn.Linear(32, 48).requires_grad_(False), torch.randn(7, 32)
+    torch.testing.assert_close(arithmetic.prepacked(layer.weight, layer.bias)(x), layer(x))
 
 
 @pytest.mark.parametrize(("cuda", "mps", "found"), [(1, 1, "cuda"), (0, 1, "mps"), (0, 0, "cpu")])

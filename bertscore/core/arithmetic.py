@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -37,50 +36,44 @@ def cpu_has_bfloat16() -> bool:
     )
 
 
-def prefers_onednn() -> bool:
-    """On AMD's AVX-512 CPUs, oneDNN multiplies float32 faster than torch's default, MKL."""
-    # Older releases of torch lack this function.
-    cpu: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
-    is_amd = "AMD" in cpu.get("cpu_name", "")
-    return bool(is_amd and cpu.get("avx512_f") and torch.backends.mkldnn.is_available())
-
-
 def linear(layer: nn.Linear, dtype: torch.dtype) -> Linear:
     """`layer` as a function from `dtype` to `dtype`. The layer itself is left alone."""
-    weight, bias = layer.weight.to(dtype), None if layer.bias is None else layer.bias.to(dtype)
-    if weight.device.type == "cpu":
-        if dtype == torch.float16 or (dtype == torch.bfloat16 and not cpu_has_bfloat16()):
-            # The same rounding as the hardware's, which also sums in float32, at float32's speed.
-            weight, bias = weight.float(), None if bias is None else bias.float()
-            return lambda x: F.linear(x.float(), weight, bias).to(dtype)
-        if dtype == torch.bfloat16 or prefers_onednn():
-            with suppress(RuntimeError, AttributeError):  # the operators are private to torch
-                # Packing makes a copy, which in float32 would double the model's memory.
-                return onednn(weight, bias, pack=dtype != torch.float32)
-    return lambda x: F.linear(x, weight, bias)
+    if dtype == torch.float32:
+        weight, bias = layer.weight, layer.bias
+        return lambda x: F.linear(x, weight, bias)
+    low_weight = layer.weight.to(dtype)
+    low_bias = low_weight.new_zeros(len(low_weight)) if layer.bias is None else layer.bias.to(dtype)
+    if low_weight.device.type != "cpu":
+        return lambda x: F.linear(x, low_weight, low_bias)
+    if dtype == torch.bfloat16 and cpu_has_bfloat16():
+        with suppress(RuntimeError, AttributeError):  # the operators are private to torch
+            return prepacked(low_weight, low_bias)
+        return lambda x: F.linear(x, low_weight, low_bias)
+    # The same rounding as the hardware's, which also sums in float32, at float32's speed.
+    rounded_weight, rounded_bias = low_weight.float(), low_bias.float()
+    return lambda x: F.linear(x.float(), rounded_weight, rounded_bias).to(dtype)
 
 
-def replace_products(model: nn.Module, dtype: torch.dtype) -> None:
+def reduce_products(model: nn.Module, dtype: torch.dtype) -> None:
     """Make a model's linear layers multiply in `dtype`, while all else stays in float32."""
 
     def in_float32(multiply: Linear) -> Linear:
         return lambda x: multiply(x.to(dtype).contiguous()).float()
 
     for module in model.modules():
-        if type(module) is nn.Linear and "forward" not in vars(module):  # else it is wrapped
+        if type(module) is nn.Linear:
             module.forward = in_float32(linear(module, dtype))  # type: ignore[assignment]
 
 
-@torch.no_grad()
-def onednn(weight: Tensor, bias: Tensor | None, pack: bool) -> Linear:
-    """A product by oneDNN. With `pack`, its weights are laid out once, not at every call."""
-    laid_out = torch.ops.mkldnn._reorder_linear_weight(weight, _TYPICAL_ROWS) if pack else weight
+def prepacked(weight: Tensor, bias: Tensor) -> Linear:
+    """A oneDNN product whose weights are laid out once, not at every call."""
+    packed = torch.ops.mkldnn._reorder_linear_weight(weight, _TYPICAL_ROWS)
 
     def multiply(x: Tensor) -> Tensor:
-        product: Tensor = torch.ops.mkldnn._linear_pointwise(x, laid_out, bias, "none", [], "")
+        product: Tensor = torch.ops.mkldnn._linear_pointwise(x, packed, bias, "none", [], "")
         return product
 
     probe = weight[:2].contiguous()
     if not torch.allclose(multiply(probe), F.linear(probe, weight, bias), rtol=0.02, atol=0.02):
-        raise RuntimeError("oneDNN's product differs from the plain one")
+        raise RuntimeError("oneDNN's packed product differs from the plain one")
     return multiply

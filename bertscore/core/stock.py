@@ -12,7 +12,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from bertscore.core import families
-from bertscore.core.arithmetic import prefers_onednn, replace_products
+from bertscore.core.arithmetic import reduce_products
 from bertscore.errors import ModelError
 
 
@@ -22,8 +22,8 @@ class StockForward:
         # on first use, must not reach the checkpoint, which has to stay fit to pickle.
         tensors = [*encoder.parameters(), *encoder.buffers()]
         self._encoder = encoder = copy.deepcopy(encoder, {id(t): t for t in tensors})
-        if dtype != torch.float32 or prefers_onednn():
-            replace_products(encoder, dtype)
+        if dtype != torch.float32:
+            reduce_products(encoder, dtype)
         self._depth = families.depth(encoder.config)
         self._is_known = families.is_known(encoder)
         self._stack = families.layer_stack(encoder, self._depth)
