@@ -67,9 +67,7 @@ def plain_match(candidate, reference, power):
     def side(ours, theirs):
         best = [max(float(u @ v) for v in theirs.vectors[0]) for u in ours.vectors[0]]
         misses = [max(0, 1 - value) ** power for value in best]
-        return 1 - sum(w * miss for w, miss in zip(ours.weights, misses, strict=True)) ** (
-            1 / power
-        )
+        return 1 - float(np.dot(ours.weights, misses)) ** (1 / power)
 
     return [side(candidate, reference), side(reference, candidate)]
 

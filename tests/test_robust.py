@@ -47,7 +47,8 @@ def test_long_pairs_are_cut_to_fit_and_lose_nothing(lengths):
 @pytest.mark.checkpoint
 def test_a_paraphrase_beats_a_negated_copy(preset):
     same, faithful, negated = preset.score([REFERENCE, PARAPHRASE, NEGATED], [REFERENCE] * 3).f1
-    assert 1 >= same > 0.95 > faithful > negated + 0.1 > 0.1
+    assert 1 >= same > 0.97
+    assert 0.95 > faithful > negated + 0.1 > 0.1
     assert preset.hash.endswith("_window_robust")
 
 
