@@ -15,8 +15,9 @@ import rated
 import torch
 
 import bertscore
-from bertscore.core import entailment, matching, robust
-from bertscore.core.robust import Constants
+from bertscore.metric import matching, robust
+from bertscore.metric.robust import Constants
+from bertscore.model import entailment
 
 LAYERS, POWERS, TOLERANCE = [15, 16, 17, 18, 19, 20], [1.0, 1.5, 2.0], 0.002
 CLEAR = -5  # the margin of a typical clear contradiction

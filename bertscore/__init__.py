@@ -16,17 +16,17 @@ if TYPE_CHECKING:
     from bertscore.analysis.comparison_plot import plot_comparison as plot_comparison
     from bertscore.analysis.correlation import Agreement as Agreement
     from bertscore.analysis.correlation import correlate as correlate
+    from bertscore.analysis.frames import score_table as score_table
     from bertscore.analysis.reports import format_comparison as format_comparison
     from bertscore.analysis.selection import select as select
     from bertscore.analysis.summary import Summary as Summary
     from bertscore.analysis.summary import summarize as summarize
-    from bertscore.analysis.tables import score_table as score_table
     from bertscore.api import clear_cache as clear_cache
     from bertscore.api import plot_example as plot_example
     from bertscore.api import score as score
     from bertscore.code import CodeScores as CodeScores
     from bertscore.code import code_score as code_score
-    from bertscore.core.pipeline import Scores as Scores
+    from bertscore.corpus.pipeline import Scores as Scores
     from bertscore.errors import BERTScoreWarning as BERTScoreWarning
     from bertscore.errors import InputError as InputError
     from bertscore.errors import ModelError as ModelError
@@ -44,7 +44,7 @@ _HOMES = {
     "InputError": "errors",
     "MaskedLMScorer": "likelihood.scorer",
     "ModelError": "errors",
-    "Scores": "core.pipeline",
+    "Scores": "corpus.pipeline",
     "Summary": "analysis.summary",
     "build_baseline": "analysis.calibration",
     "clear_cache": "api",
@@ -55,7 +55,7 @@ _HOMES = {
     "plot_comparison": "analysis.comparison_plot",
     "plot_example": "api",
     "score": "api",
-    "score_table": "analysis.tables",
+    "score_table": "analysis.frames",
     "select": "analysis.selection",
     "summarize": "analysis.summary",
     "tune": "analysis.calibration",

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 import torch
 
-from bertscore.core import inputs
-from bertscore.core.embedder import Embedder
-from bertscore.core.inputs import References, Texts
-from bertscore.core.pipeline import Scores
-from bertscore.core.settings import DEFAULT_CACHE_MB, ModelSettings, StrPath
+from bertscore.corpus.pipeline import Scores
+from bertscore.model.embedder import Embedder
+from bertscore.options import inputs
+from bertscore.options.inputs import References, Texts
+from bertscore.options.settings import DEFAULT_CACHE_MB, ModelSettings, StrPath
 from bertscore.scorer import BERTScorer
 
 if TYPE_CHECKING:

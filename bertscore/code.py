@@ -10,14 +10,15 @@ import torch
 from torch import Tensor
 
 from bertscore.api import KeepingScorer
-from bertscore.core import inputs, naming
-from bertscore.core.inputs import References, Row, Texts
-from bertscore.core.matching import f_measure
-from bertscore.core.notices import Notice
-from bertscore.core.pipeline import Pipeline
-from bertscore.core.settings import StrPath, flag
-from bertscore.core.tokens import Tokens
+from bertscore.corpus.notices import Notice
+from bertscore.corpus.pipeline import Pipeline
 from bertscore.errors import InputError, InputTypeError, brief
+from bertscore.metric import signature
+from bertscore.metric.matching import f_measure
+from bertscore.model.tokens import Tokens
+from bertscore.options import inputs
+from bertscore.options.inputs import References, Row, Texts
+from bertscore.options.settings import StrPath, flag
 
 _GENERAL_MODEL = "microsoft/codebert-base-mlm"
 _LANGUAGES = {
@@ -71,11 +72,11 @@ class CodePipeline(Pipeline):
     @property
     def hash(self) -> str:
         suffixes = ["code", *["with-punc"] * (not self.no_punc), *["sources"] * self.has_sources]
-        return "_".join([naming.hash_of(self), *suffixes])
+        return "_".join([signature.hash_of(self), *suffixes])
 
     @property
     def signature(self) -> str:
-        return naming.signature_of(self, no_punc=self.no_punc, sources=self.has_sources)
+        return signature.signature_of(self, no_punc=self.no_punc, sources=self.has_sources)
 
     def _keep_code(self, text: str, tokens: Tokens) -> Tokens:
         """All is encoded, but the source and the punctuation take no part in the matching."""

@@ -7,17 +7,18 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 import torch
 
-from bertscore.core import inputs, naming, rescaling, robust, settings
-from bertscore.core.embedder import Embedder
-from bertscore.core.grid import score_grid
-from bertscore.core.inputs import References, Texts
-from bertscore.core.pipeline import Pipeline, Scores
-from bertscore.core.settings import DEFAULT_CACHE_MB, ModelSettings, StrPath, whole_number
-from bertscore.core.weights import Weights
+from bertscore.corpus.grid import score_grid
+from bertscore.corpus.pipeline import Pipeline, Scores
 from bertscore.errors import InputError, warn
 from bertscore.explain.aligning import align
 from bertscore.explain.alignment import Alignment
 from bertscore.files.idf import read_idf, write_idf
+from bertscore.metric import rescaling, robust, signature
+from bertscore.metric.weights import Weights
+from bertscore.model.embedder import Embedder
+from bertscore.options import inputs, settings
+from bertscore.options.inputs import References, Texts
+from bertscore.options.settings import DEFAULT_CACHE_MB, ModelSettings, StrPath, whole_number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -205,13 +206,13 @@ class BERTScorer:
     @property
     def hash(self) -> str:
         """The configuration in bert-score's format, to quote in a paper."""
-        return naming.hash_of(self._base)
+        return signature.hash_of(self._base)
 
     @property
     def signature(self) -> str:
         """All that can move a score: equal signatures give equal scores."""
         is_ready = self._idf is not None or not self.idf
-        return naming.signature_of(self._pipeline() if is_ready else self._base, is_ready)
+        return signature.signature_of(self._pipeline() if is_ready else self._base, is_ready)
 
     @property
     def lang(self) -> str | None:

@@ -8,7 +8,7 @@ from samples import TINY
 
 from bertscore import BERTScorer
 from bertscore.cli.main import main
-from bertscore.core.encoder import Encoder
+from bertscore.model.encoder import Encoder
 
 os.environ["MPLBACKEND"] = "agg"
 settings.register_profile(

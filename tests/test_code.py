@@ -7,7 +7,7 @@ from samples import DATA, LONG, TINY, assert_same, stacked
 
 from bertscore import BERTScoreWarning, code_score
 from bertscore.code import default_model
-from bertscore.core import catalog
+from bertscore.options import catalog
 
 RECORDED = json.loads((DATA / "code-scores.json").read_text())
 CANDS, REFS, SOURCES = RECORDED["cands"], RECORDED["refs"], RECORDED["sources"]

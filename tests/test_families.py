@@ -8,7 +8,7 @@ import transformers
 from samples import CANDS, DATA, REFS, TINY, assert_same, quiet, stacked, tiny
 
 from bertscore import BERTScorer
-from bertscore.core import packed
+from bertscore.model import packed
 
 RECORDED = json.loads((DATA / "tiny-scores.json").read_text())
 FAMILIES = list(RECORDED["scores"])

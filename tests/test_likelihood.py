@@ -9,7 +9,7 @@ import transformers
 from samples import CANDS, LONG, TINY, assert_same
 
 from bertscore import BERTScoreWarning, MaskedLMScorer
-from bertscore.core.encoder import Encoder
+from bertscore.model.encoder import Encoder
 
 NBEST = {
     "u": {

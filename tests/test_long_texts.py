@@ -4,8 +4,8 @@ import torch
 from samples import CANDS, LONG, REFS, TINY_LENGTH, assert_same, tiny
 
 from bertscore import BERTScoreWarning
-from bertscore.core import matching
-from bertscore.core.windows import windows
+from bertscore.metric import matching
+from bertscore.model.windows import windows
 
 PAIR = ["short", LONG + " Rain fell today"], ["short", LONG + " people like cars"]
 

@@ -9,7 +9,8 @@ from samples import CANDS, REFS, TINY, assert_same, stacked, tiny
 
 import bertscore
 from bertscore import BERTScorer, BERTScoreWarning
-from bertscore.core import catalog, rescaling, settings
+from bertscore.metric import rescaling
+from bertscore.options import catalog, settings
 
 PEER_SIGNATURES = {
     bertscore.score: "cands refs model_type=None num_layers=None verbose=False idf=False "

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from samples import assert_same, quiet, stacked, tiny
 
-from bertscore.core.matching import Embedded, match_grid, match_pairs
+from bertscore.metric.matching import Embedded, match_grid, match_pairs
 
 pytestmark = quiet
 each_family = pytest.mark.parametrize(

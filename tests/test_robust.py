@@ -11,8 +11,9 @@ from samples import CANDS, REFS, assert_same, stacked
 from torch.nn.functional import normalize
 
 import bertscore
-from bertscore.core import entailment, robust
-from bertscore.core.settings import ROBUST_LAYER, ROBUST_MODEL
+from bertscore.metric import robust
+from bertscore.model import entailment
+from bertscore.options.settings import ROBUST_LAYER, ROBUST_MODEL
 
 REFERENCE = "The committee approved the new budget."
 PARAPHRASE, NEGATED = (

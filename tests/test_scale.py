@@ -9,9 +9,10 @@ import torch
 from samples import CANDS, LONG, REFS, TINY, assert_same, quiet, stacked, tiny
 
 import bertscore
-from bertscore.core import arithmetic, chunks, devices, loading, pipeline
-from bertscore.core.cache import VectorCache
-from bertscore.core.encoder import Encoder
+from bertscore.corpus import chunks, pipeline
+from bertscore.model import arithmetic, devices, loading
+from bertscore.model.cache import VectorCache
+from bertscore.model.encoder import Encoder
 
 
 def numbered(size):

@@ -15,7 +15,7 @@ from samples import CANDS, REFS, assert_same, tiny
 
 from bertscore import BERTScoreWarning, score_table
 from bertscore.files import csv_tables
-from bertscore.files.tables import FORMATS
+from bertscore.files.formats import FORMATS
 
 ROWS = [
     ["id", "candidate", "reference"],

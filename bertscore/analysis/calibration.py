@@ -12,12 +12,13 @@ from bertscore.analysis.cells import Cells, Names
 from bertscore.analysis.clients import pipeline_of
 from bertscore.analysis.correlation import group_members, usable
 from bertscore.analysis.sampling import sample_texts
-from bertscore.core import inputs, naming
-from bertscore.core.inputs import Row, Texts
-from bertscore.core.settings import StrPath
 from bertscore.errors import InputError
 from bertscore.files.baselines import write_baseline
 from bertscore.files.output import check_target
+from bertscore.metric import signature
+from bertscore.options import inputs
+from bertscore.options.inputs import Row, Texts
+from bertscore.options.settings import StrPath
 from bertscore.scorer import BERTScorer
 
 
@@ -57,7 +58,7 @@ def layer_agreement(
         for x, y in usable(samples, "segments").values()
     ]
     result = _by_layer(np.mean(each, axis=0))
-    result.attrs["signature"] = naming.signature_of(pipeline)
+    result.attrs["signature"] = signature.signature_of(pipeline)
     return result
 
 
@@ -87,7 +88,7 @@ def build_baseline(
     result = _by_layer((totals / len(rows)).numpy())
     if result.to_numpy().max() > 1 - 1e-6:
         raise InputError("The texts all look alike to this model. Use a more varied corpus.")
-    result.attrs.update(pairs=len(rows), signature=naming.signature_of(pipeline))
+    result.attrs.update(pairs=len(rows), signature=signature.signature_of(pipeline))
     if path is not None:
         write_baseline(path, {layer: (p, r, f) for layer, p, r, f in result.itertuples()})
     return result

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bertscore.core import inputs
-from bertscore.core.inputs import Row
 from bertscore.errors import InputError, InputTypeError, brief, warn
 from bertscore.files.numbers import read_numbers
 from bertscore.files.table import Table, as_lists, as_text, find_column
+from bertscore.options import inputs
+from bertscore.options.inputs import Row
 
 Names = str | Sequence[str]
 

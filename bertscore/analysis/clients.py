@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, NoReturn
 
-from bertscore.core.pipeline import Pipeline
+from bertscore.corpus.pipeline import Pipeline
 from bertscore.errors import InputError, InputTypeError, brief
 from bertscore.scorer import BERTScorer
 

@@ -9,9 +9,10 @@ import pandas as pd
 
 from bertscore.analysis.clients import pipeline_of
 from bertscore.analysis.statistics import Floats, Resampling, holm
-from bertscore.core import inputs, naming
-from bertscore.core.inputs import References, Texts
 from bertscore.errors import InputError, InputTypeError, brief
+from bertscore.metric import signature
+from bertscore.options import inputs
+from bertscore.options.inputs import References, Texts
 from bertscore.scorer import BERTScorer
 
 
@@ -52,7 +53,7 @@ def compare(
     values = scored.values[:, 0].double().numpy().reshape(3, len(groups), len(names))
     first = 0 if baseline is None else names.index(baseline)
     frame = comparison_table(names, values.transpose(2, 0, 1), first, resampling)
-    frame.attrs.update(hash=naming.hash_of(pipeline), signature=naming.signature_of(pipeline))
+    frame.attrs.update(hash=signature.hash_of(pipeline), signature=signature.signature_of(pipeline))
     return frame
 
 

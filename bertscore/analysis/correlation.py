@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from bertscore.analysis.statistics import Floats, Resampling
-from bertscore.core import inputs
-from bertscore.core.progress import progress
 from bertscore.errors import InputError, warn
 from bertscore.files.numbers import read_numbers
+from bertscore.options import inputs
+from bertscore.progress import progress
 
 _FEWEST = 3
 

@@ -6,8 +6,8 @@ import math
 import re
 from typing import Any
 
-from bertscore.core.settings import choice
 from bertscore.files.csv_tables import write_rows
+from bertscore.options.settings import choice
 
 STYLES = ("text", "markdown", "latex", "csv", "json")
 

@@ -3,8 +3,8 @@
 import hashlib
 from collections.abc import Iterable
 
-from bertscore.core.settings import whole_number
 from bertscore.errors import InputError
+from bertscore.options.settings import whole_number
 
 
 def sample_texts(texts: Iterable[str], pairs: int, seed: int) -> list[str]:

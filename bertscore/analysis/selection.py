@@ -3,10 +3,10 @@
 import torch
 
 from bertscore.analysis.clients import pipeline_of
-from bertscore.core import inputs
-from bertscore.core.grid import score_grid
-from bertscore.core.inputs import Texts
+from bertscore.corpus.grid import score_grid
 from bertscore.errors import InputError
+from bertscore.options import inputs
+from bertscore.options.inputs import Texts
 from bertscore.scorer import BERTScorer
 
 

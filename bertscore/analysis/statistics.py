@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
-from bertscore.core.settings import whole_number
 from bertscore.errors import InputError, brief
+from bertscore.options.settings import whole_number
 
 Floats = NDArray[np.float64]
 

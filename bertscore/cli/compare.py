@@ -7,10 +7,10 @@ from argparse import ArgumentParser, Namespace
 
 from bertscore.analysis.reports import STYLES, format_comparison
 from bertscore.cli import options
-from bertscore.core.settings import whole_number
 from bertscore.errors import InputError
 from bertscore.files.output import check_target
 from bertscore.files.parallel import ParallelFiles
+from bertscore.options.settings import whole_number
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from bertscore.analysis.cells import Cells
 from bertscore.analysis.reports import aligned, interval, to_json
 from bertscore.cli import options, table_input
-from bertscore.core import inputs
-from bertscore.core.settings import whole_number
+from bertscore.options import inputs
+from bertscore.options.settings import whole_number
 
 if TYPE_CHECKING:
     from bertscore.analysis.correlation import Agreement
@@ -45,7 +45,7 @@ def run(arguments: Namespace) -> None:
     else:
         rows = cells.rows(arguments.candidate, table_input.references(arguments))
         scorer = options.load_scorer(arguments)
-        from bertscore.core.naming import signature_of
+        from bertscore.metric.signature import signature_of
 
         pipeline = scorer._pipeline(inputs.all_references(rows))
         values = pipeline.score(rows, verbose=verbose, place=cells.place).values

@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
-from bertscore.core import settings
+from bertscore.options import settings
 
 if TYPE_CHECKING:
     from bertscore.scorer import BERTScorer

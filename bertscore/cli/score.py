@@ -9,10 +9,10 @@ from argparse import ArgumentParser, Namespace
 
 from bertscore.cli import options
 from bertscore.cli.printing import print_scores
-from bertscore.core import inputs
 from bertscore.errors import InputError, brief
 from bertscore.files.parallel import ParallelFiles
 from bertscore.files.text import check_exists
+from bertscore.options import inputs
 
 _HINT = " To score the argument itself as a sentence, pass --text."
 
@@ -40,7 +40,7 @@ def run(arguments: Namespace) -> None:
     is_text = arguments.text or _are_sentences(given)
     lines = [tuple(given)] if is_text else ParallelFiles(given, arguments.encoding)
     scorer = options.load_scorer(arguments)
-    from bertscore.core.naming import signature_of
+    from bertscore.metric.signature import signature_of
 
     pipeline = scorer._pipeline(reference for line in lines for reference in line[1:])
     chunks = pipeline.run(

@@ -9,8 +9,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from bertscore.cli import options
-from bertscore.core import inputs
 from bertscore.files.output import check_target
+from bertscore.options import inputs
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -10,11 +10,11 @@ from bertscore.analysis.cells import Cells
 from bertscore.analysis.reports import aligned, to_json
 from bertscore.cli import options, table_input
 from bertscore.cli.printing import summary_line
-from bertscore.core import inputs
-from bertscore.core.settings import whole_number
 from bertscore.errors import brief
+from bertscore.files.formats import check_writable, format_of, write_table
 from bertscore.files.output import check_target
-from bertscore.files.tables import check_writable, format_of, write_table
+from bertscore.options import inputs
+from bertscore.options.settings import whole_number
 
 _MEASURES = ("precision", "recall", "f1")
 
@@ -43,8 +43,8 @@ def run(arguments: Namespace) -> None:
     labels = cells.labels(arguments.by)
     scorer = options.load_scorer(arguments)
     from bertscore.analysis.correlation import group_members
-    from bertscore.analysis.tables import free_names, score_columns
-    from bertscore.core.naming import signature_of
+    from bertscore.analysis.frames import free_names, score_columns
+    from bertscore.metric.signature import signature_of
 
     pipeline = scorer._pipeline(inputs.all_references(rows))
     *values, notes = score_columns(pipeline, rows, cells.place, options.shows_progress(arguments))

@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from bertscore.cli import options
+from bertscore.files.formats import FORMATS, format_of, read_table
 from bertscore.files.table import Table
-from bertscore.files.tables import FORMATS, format_of, read_table
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -3,16 +3,16 @@
 import torch
 from torch import Tensor
 
-from bertscore.core import matching, naming
-from bertscore.core.chunks import TokenRow
-from bertscore.core.inputs import Row
-from bertscore.core.pipeline import Pipeline
-from bertscore.core.rescaling import rescale
-from bertscore.core.tokens import Tokens
+from bertscore.corpus.chunks import TokenRow
+from bertscore.corpus.pipeline import Pipeline
 from bertscore.errors import InputError
 from bertscore.explain.alignment import Alignment
 from bertscore.explain.units import END, START, Span, Unit
 from bertscore.limits import MAX_ALIGNMENT_CELLS
+from bertscore.metric import matching, signature
+from bertscore.metric.rescaling import rescale
+from bertscore.model.tokens import Tokens
+from bertscore.options.inputs import Row
 
 Label = tuple[str, Span | None]
 
@@ -75,7 +75,7 @@ def align(pipeline: Pipeline, row: Row) -> Alignment:
         reference_tokens=units(reference, theirs, ours, cosines.T, floors[1]),
         similarity=rescale(cosines, floors[2]).numpy(),
         rescaled=pipeline.baseline is not None,
-        hash=naming.hash_of(pipeline),
+        hash=signature.hash_of(pipeline),
     )
 
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bertscore.core.settings import choice
 from bertscore.explain import page, terminal
 from bertscore.explain.units import Matrix, Unit, View, merge_words, word_groups
 from bertscore.files.output import write_text
+from bertscore.options.settings import choice
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -10,11 +10,12 @@ from weakref import WeakKeyDictionary
 
 import torch
 
-from bertscore.core import catalog, inputs, loading
-from bertscore.core.naming import base_hash as get_hash
-from bertscore.core.settings import Source
-from bertscore.core.weights import Weights
 from bertscore.errors import InputError
+from bertscore.metric.signature import base_hash as get_hash
+from bertscore.metric.weights import Weights
+from bertscore.model import loading
+from bertscore.options import catalog, inputs
+from bertscore.options.settings import Source
 from bertscore.scorer import BERTScorer
 
 __all__ = [

@@ -10,12 +10,12 @@ import torch
 
 from bertscore.analysis.cells import Cells, Names
 from bertscore.analysis.clients import check_options, pipeline_of
-from bertscore.analysis.tables import free_names, score_columns
-from bertscore.core import inputs
-from bertscore.core.inputs import Row
-from bertscore.core.settings import whole_number
-from bertscore.core.weights import Frequencies, idf_table
+from bertscore.analysis.frames import free_names, score_columns
 from bertscore.errors import InputError, require
+from bertscore.metric.weights import Frequencies, idf_table
+from bertscore.options import inputs
+from bertscore.options.inputs import Row
+from bertscore.options.settings import whole_number
 from bertscore.scorer import BERTScorer
 
 

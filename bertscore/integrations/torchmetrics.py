@@ -8,12 +8,12 @@ import torch
 from torch import Tensor
 
 from bertscore.analysis.clients import pipeline_of
-from bertscore.core import inputs
-from bertscore.core.digests import digest
-from bertscore.core.inputs import References, Row, Texts
-from bertscore.core.pipeline import Scores
-from bertscore.core.settings import choice
+from bertscore.corpus.pipeline import Scores
+from bertscore.digests import digest
 from bertscore.errors import InputError, require
+from bertscore.options import inputs
+from bertscore.options.inputs import References, Row, Texts
+from bertscore.options.settings import choice
 from bertscore.scorer import BERTScorer
 
 if TYPE_CHECKING:

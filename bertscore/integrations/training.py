@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from bertscore.analysis.clients import pipeline_of
-from bertscore.core import inputs
-from bertscore.core.pipeline import Scores
-from bertscore.core.rescaling import rescale
-from bertscore.core.settings import choice
+from bertscore.corpus.pipeline import Scores
 from bertscore.errors import InputError
+from bertscore.metric.rescaling import rescale
+from bertscore.options import inputs
+from bertscore.options.settings import choice
 from bertscore.scorer import BERTScorer
 
 

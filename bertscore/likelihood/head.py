@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from bertscore.core import families
-from bertscore.core.devices import exact_arithmetic
+from bertscore.model import families
+from bertscore.model.devices import exact_arithmetic
 
 
 class OutputHead:

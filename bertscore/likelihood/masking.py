@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from bertscore.core.tokens import Ids, Tokenizer, Tokens
-from bertscore.core.windows import windows
 from bertscore.errors import InputError
+from bertscore.model.tokens import Ids, Tokenizer, Tokens
+from bertscore.model.windows import windows
 
 MASKINGS = ("original", "within_word_l2r")
 

@@ -10,19 +10,21 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bertscore.core import inputs, loading, naming, settings
-from bertscore.core.chunks import blocks
-from bertscore.core.devices import find_device, send
-from bertscore.core.encoder import Encoder
-from bertscore.core.inputs import Texts
-from bertscore.core.notices import Tally
-from bertscore.core.progress import Share, progress
-from bertscore.core.settings import StrPath
-from bertscore.core.tokens import Tokenizer, Tokens
+from bertscore.corpus.chunks import blocks
+from bertscore.corpus.notices import Tally
 from bertscore.errors import InputError, ModelError, brief
 from bertscore.files.nbest import hypotheses
 from bertscore.likelihood.head import OutputHead
 from bertscore.likelihood.masking import MASKINGS, Copy, copies
+from bertscore.metric import signature
+from bertscore.model import loading
+from bertscore.model.devices import find_device, send
+from bertscore.model.encoder import Encoder
+from bertscore.model.tokens import Tokenizer, Tokens
+from bertscore.options import inputs, settings
+from bertscore.options.inputs import Texts
+from bertscore.options.settings import StrPath
+from bertscore.progress import Share, progress
 
 
 class TokenScore(NamedTuple):
@@ -144,7 +146,7 @@ class MaskedLMScorer:
     @property
     def signature(self) -> str:
         """Scores can be compared only under one signature and one masking."""
-        return naming.join_signature(
+        return signature.join_signature(
             metric="pll",
             model=self._settings.model.source.name,
             revision=self._checkpoint.revision,

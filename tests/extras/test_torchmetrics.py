@@ -3,7 +3,7 @@ import torch
 from samples import CANDS, LONG, REFS, TINY, assert_same, quiet, stacked, tiny
 
 import bertscore
-from bertscore.core import loading
+from bertscore.model import loading
 
 pytestmark = pytest.mark.extras
 

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bertscore.core.devices import exact_arithmetic
-from bertscore.core.embedder import Embedder
-from bertscore.core.tokens import Ids, Tokens
+from bertscore.model.devices import exact_arithmetic
+from bertscore.model.embedder import Embedder
+from bertscore.model.tokens import Ids, Tokens
 
 
 def margins(

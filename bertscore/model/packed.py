@@ -13,8 +13,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from bertscore.core import families
-from bertscore.core.arithmetic import Linear, linear
+from bertscore.model import families
+from bertscore.model.arithmetic import Linear, linear
 
 # Where a layer keeps its query, key, value, output, up and down products, then its two norms.
 _BERT = (

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bertscore.core import catalog
-from bertscore.core.tokens import Tokenizer
-from bertscore.core.weights import Weights
+from bertscore.metric.weights import Weights
+from bertscore.model.tokens import Tokenizer
+from bertscore.options import catalog
 
 
 class Constants(NamedTuple):

@@ -6,13 +6,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bertscore.core import families, packed
-from bertscore.core.arithmetic import choose_dtype
-from bertscore.core.batching import Batcher, pad
-from bertscore.core.devices import exact_arithmetic, send
-from bertscore.core.loading import Checkpoint
-from bertscore.core.stock import StockForward
-from bertscore.core.tokens import Ids
+from bertscore.model import families, packed
+from bertscore.model.arithmetic import choose_dtype
+from bertscore.model.batching import Batcher, pad
+from bertscore.model.devices import exact_arithmetic, send
+from bertscore.model.loading import Checkpoint
+from bertscore.model.stock import StockForward
+from bertscore.model.tokens import Ids
 
 # Tokens in a batch. A CPU multiplies at full rate from about a thousand rows on, and larger
 # activations only fall out of its caches.

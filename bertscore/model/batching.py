@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from bertscore.core.devices import is_out_of_memory
+from bertscore.model.devices import is_out_of_memory
 
 T = TypeVar("T")
 

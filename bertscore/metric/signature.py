@@ -2,8 +2,8 @@
 
 import transformers
 
-from bertscore.core.digests import digest
-from bertscore.core.pipeline import Pipeline
+from bertscore.corpus.pipeline import Pipeline
+from bertscore.digests import digest
 from bertscore.version import __version__
 
 

@@ -7,11 +7,12 @@ import numpy as np
 
 from bertscore.analysis.cells import Cells, Names
 from bertscore.analysis.clients import pipeline_of
-from bertscore.core import inputs, naming
-from bertscore.core.inputs import Row
-from bertscore.core.notices import Notice
-from bertscore.core.pipeline import Pipeline
+from bertscore.corpus.notices import Notice
+from bertscore.corpus.pipeline import Pipeline
 from bertscore.errors import warn
+from bertscore.metric import signature
+from bertscore.options import inputs
+from bertscore.options.inputs import Row
 from bertscore.scorer import BERTScorer
 
 ADDED = ("precision", "recall", "f1", "note")
@@ -36,7 +37,9 @@ def score_table(
     result = frame.copy()
     for name, values in zip(free_names(cells.header), columns, strict=True):
         result[name] = values
-    result.attrs.update(hash=naming.hash_of(pipeline), signature=naming.signature_of(pipeline))
+    result.attrs.update(
+        hash=signature.hash_of(pipeline), signature=signature.signature_of(pipeline)
+    )
     return result
 
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from bertscore.core import matching
-from bertscore.core.notices import Notice, Tally
-from bertscore.core.pipeline import Pipeline
-from bertscore.core.rescaling import rescale
+from bertscore.corpus.notices import Notice, Tally
+from bertscore.corpus.pipeline import Pipeline
+from bertscore.metric import matching
+from bertscore.metric.rescaling import rescale
 
 
 def score_grid(pipeline: Pipeline, texts: Sequence[str], others: Sequence[str] | None) -> Tensor:

@@ -9,10 +9,10 @@ from typing import Any, Literal
 import torch
 import transformers
 
-from bertscore.core import families, hub
-from bertscore.core.digests import digest
-from bertscore.core.settings import Source
+from bertscore.digests import digest
 from bertscore.errors import InputError, InputTypeError, ModelError, brief
+from bertscore.model import families, hub
+from bertscore.options.settings import Source
 
 Head = Literal["masked-lm", "classifier"]
 

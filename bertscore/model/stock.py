@@ -11,9 +11,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from bertscore.core import families
-from bertscore.core.arithmetic import reduce_products
 from bertscore.errors import ModelError
+from bertscore.model import families
+from bertscore.model.arithmetic import reduce_products
 
 
 class StockForward:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
-from bertscore.core.tokens import Tokens
+from bertscore.model.tokens import Tokens
 
 T = TypeVar("T")
 U = TypeVar("U")

@@ -8,12 +8,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from bertscore.core import families
-from bertscore.core.digests import digest
-from bertscore.core.loading import Checkpoint
-from bertscore.core.notices import Notice
-from bertscore.core.splitters import Pieces, Span, splitter_for
+from bertscore.corpus.notices import Notice
+from bertscore.digests import digest
 from bertscore.errors import ModelError
+from bertscore.model import families
+from bertscore.model.loading import Checkpoint
+from bertscore.model.splitters import Pieces, Span, splitter_for
 
 Ids = NDArray[np.int64]
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bertscore.core import catalog
 from bertscore.errors import InputError, InputTypeError, brief
+from bertscore.options import catalog
 
 DTYPES = ("float32", "bfloat16", "float16", "fast")
 LONG_TEXT = ("truncate", "window", "error")

@@ -8,13 +8,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from bertscore.core import loading, robust
-from bertscore.core.cache import VectorCache
-from bertscore.core.devices import find_device, send
-from bertscore.core.encoder import Encoder
-from bertscore.core.settings import ModelSettings
-from bertscore.core.tokens import Ids, Tokenizer, Tokens
-from bertscore.core.windows import windows
+from bertscore.metric import robust
+from bertscore.model import loading
+from bertscore.model.cache import VectorCache
+from bertscore.model.devices import find_device, send
+from bertscore.model.encoder import Encoder
+from bertscore.model.tokens import Ids, Tokenizer, Tokens
+from bertscore.model.windows import windows
+from bertscore.options.settings import ModelSettings
 
 
 class Embedder:

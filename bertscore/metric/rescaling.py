@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from bertscore.core import catalog
-from bertscore.core.settings import Settings
 from bertscore.errors import InputError
 from bertscore.files.baselines import Baseline, read_baseline
+from bertscore.options import catalog
+from bertscore.options.settings import Settings
 
 
 def find_baseline(settings: Settings) -> Baseline:

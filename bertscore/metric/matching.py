@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bertscore.core.batching import Batcher
-from bertscore.core.devices import exact_arithmetic, send
-from bertscore.core.weights import Shares
+from bertscore.metric.weights import Shares
+from bertscore.model.batching import Batcher
+from bertscore.model.devices import exact_arithmetic, send
 
 _BLOCK_CELLS = 2**23  # similarities held at once, so that memory grows in line with length
 _CPU_TOKENS, _ACCELERATOR_TOKENS = 2048, 32_768  # on each side of a batch of pairs

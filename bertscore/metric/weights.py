@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bertscore.core.digests import digest
-from bertscore.core.tokens import Ids, Tokenizer
+from bertscore.digests import digest
 from bertscore.errors import InputError, brief
+from bertscore.model.tokens import Ids, Tokenizer
 
 Shares = NDArray[np.float32]
 

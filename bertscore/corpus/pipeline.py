@@ -8,19 +8,20 @@ from typing import ClassVar, NamedTuple
 import torch
 from torch import Tensor
 
-from bertscore.core import entailment, matching, references, robust
-from bertscore.core.chunks import TokenRow, blocks, chunks, map_ahead
-from bertscore.core.devices import release_free_memory
-from bertscore.core.embedder import Embedder
-from bertscore.core.inputs import Row
-from bertscore.core.matching import Embedded
-from bertscore.core.notices import Notice, Tally
-from bertscore.core.progress import Share, progress
-from bertscore.core.rescaling import rescale
-from bertscore.core.settings import Settings
-from bertscore.core.tokens import Tokens
-from bertscore.core.weights import Frequencies, Weights, count_documents, idf_table
+from bertscore.corpus.chunks import TokenRow, blocks, chunks, map_ahead
+from bertscore.corpus.notices import Notice, Tally
 from bertscore.errors import InputError, ModelError
+from bertscore.metric import matching, references, robust
+from bertscore.metric.matching import Embedded
+from bertscore.metric.rescaling import rescale
+from bertscore.metric.weights import Frequencies, Weights, count_documents, idf_table
+from bertscore.model import entailment
+from bertscore.model.devices import release_free_memory
+from bertscore.model.embedder import Embedder
+from bertscore.model.tokens import Tokens
+from bertscore.options.inputs import Row
+from bertscore.options.settings import Settings
+from bertscore.progress import Share, progress
 
 _CHUNK_BYTES, _MIN_CHUNK_TOKENS = 96 * 2**20, 4096
 

@@ -15,8 +15,8 @@ import torch
 import transformers
 from transformers.utils import cached_file
 
-from bertscore.core.settings import Source
 from bertscore.errors import InputError, MissingExtraError, ModelError
+from bertscore.options.settings import Source
 
 T = TypeVar("T")
 _LOADING = threading.Lock()  # transformers changes process-wide state while it loads

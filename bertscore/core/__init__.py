@@ -1,1 +1,0 @@
-"""The way of the data: inputs, tokens, vectors, weights, matching, rescaling."""

@@ -1,0 +1,1 @@
+"""Rows in, a result out: any number of them, in flat memory."""

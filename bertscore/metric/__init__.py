@@ -1,0 +1,1 @@
+"""The paper, in `bertscore.py`, with its parts and its variants."""

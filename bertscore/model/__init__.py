@@ -1,0 +1,1 @@
+"""From text to vectors or logits. Nothing here knows a metric."""
