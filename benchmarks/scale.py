@@ -68,7 +68,7 @@ if "window" in arguments.only:
     scorer.score(sentences[-4:], sentences[-8:-4])
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     texts = [" ".join(words[start : start + 18_500]) for start in (0, 20_000)]
-    lengths = [len(tokens.ids) for tokens in scorer._pipeline().tokenize(texts)]
+    lengths = [len(tokens.ids) for tokens in scorer.metric.tokenize(texts)]
     scorer.score(*texts)
     growth = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
     print(f"Texts of {lengths[0]} and {lengths[1]} tokens: peak {growth:.0f} MB above the model")
@@ -76,8 +76,8 @@ if {"matrix", "skew"} & set(arguments.only):
     scorer = bertscore.BERTScorer(lang="en", cache_mb=0)
     scorer.score(sentences[-4:], sentences[-8:-4])
 if "matrix" in arguments.only:
-    pipeline, rows, columns = scorer._pipeline(), sentences[:300], sentences[300:600]
-    encoding = timed(lambda: pipeline.embed(pipeline.tokenize(rows), pipeline.tokenize(columns)))
+    metric, rows, columns = scorer.metric, sentences[:300], sentences[300:600]
+    encoding = timed(lambda: metric.embedder.embed(*map(metric.tokenize, (rows, columns)), 64))
     matrix = timed(lambda: scorer.matrix(rows, columns))
     print(f"300 x 300: {matrix:.1f} s, encoding {encoding:.1f} s, {matrix / encoding - 1:+.0%}")
 if "skew" in arguments.only:

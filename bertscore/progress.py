@@ -1,41 +1,56 @@
-"""Progress bars, on stderr."""
+"""Progress bars, on stderr. The code that does the work only calls `report`."""
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 
-Advance = Callable[[float], object]
+Step = Callable[[float], AbstractContextManager[None]]
+
+_listener: ContextVar[Callable[[float], None]] = ContextVar("progress", default=lambda _: None)
+
+
+def report(fraction: float) -> None:
+    """Say that a further fraction of the current step is done."""
+    _listener.get()(fraction)
+
+
+def part(fraction: float) -> AbstractContextManager[None]:
+    """A step that takes this fraction of the step around it."""
+    return _step(_listener.get(), fraction)
 
 
 @contextmanager
-def progress(verbose: bool, total: int | None, unit: str = "pair") -> Iterator[Advance]:
-    """Yields a function that takes the further amount done, which may be a fraction."""
+def bar(verbose: bool, total: int | None, unit: str = "pair") -> Iterator[Step]:
+    """Yields `step`: the work inside `with step(n)` moves the bar by n units."""
     if not verbose:
-        yield lambda amount: None
+        yield lambda size: _step(lambda _: None, size)
         return
     from tqdm.auto import tqdm
 
     done = 0.0
-    with tqdm(total=total, desc="Scoring", unit=unit, file=sys.stderr) as bar:
+    with tqdm(total=total, desc="Scoring", unit=unit, file=sys.stderr) as shown:
 
         def advance(amount: float) -> None:
             nonlocal done
             done += amount
-            bar.update(round(done) - bar.n)
+            shown.update(round(done) - shown.n)
 
-        yield advance
+        yield lambda size: _step(advance, size)
 
 
-class Share:
-    """Spreads `amount` of progress over a step that reports fractions of itself, or nothing."""
+@contextmanager
+def _step(advance: Callable[[float], None], size: float) -> Iterator[None]:
+    left = size
 
-    def __init__(self, advance: Advance, amount: float) -> None:
-        self._advance, self._amount, self._left = advance, amount, amount
+    def listen(fraction: float) -> None:
+        nonlocal left
+        advance(amount := min(fraction * size, left))
+        left -= amount
 
-    def __call__(self, fraction: float) -> None:
-        self._left -= fraction * self._amount
-        self._advance(fraction * self._amount)
-
-    def finish(self) -> None:
-        self._advance(self._left)
-        self._left = 0.0
+    outer = _listener.set(listen)
+    try:
+        yield
+        advance(left)
+    finally:
+        _listener.reset(outer)

@@ -6,7 +6,7 @@ import torch
 from samples import DATA, LONG, TINY, assert_same, stacked
 
 from bertscore import BERTScoreWarning, code_score
-from bertscore.code import default_model
+from bertscore.metric.code import default_model
 from bertscore.options import catalog
 
 RECORDED = json.loads((DATA / "code-scores.json").read_text())
@@ -14,7 +14,7 @@ CANDS, REFS, SOURCES = RECORDED["cands"], RECORDED["refs"], RECORDED["sources"]
 MODEL = {"model_type": TINY / "roberta", "num_layers": 2}
 
 
-@pytest.mark.checkpoint
+@pytest.mark.large
 @pytest.mark.parametrize("case", RECORDED["cases"], ids=lambda case: str(case["options"]))
 def test_scores_equal_those_of_code_bert_score(case):
     options = case["options"] | {"sources": SOURCES if case["options"]["sources"] else None}

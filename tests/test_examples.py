@@ -11,7 +11,7 @@ from samples import CANDS, REFS, ROOT, assert_same
 
 import bertscore
 
-pytestmark = pytest.mark.checkpoint
+pytestmark = pytest.mark.large
 EXAMPLES = ROOT / "examples"
 
 

@@ -49,8 +49,8 @@ def test_the_packed_forward_pass_equals_the_stock_one(family, monkeypatch):
     ours = tiny(family, None, all_layers=True)
     monkeypatch.setattr(packed, "supports", lambda encoder: False)
     stock = tiny(family, None, all_layers=True)
-    assert ours._base.embedder.encoder.is_packed
-    assert not stock._base.embedder.encoder.is_packed
+    assert ours.metric.embedder.encoder.is_packed
+    assert not stock.metric.embedder.encoder.is_packed
     assert_same(ours.score(*texts), stock.score(*texts), 2e-6)
 
 
@@ -95,7 +95,7 @@ def test_other_encoders_give_the_stock_models_vectors(kind, values, tmp_path):
 
 
 def test_layers_above_the_chosen_one_are_not_loaded():
-    assert len(tiny("roberta", 1)._base.embedder.checkpoint.model.encoder.layer) == 1
+    assert len(tiny("roberta", 1).metric.embedder.checkpoint.model.encoder.layer) == 1
 
 
 def test_blenderbots_end_token_is_added_on_every_transformers():

@@ -12,7 +12,7 @@ from bertscore import BERTScoreWarning
 
 
 def ids(scorer, text):
-    return scorer._base.tokenize([text])[0].ids.tolist()
+    return scorer.metric.tokenize([text])[0].ids.tolist()
 
 
 def test_weights_count_every_reference_and_each_token_once():

@@ -5,6 +5,7 @@ from samples import CANDS, LONG, REFS, TINY_LENGTH, assert_same, tiny
 
 from bertscore import BERTScoreWarning
 from bertscore.metric import matching
+from bertscore.metric.bertscore import f_measure
 from bertscore.model.windows import windows
 
 PAIR = ["short", LONG + " Rain fell today"], ["short", LONG + " people like cars"]
@@ -35,7 +36,7 @@ def test_texts_that_fit_get_exactly_the_default_scores():
 @pytest.mark.parametrize("family", ["roberta", "t5", "xlnet"])
 @pytest.mark.parametrize("length", [96, 97, 141, 142, 189, 500])
 def test_each_token_comes_once_from_its_most_central_window(family, length):
-    tokenizer = tiny(family)._base.embedder.tokenizer
+    tokenizer = tiny(family).metric.embedder.tokenizer
     ids = tokenizer.wrap(np.arange(1000, 1000 + length))
     cut = windows(ids, tokenizer)
     assert np.concatenate([w.ids[w.keep] for w in cut]).tolist() == ids.tolist()
@@ -66,4 +67,4 @@ def test_matching_long_texts_holds_only_a_block_of_similarities(monkeypatch):
 
 def test_f1_is_zero_between_opposite_signs():
     precision, recall = torch.tensor([-0.05, 0.0, 0.5]), torch.tensor([0.049, 0.0, 1.0])
-    assert matching.f_measure(precision, recall).tolist() == pytest.approx([0, 0, 2 / 3])
+    assert f_measure(precision, recall).tolist() == pytest.approx([0, 0, 2 / 3])

@@ -148,7 +148,7 @@ def test_without_a_network_a_cached_model_loads_in_silence_and_another_fails_cle
 @pytest.mark.checkpoint
 def test_a_pinned_revision_is_loaded_and_named():
     latest = BERTScorer("distilroberta-base", 1)
-    commit = latest._base.embedder.checkpoint.commit
+    commit = latest.metric.embedder.checkpoint.commit
     pinned = BERTScorer("distilroberta-base", 1, revision=commit)
     assert f"revision:{commit[:12]}" in pinned.signature
     assert pinned.hash == f"{latest.hash}_revision-{commit}"
@@ -164,6 +164,6 @@ def test_padding_does_not_beat_a_negative_similarity():
     assert_same([measure[:1] for measure in together], scorer.score(*pair))
 
 
-@pytest.mark.checkpoint
+@pytest.mark.large
 def test_t5_gives_a_one_token_text_a_full_score():
     assert_same(bertscore.score("yes", "yes", "t5-small"), [[1]] * 3)

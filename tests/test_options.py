@@ -10,7 +10,8 @@ from samples import CANDS, REFS, TINY, assert_same, stacked, tiny
 import bertscore
 from bertscore import BERTScorer, BERTScoreWarning
 from bertscore.metric import rescaling
-from bertscore.options import catalog, settings
+from bertscore.options import catalog
+from bertscore.options.settings import Settings
 
 PEER_SIGNATURES = {
     bertscore.score: "cands refs model_type=None num_layers=None verbose=False idf=False "
@@ -45,14 +46,14 @@ def test_positional_arguments_are_those_of_bert_score(function):
     ],
 )
 def test_a_language_picks_its_model(lang, model, layer):
-    chosen = settings.resolve(lang=lang).model
-    assert (chosen.source.name, chosen.num_layers) == (model, layer)
+    chosen = Settings(lang=lang).completed()
+    assert (chosen.name, chosen.num_layers) == (model, layer)
 
 
 @pytest.mark.parametrize("name", ["FacebookAI/roberta-base", "google-bert/bert-base-uncased"])
 def test_a_models_long_name_has_the_short_names_layer_and_baseline(name):
-    long, short = (settings.resolve(model_type=n, lang="en") for n in (name, name.split("/")[1]))
-    assert long.model.num_layers == short.model.num_layers
+    long, short = (Settings("en", n).completed() for n in (name, name.split("/")[1]))
+    assert long.num_layers == short.num_layers
     assert rescaling.find_baseline(long) == rescaling.find_baseline(short)
 
 
@@ -87,6 +88,8 @@ def test_the_published_tables_are_all_there():
         ({"device": "abacus"}, "device='abacus'"),
         ({"tokenizer": "bert"}, "not a transformers tokenizer"),
         ({"preset": "robust"}, "Leave out model_type and num_layers"),
+        ({"preset": "robust", "tokenizer": object()}, "Leave out model_type and tokenizer"),
+        ({"preset": "code"}, "one of 'robust'"),
     ],
 )
 def test_a_bad_option_is_refused_with_its_remedy(options, message):
@@ -168,3 +171,23 @@ def test_verbose_shows_a_bar_on_stderr_only(scorer, capsys):
     output = capsys.readouterr()
     assert output.out == ""
     assert "3/3" in output.err
+
+
+def test_to_moves_a_scorer_and_keeps_its_weights_and_scores():
+    scorer = tiny(idf=True, idf_sents=REFS)
+    expected, signature = scorer.score(CANDS, REFS), scorer.signature
+    assert scorer.to(torch.device("cpu", 0)) is scorer
+    assert (scorer.device, scorer.signature) == ("cpu:0", signature)
+    assert_same(scorer.score(CANDS, REFS), expected, 1e-6)
+    with pytest.raises(ValueError, match="abacus"):
+        scorer.to("abacus")
+
+
+def test_evaluate_gives_named_measures_notes_and_both_names():
+    with pytest.warns(BERTScoreWarning, match="segment 1"):
+        result = tiny(idf=True).evaluate([("a", "a"), ("", ["b"])], place="segment {}".format)
+    assert list(result.measures) == ["precision", "recall", "f1"]
+    assert result.measures["f1"].tolist() == pytest.approx([1, 0])
+    assert [[note.value for note in notes] for notes in result.notes] == [[], ["blank text"]]
+    same = tiny(idf=True, idf_sents=["a", "b"])
+    assert (result.hash, result.signature) == (same.hash, same.signature)

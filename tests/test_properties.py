@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from samples import assert_same, quiet, stacked, tiny
 
 from bertscore.metric.matching import Embedded, match_grid, match_pairs
+from bertscore.metric.robust import ENGLISH
 
 pytestmark = quiet
 each_family = pytest.mark.parametrize(
@@ -76,12 +77,12 @@ def plain_match(candidate, reference, power):
 @given(lengths=st.lists(st.integers(1, 9), min_size=2, max_size=6), seed=st.integers(0, 999))
 def test_the_batched_matcher_equals_a_plain_one(power, lengths, seed):
     generator = np.random.default_rng(seed)
-    texts = []
+    texts, pool = [], ENGLISH._replace(power=power).pool
     for length in lengths:
         vectors = torch.tensor(generator.normal(size=(1, length, 4)), dtype=torch.float32)
         weights = generator.dirichlet(np.ones(length)).astype(np.float32)
         texts.append(Embedded(torch.nn.functional.normalize(vectors, dim=-1), weights))
     plain = [[plain_match(c, r, power) for r in texts] for c in texts]
     expected = torch.tensor(plain).permute(2, 0, 1)
-    assert_same(match_grid(texts, texts, power)[:, 0], expected)
-    assert_same(match_pairs(texts[:-1], texts[1:], power)[:, 0], expected.diagonal(1, 1, 2))
+    assert_same(match_grid(texts, texts, pool)[:, 0], expected)
+    assert_same(match_pairs(texts[:-1], texts[1:], pool)[:, 0], expected.diagonal(1, 1, 2))

@@ -15,8 +15,12 @@ def name(case):
     return "-".join([case["texts"], *(f"{key}={value}" for key, value in case["options"].items())])
 
 
-@pytest.mark.checkpoint
-@pytest.mark.parametrize("case", RECORDED["cases"], ids=name)
+def marked(case):
+    is_small = case["options"].get("model_type") == "distilroberta-base"
+    return pytest.param(case, marks=pytest.mark.checkpoint if is_small else pytest.mark.large)
+
+
+@pytest.mark.parametrize("case", [marked(case) for case in RECORDED["cases"]], ids=name)
 def test_scores_equal_those_of_bert_score(case):
     texts = RECORDED["texts"][case["texts"]]
     scores = bertscore.score(texts["cands"], texts["refs"], **case["options"])

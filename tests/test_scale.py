@@ -9,7 +9,8 @@ import torch
 from samples import CANDS, LONG, REFS, TINY, assert_same, quiet, stacked, tiny
 
 import bertscore
-from bertscore.corpus import chunks, pipeline
+from bertscore.corpus import chunks
+from bertscore.metric import matching
 from bertscore.model import arithmetic, devices, loading
 from bertscore.model.cache import VectorCache
 from bertscore.model.encoder import Encoder
@@ -148,12 +149,8 @@ def test_a_training_loops_modes_do_not_move_scores(scorer):
 def test_reduced_precision_is_close_and_is_named(family, dtype):
     scorer = tiny(family, dtype=dtype)
     change = stacked(scorer.score(CANDS, REFS)) - stacked(tiny(family).score(CANDS, REFS))
-    assert 0 < change.abs().max() < 0.02
+    assert 0 < change.abs().max() < 5e-3
     assert f"dtype:{dtype}" in scorer.signature
-
-
-def test_fast_gives_true_scores_on_this_machine(scorer):
-    assert_same(tiny(dtype="fast").score(CANDS, REFS), scorer.score(CANDS, REFS), 5e-3)
 
 
 @pytest.mark.parametrize(("native", "dtype"), [(True, "bfloat16"), (False, "float32")])
@@ -161,7 +158,7 @@ def test_fast_is_bfloat16_only_on_a_cpu_that_has_it(scorer, monkeypatch, native,
     monkeypatch.setattr(arithmetic, "cpu_has_bfloat16", lambda: native)
     fast = tiny(dtype="fast", device="cpu")
     assert f"dtype:{dtype}" in fast.signature
-    assert_same(fast.score(CANDS, REFS), scorer.score(CANDS, REFS), 5e-3)
+    assert_same(fast.score(CANDS, REFS), tiny(dtype=dtype).score(CANDS, REFS), 0)
 
 
 @pytest.mark.parametrize(
@@ -178,9 +175,12 @@ def test_fast_follows_the_gpus_generation(monkeypatch, generation, fits, dtype):
     assert arithmetic.choose_dtype("fast", torch.device("cuda"), fits) == dtype
 
 
-@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
+@pytest.mark.skipif(not arithmetic.cpu_has_bfloat16(), reason="needs bfloat16")
 def test_the_prepacked_product_equals_the_plain_one():
-    layer, x = torch.nn.Linear(32, 48).requires_grad_(False), torch.randn(7, 32)
+    layer, x = (
+        torch.nn.Linear(32, 48).bfloat16().requires_grad_(False),
+        torch.randn(7, 32).bfloat16(),
+    )
     torch.testing.assert_close(arithmetic.prepacked(layer.weight, layer.bias)(x), layer(x))
 
 
@@ -196,13 +196,13 @@ def test_nothing_waits_for_the_device_before_the_end_of_a_chunk(monkeypatch):
     scorer, reached = tiny(long_text="window"), []
     meta = torch.device("meta")
     monkeypatch.setattr(torch, "autocast", lambda *a, **k: torch.no_grad())
-    scorer._base.embedder.encoder = Encoder(scorer._base.embedder.checkpoint, meta, "bfloat16")
+    scorer.metric.embedder.encoder = Encoder(scorer.metric.embedder.checkpoint, meta, "bfloat16")
 
-    def finish(self, matched):
+    def to_host(matched):
         reached.append(matched.device)
-        return torch.zeros(3, *matched.shape[1:])
+        return torch.zeros(matched.shape)
 
-    monkeypatch.setattr(pipeline.Pipeline, "finish", finish)
+    monkeypatch.setattr(torch.Tensor, "cpu", to_host)
     scorer.score([*CANDS, LONG], [*REFS, "a"])
     scorer.matrix(CANDS, REFS)
     assert reached == [meta, meta]
@@ -220,3 +220,18 @@ def test_the_next_block_is_tokenized_while_this_one_is_used():
     assert next(results) == 0
     assert second_started.wait(30)
     assert list(results) == [1, 2]
+
+
+def test_an_alignment_encodes_each_text_once_without_a_cache(encoded):
+    tiny(cache_mb=0).align(CANDS[0], REFS)
+    assert len(encoded) == 4
+
+
+def test_the_vectors_of_many_references_are_held_a_part_at_a_time(scorer, monkeypatch):
+    references, held, real = numbered(300), [], matching.match_pairs
+    expected = scorer.score("old cars", references), scorer.align("old cars", references)
+    monkeypatch.setattr(type(scorer.metric.embedder), "chunk_tokens", 100)
+    monkeypatch.setattr(matching, "match_pairs", lambda *a: held.append(len(a[1])) or real(*a))
+    assert_same(scorer.score("old cars", references), expected[0], 1e-6)
+    assert sum(held) == 300 > 5 * max(held)
+    assert scorer.align("old cars", references).reference_index == expected[1].reference_index

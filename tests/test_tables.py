@@ -209,3 +209,14 @@ def test_the_users_own_f1_column_is_not_overwritten(scorer):
     with pytest.warns(BERTScoreWarning, match="bertscore_f1"):
         found = score_table(frame, scorer)
     assert (found["f1"][0], found["bertscore_f1"][0]) == (7, pytest.approx(1))
+
+
+def test_sheet_chooses_between_sheets_with_the_same_columns(command):
+    book = openpyxl.Workbook()
+    for sheet, rows in [(book.active, 1), (book.create_sheet("New"), 2)]:
+        for row in [["candidate", "reference"], *[["a", "b"]] * rows]:
+            sheet.append(row)
+    book.save("in.xlsx")
+    assert "Choose one with --sheet" in command("table", "in.xlsx")[2]
+    assert summary(command("table", "in.xlsx", "--sheet", "New", "--json"))["count"] == 2
+    assert "has no sheet 'Old'" in command("table", "in.xlsx", "--sheet", "Old")[2]

@@ -9,17 +9,15 @@ import torch
 from scipy import stats
 
 from bertscore.analysis.cells import Cells, Names
-from bertscore.analysis.clients import pipeline_of
 from bertscore.analysis.correlation import group_members, usable
 from bertscore.analysis.sampling import sample_texts
 from bertscore.errors import InputError
 from bertscore.files.baselines import write_baseline
 from bertscore.files.output import check_target
-from bertscore.metric import signature
 from bertscore.options import inputs
 from bertscore.options.inputs import Row, Texts
-from bertscore.options.settings import StrPath
-from bertscore.scorer import BERTScorer
+from bertscore.options.values import StrPath
+from bertscore.scorer import BERTScorer, checked_scorer
 
 
 def tune(
@@ -32,9 +30,16 @@ def tune(
     by: str | None = None,
     verbose: bool = False,
 ) -> pd.DataFrame:
-    """Pearson's r with the ratings, by layer, from one pass of a scorer with `all_layers=True`.
+    """Pearson's r with the ratings, as a DataFrame by layer. The best layer is `["f1"].idxmax()`.
 
-    The best layer is `result["f1"].idxmax()`. With `by`, r is the mean over that column's groups.
+    Args:
+        frame: A DataFrame of rated pairs.
+        scorer: A `BERTScorer` with `all_layers=True`.
+        candidate: The name of the column of generated texts.
+        reference: The name of the column of references, or several names.
+        human: The name of the column of ratings.
+        by: The name of a column of groups. Then r is the mean over the groups.
+        verbose: Show a progress bar.
     """
     cells = Cells.of_frame(frame)
     rows, ratings = cells.rows(candidate, reference), cells.numbers(human)
@@ -49,8 +54,8 @@ def layer_agreement(
     place: Callable[[int], str],
     verbose: bool,
 ) -> pd.DataFrame:
-    pipeline = pipeline_of(scorer, inputs.all_references(rows), all_layers=True)
-    values = pipeline.score(rows, verbose=verbose, place=place).values.double().numpy()
+    scored = checked_scorer(scorer, all_layers=True).evaluate(rows, verbose=verbose, place=place)
+    values = np.array([measure.tolist() for measure in scored.scores])
     members = group_members(groups, len(rows))
     samples = {name: (values[..., part], np.array(ratings)[part]) for name, part in members.items()}
     each = [
@@ -58,7 +63,7 @@ def layer_agreement(
         for x, y in usable(samples, "segments").values()
     ]
     result = _by_layer(np.mean(each, axis=0))
-    result.attrs["signature"] = signature.signature_of(pipeline)
+    result.attrs["signature"] = scored.signature
     return result
 
 
@@ -71,24 +76,32 @@ def build_baseline(
     seed: int = 0,
     verbose: bool = False,
 ) -> pd.DataFrame:
-    """Mean scores of random pairs of distinct texts, by layer. `path` saves them as a baseline.
+    """Mean scores of random pairs of distinct texts, as a DataFrame by layer.
 
-    The scorer needs `all_layers=True`, and no rescaling.
+    Args:
+        texts: Unrelated texts of the language and length that you will score.
+        scorer: A `BERTScorer` with `all_layers=True`, and no rescaling.
+        path: Save the result here, for use as `baseline_path`.
+        pairs: The most pairs to draw.
+        seed: The seed of the draw.
+        verbose: Show a progress bar.
     """
     pool = sample_texts(inputs.each_text(texts, "texts"), pairs, seed)
     if path is not None:
         check_target(path)
-    pipeline = pipeline_of(scorer, pool, all_layers=True)
+    scorer = checked_scorer(scorer, all_layers=True).for_references(pool)
     if scorer.rescale_with_baseline:
         raise InputError("A baseline is made of raw scores. Use a scorer without rescaling.")
     # Each text meets the next one, in a ring: every text is encoded once and used twice.
     rows = [Row(text, (other,)) for text, other in zip(pool, pool[1:] + pool[:1], strict=True)]
-    chunks = pipeline.run(rows, verbose=verbose, total=len(rows), place="sampled pair {}".format)
-    totals = torch.stack([chunk.values.double().sum(2) for chunk in chunks]).sum(0)
+    chunks = scorer.evaluate_chunks(
+        rows, verbose=verbose, total=len(rows), place="sampled pair {}".format
+    )
+    totals = torch.stack([torch.stack(chunk.scores).double().sum(-1) for chunk in chunks]).sum(0)
     result = _by_layer((totals / len(rows)).numpy())
     if result.to_numpy().max() > 1 - 1e-6:
         raise InputError("The texts all look alike to this model. Use a more varied corpus.")
-    result.attrs.update(pairs=len(rows), signature=signature.signature_of(pipeline))
+    result.attrs.update(pairs=len(rows), signature=scorer.signature)
     if path is not None:
         write_baseline(path, {layer: (p, r, f) for layer, p, r, f in result.itertuples()})
     return result

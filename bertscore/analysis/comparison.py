@@ -7,13 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bertscore.analysis.clients import pipeline_of
 from bertscore.analysis.statistics import Floats, Resampling, holm
 from bertscore.errors import InputError, InputTypeError, brief
-from bertscore.metric import signature
 from bertscore.options import inputs
 from bertscore.options.inputs import References, Texts
-from bertscore.scorer import BERTScorer
+from bertscore.scorer import BERTScorer, checked_scorer
 
 
 def compare(
@@ -31,6 +29,8 @@ def compare(
 
     `delta` is the difference in mean F1 from `baseline`, by default the first system. `p_value`
     comes from a paired randomization test, with Holm's correction. `attrs` holds the signature.
+    `systems` maps names to candidates, which the `scorer` scores against `refs`, with a progress
+    bar if `verbose`. `confidence`, `resamples` and `seed` are as in `summarize`.
     """
     resampling = Resampling(confidence, resamples, seed)
     if not hasattr(systems, "items") or not (outputs := dict(systems.items())):
@@ -42,18 +42,18 @@ def compare(
     by_system = [_rows(name, outputs[name], groups) for name in names]
     if not groups:
         raise InputError("There are no segments to compare the systems on.")
-    pipeline = pipeline_of(scorer, inputs.all_references(by_system[0]))
+    scorer = checked_scorer(scorer).for_references(inputs.all_references(by_system[0]))
 
     def place(index: int) -> str:
         return f"row {index // len(names)} of {names[index % len(names)]!r}"
 
     # Segment by segment, so that each reference is encoded once however small the cache is.
     rows = [row for segment in zip(*by_system, strict=True) for row in segment]
-    scored = pipeline.score(rows, verbose=verbose, place=place)
-    values = scored.values[:, 0].double().numpy().reshape(3, len(groups), len(names))
+    scored = scorer.evaluate(rows, verbose=verbose, place=place)
+    values = np.array([m.tolist() for m in scored.scores]).reshape(3, len(groups), len(names))
     first = 0 if baseline is None else names.index(baseline)
     frame = comparison_table(names, values.transpose(2, 0, 1), first, resampling)
-    frame.attrs.update(hash=signature.hash_of(pipeline), signature=signature.signature_of(pipeline))
+    frame.attrs.update(scored.names())
     return frame
 
 

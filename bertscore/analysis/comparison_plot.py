@@ -14,7 +14,10 @@ from bertscore.explain.units import visible
 def plot_comparison(
     frame: Any, fname: str | os.PathLike[str] = "", *, ax: Axes | None = None
 ) -> Figure:
-    """`frame` is the result of `compare`. The best system is at the top."""
+    """`frame` is the result of `compare`. The best system is at the top.
+
+    `fname` saves the picture, and `ax` takes matplotlib axes to draw on.
+    """
     about, ranked = frame.attrs, frame.sort_values("f1")
     figure, axes = figures.axes_for(ax, (7.5, min(1.5 + 0.35 * len(frame), 20.0)))
     places = range(len(ranked))

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
+from bertscore import progress
 from bertscore.analysis.statistics import Floats, Resampling
 from bertscore.errors import InputError, warn
 from bertscore.files.numbers import read_numbers
 from bertscore.options import inputs
-from bertscore.progress import progress
 
 _FEWEST = 3
 
@@ -26,7 +26,10 @@ class Coefficient(NamedTuple):
 
 @dataclass(frozen=True)
 class Agreement:
-    """With groups, each coefficient is the mean over them. `count` is of segments, or systems."""
+    """The coefficients `pearson`, `spearman` and `kendall`, over `count` segments.
+
+    With `groups`, each is the mean over them. `system` has the same for the systems' means.
+    """
 
     pearson: Coefficient
     spearman: Coefficient
@@ -47,10 +50,11 @@ def correlate(
     seed: int = 0,
     verbose: bool = False,
 ) -> Agreement:
-    """Pearson's r, Spearman's rho and Kendall's tau-b between one score and one rating a segment.
+    """Pearson's r, Spearman's rho and Kendall's tau-b between `scores` and `human` ratings.
 
     `by` gives each segment a group, such as its language pair. `system` gives each its system,
-    and adds the agreement between the systems' mean scores and mean ratings.
+    and adds the agreement between the systems' mean scores and mean ratings. `verbose` shows a
+    progress bar. `confidence`, `resamples` and `seed` are as in `summarize`.
     """
     resampling = Resampling(confidence, resamples, seed)
     x = _numbers(getattr(scores, "f1", scores), "scores")
@@ -79,13 +83,8 @@ def check_ratings(
     """Refuse, before any scoring, ratings that no scores could be correlated with."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        correlate(
-            np.random.default_rng(0).random(len(ratings)),
-            ratings,
-            by=by,
-            system=system,
-            resamples=100,
-        )
+        noise = np.random.default_rng(0).random(len(ratings))
+        correlate(noise, ratings, by=by, system=system, resamples=100)
 
 
 def group_members(
@@ -120,7 +119,7 @@ def _over_groups(
 ) -> Agreement:
     generator, found, groups = resampling.generator(), [], {}
     kept = usable(samples, unit)
-    with progress(verbose, len(kept), "group") as advance, warnings.catch_warnings():
+    with progress.bar(verbose, len(kept), "group") as step, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # a resample can be constant; it is then left out
         for name, (x, y) in kept.items():
             resampled = stats.bootstrap(
@@ -136,7 +135,8 @@ def _over_groups(
             found.append((_coefficients(x, y), resampled))
             if name is not None:
                 groups[name] = _agreement(*found[-1], len(x), resampling.confidence)
-            advance(1)
+            with step(1):
+                pass
         values, resampled = (np.nanmean(part, 0) for part in zip(*found, strict=True))
     count = sum(len(x) for x, _ in kept.values())
     return replace(_agreement(values, resampled, count, resampling.confidence), groups=groups)

@@ -1,19 +1,13 @@
 """Score the rows of a table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from bertscore.analysis.cells import Cells, Names
-from bertscore.analysis.clients import pipeline_of
-from bertscore.corpus.notices import Notice
-from bertscore.corpus.pipeline import Pipeline
+from bertscore.corpus.result import Result
 from bertscore.errors import warn
-from bertscore.metric import signature
-from bertscore.options import inputs
-from bertscore.options.inputs import Row
-from bertscore.scorer import BERTScorer
+from bertscore.notes import in_words
+from bertscore.scorer import BERTScorer, checked_scorer
 
 ADDED = ("precision", "recall", "f1", "note")
 
@@ -28,28 +22,26 @@ def score_table(
 ) -> Any:
     """A copy of the DataFrame, plus the columns precision, recall, f1 and note.
 
-    `reference` names one column or several; a cell may hold a list. An empty cell is a blank text.
+    Args:
+        frame: A pandas DataFrame. An empty cell is a blank text.
+        scorer: A `BERTScorer`.
+        candidate: The name of the column of generated texts.
+        reference: The name of the column of references, or several names. A cell may hold a list.
+        verbose: Show a progress bar.
     """
     cells = Cells.of_frame(frame)
     rows = cells.rows(candidate, reference)
-    pipeline = pipeline_of(scorer, inputs.all_references(rows))
-    columns = score_columns(pipeline, rows, cells.place, verbose)
-    result = frame.copy()
-    for name, values in zip(free_names(cells.header), columns, strict=True):
-        result[name] = values
-    result.attrs.update(
-        hash=signature.hash_of(pipeline), signature=signature.signature_of(pipeline)
-    )
-    return result
+    result = checked_scorer(scorer).evaluate(rows, verbose=verbose, place=cells.place)
+    scored = frame.copy()
+    for name, values in zip(free_names(cells.header), as_columns(result), strict=True):
+        scored[name] = values
+    scored.attrs.update(result.names())
+    return scored
 
 
-def score_columns(
-    pipeline: Pipeline, rows: Sequence[Row], place: Callable[[int], str], verbose: bool
-) -> list[Any]:
+def as_columns(result: Result) -> list[Any]:
     """The four columns of `ADDED`: three arrays and a list of strings."""
-    scored = pipeline.score(rows, verbose=verbose, place=place)
-    notes = ["; ".join(n.value for n in Notice if n in notices) for notices in scored.notices]
-    return [*scored.values[:, 0].numpy().astype(np.float64), notes]
+    return [*(m.double().numpy() for m in result.scores), list(map(in_words, result.notes))]
 
 
 def free_names(header: Sequence[Any]) -> list[str]:

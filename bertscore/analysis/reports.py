@@ -7,7 +7,7 @@ import re
 from typing import Any
 
 from bertscore.files.csv_tables import write_rows
-from bertscore.options.settings import choice
+from bertscore.options.values import choice
 
 STYLES = ("text", "markdown", "latex", "csv", "json")
 
@@ -20,7 +20,7 @@ _LATEX = {
 
 
 def format_comparison(frame: Any, style: str = "text") -> str:
-    """`frame` is the result of `compare`."""
+    """`frame` is the result of `compare`, and `style` is text, markdown, latex, csv or json."""
     choice("style", style, STYLES)
     about = frame.attrs
     records = frame.reset_index().to_dict("records")

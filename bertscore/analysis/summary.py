@@ -11,6 +11,8 @@ from bertscore.errors import InputError, brief
 
 
 class Summary(NamedTuple):
+    """The precision, recall and f1 of a system, each as its `mean`, `low` and `high`."""
+
     precision: Estimate
     recall: Estimate
     f1: Estimate
@@ -19,7 +21,10 @@ class Summary(NamedTuple):
 def summarize(
     scores: Sequence[Any], *, confidence: float = 0.95, resamples: int = 2000, seed: int = 0
 ) -> Summary:
-    """The mean precision, recall and F1 of `scores`, each with a bootstrap interval."""
+    """The mean precision, recall and F1 of `scores`, each with a bootstrap interval.
+
+    The interval has the level `confidence`, and comes from `resamples` draws with this `seed`.
+    """
     resampling = Resampling(confidence, resamples, seed)
     try:
         values = np.stack(

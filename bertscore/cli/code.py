@@ -27,12 +27,11 @@ def run(arguments: Namespace) -> None:
     cells = Cells.of_table(table_input.read(arguments, arguments.source, default_format="jsonl"))
     rows = cells.rows(arguments.candidate, table_input.references(arguments))
     sources = cells.texts(arguments.source) if arguments.source else None
-    from bertscore.code import CodeScores, prepare
+    from bertscore.code import code_scorer, in_context
 
-    given = options.given_options(arguments)
-    pipeline, rows = prepare(rows, sources, arguments.language, not arguments.keep_punc, given)
-    scored = pipeline.score(rows, verbose=options.shows_progress(arguments), place=cells.place)
-    names = {"hash": pipeline.hash, "signature": pipeline.signature}
-    print_scores(
-        [scored.values[:, 0]], CodeScores._fields, names, arguments.seg_level, arguments.json
+    given, verbose = options.given_options(arguments), options.shows_progress(arguments)
+    scorer = code_scorer(arguments.language, not arguments.keep_punc, bool(sources), given)
+    result = scorer.evaluate(
+        in_context(rows, sources) if sources else rows, verbose=verbose, place=cells.place
     )
+    print_scores([result], arguments.seg_level, arguments.json)

@@ -10,7 +10,7 @@ from bertscore.cli import options
 from bertscore.errors import InputError
 from bertscore.files.output import check_target
 from bertscore.files.parallel import ParallelFiles
-from bertscore.options.settings import whole_number
+from bertscore.options.values import whole_number
 
 
 def configure(parser: ArgumentParser) -> None:

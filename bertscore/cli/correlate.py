@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 from bertscore.analysis.cells import Cells
 from bertscore.analysis.reports import aligned, interval, to_json
 from bertscore.cli import options, table_input
-from bertscore.options import inputs
-from bertscore.options.settings import whole_number
+from bertscore.options.values import whole_number
 
 if TYPE_CHECKING:
     from bertscore.analysis.correlation import Agreement
@@ -44,17 +43,9 @@ def run(arguments: Namespace) -> None:
         scores, names = cells.numbers(arguments.scores), {"scores": arguments.scores}
     else:
         rows = cells.rows(arguments.candidate, table_input.references(arguments))
-        scorer = options.load_scorer(arguments)
-        from bertscore.metric.signature import signature_of
-
-        pipeline = scorer._pipeline(inputs.all_references(rows))
-        values = pipeline.score(rows, verbose=verbose, place=cells.place).values
-        scores = values[_MEASURES.index(arguments.measure), 0].tolist()
-        names = {
-            "hash": scorer.hash,
-            "signature": signature_of(pipeline),
-            "measure": arguments.measure,
-        }
+        result = options.load_scorer(arguments).evaluate(rows, verbose=verbose, place=cells.place)
+        scores = result.measures[arguments.measure].tolist()
+        names = result.names() | {"measure": arguments.measure}
     found = correlate(scores, ratings, by=by, system=system, seed=arguments.seed, verbose=verbose)
     if arguments.json:
         print(to_json(names | _as_dict(found)))

@@ -21,7 +21,7 @@ from bertscore.limits import MAX_LINE_CHARACTERS
 if TYPE_CHECKING:
     from bertscore.likelihood.scorer import MaskedLMScorer
 
-_SHARED = ("model", "dtype", "device", "batch_size", "revision", "trust_remote_code")
+_SHARED = ("model_type", "dtype", "device", "batch_size", "revision", "trust_remote_code")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -75,7 +75,9 @@ def _score(arguments: Namespace) -> str:
     scorer, verbose = _load(arguments), options.shows_progress(arguments)
     from bertscore.likelihood.scorer import PseudoPerplexity, total
 
-    scores = list(scorer._scores(texts, arguments.masking, verbose, lambda row: f"line {row + 1}"))
+    scores = scorer.token_scores(
+        texts, arguments.masking, verbose=verbose, place=lambda row: f"line {row + 1}"
+    )
     perplexity = PseudoPerplexity.of(texts, scores)
     signature = f"{scorer.signature}|masking:{arguments.masking}"
     if arguments.json:

@@ -4,8 +4,12 @@ import json
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections import Counter
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from bertscore.corpus.result import Result
 
 _LABELS = {"precision": "P", "recall": "R", "f1": "F1", "f3": "F3"}
 
@@ -15,27 +19,24 @@ def summary_line(configuration: str, means: dict[str, float]) -> str:
     return " ".join([configuration, *(f"{_LABELS[m]}: {value:.6f}" for m, value in means.items())])
 
 
-def print_scores(
-    chunks: Iterable[Any],
-    measures: Sequence[str],
-    names: dict[str, str],
-    segments: bool,
-    as_json: bool,
-) -> None:
-    """`chunks` are tensors (measures, rows); `names` holds the hash and the signature."""
-    totals, count = [0.0] * len(measures), 0
+def print_scores(results: Iterable["Result"], segments: bool, as_json: bool) -> None:
+    totals: Counter[str] = Counter()
+    count = 0
     with tempfile.TemporaryFile("w+", encoding="ascii") as spool:
-        for chunk in chunks:
-            totals = [a + b for a, b in zip(totals, chunk.double().sum(1).tolist(), strict=True)]
-            for number, row in enumerate(chunk.T.tolist() if segments else (), count):
+        for result in results:
+            columns = {name: values.tolist() for name, values in result.measures.items()}
+            totals.update({name: sum(values) for name, values in columns.items()})
+            for number, row in enumerate(
+                zip(*columns.values(), strict=True) if segments else (), count
+            ):
                 if as_json:
                     spool.write(
-                        ", " * bool(number) + json.dumps(dict(zip(measures, row, strict=True)))
+                        ", " * bool(number) + json.dumps(dict(zip(columns, row, strict=True)))
                     )
                 else:
                     spool.write("\t".join(f"{value:.6f}" for value in row) + "\n")
-            count += chunk.shape[1]
-        means = {measure: total / count for measure, total in zip(measures, totals, strict=True)}
+            count += len(result.notes)
+        means, names = {name: total / count for name, total in totals.items()}, result.names()
         opening, closing = summary_line(names["hash"], means) + "\n", ""
         if as_json:
             opening = json.dumps({**names, "count": count, **means})[:-1]

@@ -12,7 +12,6 @@ from bertscore.cli.printing import print_scores
 from bertscore.errors import InputError, brief
 from bertscore.files.parallel import ParallelFiles
 from bertscore.files.text import check_exists
-from bertscore.options import inputs
 
 _HINT = " To score the argument itself as a sentence, pass --text."
 
@@ -40,22 +39,15 @@ def run(arguments: Namespace) -> None:
     is_text = arguments.text or _are_sentences(given)
     lines = [tuple(given)] if is_text else ParallelFiles(given, arguments.encoding)
     scorer = options.load_scorer(arguments)
-    from bertscore.metric.signature import signature_of
 
-    pipeline = scorer._pipeline(reference for line in lines for reference in line[1:])
-    chunks = pipeline.run(
-        inputs.each_pair((line[0], line[1:]) for line in lines),
-        verbose=options.shows_progress(arguments),
+    scorer = scorer.for_references(reference for line in lines for reference in line[1:])
+    chunks = scorer.evaluate_chunks(
+        ((line[0], line[1:]) for line in lines),
         total=len(lines),
+        verbose=options.shows_progress(arguments),
         place=lambda row: f"line {row + 1}",
     )
-    print_scores(
-        (chunk.values[:, 0] for chunk in chunks),
-        ["precision", "recall", "f1"],
-        {"hash": scorer.hash, "signature": signature_of(pipeline)},
-        arguments.seg_level,
-        arguments.json,
-    )
+    print_scores(chunks, arguments.seg_level, arguments.json)
 
 
 def _are_sentences(given: list[str]) -> bool:

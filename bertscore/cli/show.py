@@ -35,9 +35,7 @@ def run(arguments: Namespace) -> None:
 
             check_format(arguments.file)
     scorer = options.load_scorer(arguments, lang=arguments.lang or "en")
-    from bertscore.explain.aligning import align
-
-    alignment = align(scorer._pipeline(row.references), row)
+    alignment = scorer.for_references(row.references).align(*row)
     level = {"level": arguments.level} if arguments.level else {}
     if not arguments.file:
         print(alignment.to_text(color=_wants_color(), **level))

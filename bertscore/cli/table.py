@@ -13,8 +13,7 @@ from bertscore.cli.printing import summary_line
 from bertscore.errors import brief
 from bertscore.files.formats import check_writable, format_of, write_table
 from bertscore.files.output import check_target
-from bertscore.options import inputs
-from bertscore.options.settings import whole_number
+from bertscore.options.values import whole_number
 
 _MEASURES = ("precision", "recall", "f1")
 
@@ -43,11 +42,10 @@ def run(arguments: Namespace) -> None:
     labels = cells.labels(arguments.by)
     scorer = options.load_scorer(arguments)
     from bertscore.analysis.correlation import group_members
-    from bertscore.analysis.frames import free_names, score_columns
-    from bertscore.metric.signature import signature_of
+    from bertscore.analysis.frames import as_columns, free_names
 
-    pipeline = scorer._pipeline(inputs.all_references(rows))
-    *values, notes = score_columns(pipeline, rows, cells.place, options.shows_progress(arguments))
+    result = scorer.evaluate(rows, verbose=options.shows_progress(arguments), place=cells.place)
+    *values, notes = as_columns(result)
     if arguments.output:
         columns = [*(measure.round(7).tolist() for measure in values), notes]
         by_row = [dict(zip(table.filled(), column, strict=True)) for column in columns]
@@ -60,8 +58,7 @@ def run(arguments: Namespace) -> None:
 
     groups = group_members(labels, len(rows)) if labels else {}
     report = {
-        "hash": scorer.hash,
-        "signature": signature_of(pipeline),
+        **result.names(),
         "count": len(rows),
         **means(slice(None)),
         "notes": {note: notes.count(note) for note in dict.fromkeys(notes) if note},

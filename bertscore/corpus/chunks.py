@@ -2,20 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
-from bertscore.model.tokens import Tokens
+from bertscore.metric.pairs import TokenRow
 
 T = TypeVar("T")
 U = TypeVar("U")
 
 _BLOCK_ITEMS, _BLOCK_CHARACTERS = 1024, 500_000
 _CHUNK_PAIRS = 4096
-
-
-class TokenRow(NamedTuple):
-    candidate: Tokens
-    references: tuple[Tokens, ...]
 
 
 def blocks(items: Iterable[T], characters: Callable[[T], int]) -> Iterator[list[T]]:
@@ -41,18 +36,18 @@ def chunks(rows: Iterable[TokenRow], budget: int) -> Iterator[list[TokenRow]]:
     seen: set[bytes] = set()
     tokens = pairs = 0
     last: list[bytes] = []
-    for row in rows:
-        references = [reference.ids.tobytes() for reference in row.references]
+    for candidate, group in rows:
+        references = [reference.ids.tobytes() for reference in group]
         allowance = 2 if references == last else 1
         if tokens >= allowance * budget or pairs >= allowance * _CHUNK_PAIRS:
             yield chunk
             chunk, seen, tokens, pairs = [], set(), 0, 0
-        fresh = {row.candidate.ids.tobytes(), *references} - seen
-        tokens += sum(map(len, fresh)) // row.candidate.ids.itemsize
+        fresh = {candidate.ids.tobytes(), *references} - seen
+        tokens += sum(map(len, fresh)) // candidate.ids.itemsize
         pairs += len(references)
         seen |= fresh
         last = references
-        chunk.append(row)
+        chunk.append((candidate, group))
     if chunk:
         yield chunk
 

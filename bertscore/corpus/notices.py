@@ -1,73 +1,70 @@
 """Things that a user should know about their texts, gathered into one warning per kind."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
-from enum import Enum
+from collections.abc import Iterable
+from itertools import repeat
 
 from bertscore.errors import warn
+from bertscore.notes import Note, Notes
+from bertscore.options.inputs import ROW, Place
 
 _FIRST_ROWS = 5
 
 
-class Notice(Enum):
-    """The value is the note that a table shows."""
-
-    BLANK = "blank text"
-    BLANK_REFERENCE = "blank reference skipped"
-    TRUNCATED = "truncated"
-    UNKNOWN = "mostly unknown tokens"
-    SURROGATE = "lone surrogate replaced"
-    EQUAL_WEIGHTS = "no IDF weight"
-
-
 _MESSAGES = {
-    Notice.BLANK: "a blank text (empty, or special tokens only), which scores a raw 0",
-    Notice.BLANK_REFERENCE: "a blank reference, which is skipped in favour of the others",
-    Notice.TRUNCATED: "a text that was truncated to the model's limit of {limit} tokens",
-    Notice.UNKNOWN: "a text made mostly of unknown tokens, which all look alike to this model",
-    Notice.SURROGATE: "a lone surrogate, which was replaced with U+FFFD",
-    Notice.EQUAL_WEIGHTS: "a text whose IDF weights are all 0, so equal weights were used",
+    Note.BLANK: "a blank text (empty, or special tokens only), which scores a raw 0",
+    Note.BLANK_REFERENCE: "a blank reference, which is skipped in favour of the others",
+    Note.TRUNCATED: "a text that was truncated to the model's limit of {limit} tokens",
+    Note.UNKNOWN: "a text made mostly of unknown tokens, which all look alike to this model",
+    Note.SURROGATE: "a lone surrogate, which was replaced with U+FFFD",
+    Note.EQUAL_WEIGHTS: "a text whose IDF weights are all 0, so equal weights were used",
 }
 _REMEDIES = {
-    Notice.TRUNCATED: " Use long_text='window' to score the whole text.",
-    Notice.UNKNOWN: " Use a model whose vocabulary covers this text.",
-    Notice.EQUAL_WEIGHTS: " Compute IDF over more, and more varied, references.",
+    Note.TRUNCATED: " Use long_text='window' to score the whole text.",
+    Note.UNKNOWN: " Use a model whose vocabulary covers this text.",
+    Note.EQUAL_WEIGHTS: " Compute IDF over more, and more varied, references.",
 }
 
 
 class Tally:
-    """Counts and first rows of one call, in constant memory. `place` names a row for the user."""
+    """Counts the notes of one call in constant memory, and warns as its `with` block ends."""
 
-    def __init__(self, limit: int, place: Callable[[int], str] = "row {}".format) -> None:
-        self._limit, self.place = limit, place
-        self._counts: Counter[Notice] = Counter()
-        self._first: defaultdict[Notice, list[int]] = defaultdict(list)
+    def __init__(self, limit: int, place: Place = ROW) -> None:
+        self._limit, self._place = limit, place
+        self._counts: Counter[Note] = Counter()
+        self._first: defaultdict[Note, list[int]] = defaultdict(list)
         self._rows, self._total, self._blank_total = 0, 0.0, 0.0
 
-    def add(self, notices: Iterable[Notice], f1: float = 0.0) -> None:
-        """Record the next row."""
-        for notice in notices:
-            self._counts[notice] += 1
-            if len(self._first[notice]) < _FIRST_ROWS:
-                self._first[notice].append(self._rows)
-            if notice is Notice.BLANK:
-                self._blank_total += f1
-        self._rows += 1
-        self._total += f1
+    def add(self, rows: Iterable[Notes], f1: Iterable[float] | None = None) -> None:
+        """Record the next rows."""
+        for notes, score in zip(rows, f1 or repeat(0.0), strict=False):
+            for note in notes:
+                self._counts[note] += 1
+                if len(self._first[note]) < _FIRST_ROWS:
+                    self._first[note].append(self._rows)
+                if note is Note.BLANK:
+                    self._blank_total += score
+            self._rows += 1
+            self._total += score
 
-    def warn(self) -> None:
-        for notice in filter(self._counts.get, Notice):
-            count = self._counts[notice]
-            first = ", ".join(map(self.place, self._first[notice]))
+    def __enter__(self) -> "Tally":
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *error: object) -> None:
+        if kind not in (None, GeneratorExit):  # a caller that stops early has used some scores
+            return
+        for note in filter(self._counts.get, Note):
+            count = self._counts[note]
+            first = ", ".join(map(self._place, self._first[note]))
             more = ", ..." if count > _FIRST_ROWS else ""
             warn(
                 f"{count} of {self._rows} rows {'has' if count == 1 else 'have'} "
-                f"{_MESSAGES[notice].format(limit=self._limit)} ({first}{more})."
-                + (self._shift() if notice is Notice.BLANK else _REMEDIES.get(notice, ""))
+                f"{_MESSAGES[note].format(limit=self._limit)} ({first}{more})."
+                + (self._shift() if note is Note.BLANK else _REMEDIES.get(note, ""))
             )
 
     def _shift(self) -> str:
-        others = self._rows - self._counts[Notice.BLANK]
+        others = self._rows - self._counts[Note.BLANK]
         if not others or not self._total:
             return ""
         mean, without = self._total / self._rows, (self._total - self._blank_total) / others

@@ -3,13 +3,15 @@
 import torch
 from torch import Tensor
 
-from bertscore.corpus.chunks import TokenRow
-from bertscore.corpus.pipeline import Pipeline
+from bertscore.corpus import scoring
+from bertscore.corpus.notices import Tally
 from bertscore.errors import InputError
 from bertscore.explain.alignment import Alignment
 from bertscore.explain.units import END, START, Span, Unit
 from bertscore.limits import MAX_ALIGNMENT_CELLS
-from bertscore.metric import matching, signature
+from bertscore.metric.bertscore import BERTScore, Texts
+from bertscore.metric.matching import similarity
+from bertscore.metric.pairs import Pairs
 from bertscore.metric.rescaling import rescale
 from bertscore.model.tokens import Tokens
 from bertscore.options.inputs import Row
@@ -17,51 +19,42 @@ from bertscore.options.inputs import Row
 Label = tuple[str, Span | None]
 
 
-def align(pipeline: Pipeline, row: Row) -> Alignment:
-    candidate, *references = pipeline.tokenize([row.candidate, *row.references], spans=True)
+def align(metric: BERTScore, row: Row) -> Alignment:
+    ((candidate, references),) = scoring.tokenize_rows(metric, [row], spans=True)
     longest = max(len(reference.ids) for reference in references)
     if len(candidate.ids) * longest > MAX_ALIGNMENT_CELLS:
         raise InputError(
             f"Aligning {len(candidate.ids):,} with {longest:,} tokens is over the limit of "
             f"{MAX_ALIGNMENT_CELLS:,} cells. Align a part of the texts; `score` takes them whole."
         )
-    layer = pipeline.shown_layer
-    precision, recall, f1 = pipeline.score([row]).values[:, layer, 0].tolist()
-    chosen = 0
-    if len(references) > 1:
-        each = pipeline.score_chunk([TokenRow(candidate, (one,)) for one in references])
-        blank = torch.tensor([reference.blank for reference in references])
-        chosen = int(each.values[2, layer].masked_fill(blank, -torch.inf).argmax())
-    reference = references[chosen]
-
-    is_blank = candidate.blank or reference.blank
+    layer = metric.embedder.layers.index(metric.embedder.layer)
+    reference, highest = references[0], -torch.inf
     cosines = torch.zeros(len(candidate.ids), len(reference.ids))
-    if not is_blank:
-        (left,), (right,), _ = pipeline.embed([candidate], [reference])
-        cosines = matching.similarity(left.vectors[layer], right.vectors[layer]).clamp(max=1).cpu()
-    # A token is rescaled as the measure that it counts towards; the matrix, as F1.
-    floors = [None] * 3 if pipeline.baseline is None else list(pipeline.baseline[:, layer])
-    ours = _labels(pipeline, row.candidate, candidate)
-    theirs = _labels(pipeline, row.references[chosen], reference)
 
-    def units(
-        tokens: Tokens,
-        labels: list[Label],
-        others: list[Label],
-        matrix: Tensor,
-        floor: Tensor | None,
-    ) -> tuple[Unit, ...]:
-        weights = pipeline.weights.shares(tokens.ids)[0].tolist()
-        if is_blank:
-            zero = float(rescale(torch.zeros(()), floor))
-            return tuple(
-                Unit(*one, w, zero, None, "") for one, w in zip(labels, weights, strict=True)
-            )
-        best, places = matrix.max(1)
-        found = zip(labels, weights, rescale(best, floor).tolist(), places.tolist(), strict=True)
-        return tuple(
-            Unit(*one, w, value, place, others[place][0]) for one, w, value, place in found
-        )
+    def keep_the_best(pairs: Pairs, texts: Texts, scores: Tensor) -> None:
+        nonlocal reference, highest, cosines
+        f1, index = scores[metric.measures.index("f1"), layer].max(0)
+        if f1 > highest:
+            reference, highest = pairs.references[int(index)], float(f1)
+            sides = (texts[text].vectors[layer] for text in (candidate, reference))
+            cosines = similarity(*sides).clamp(max=1).cpu()
+
+    result = scoring.score_chunk(metric, [(candidate, references)], keep_the_best)
+    with Tally(metric.embedder.tokenizer.max_length) as tally:
+        tally.add(result.notes)
+    precision, recall, f1 = (measure.flatten()[layer].item() for measure in result.scores)
+    chosen, is_blank = references.index(reference), candidate.blank or reference.blank
+    # A token is rescaled as the measure that it counts towards; the matrix, as F1.
+    floors = [None] * 3 if metric.baseline is None else list(metric.baseline[:, layer])
+    texts = row.candidate, row.references[chosen]
+    labels = _labels(metric, texts[0], candidate), _labels(metric, texts[1], reference)
+
+    def units(tokens: Tokens, side: int, matrix: Tensor) -> tuple[Unit, ...]:
+        best, places = matrix.max(1) if matrix.numel() else (matrix.sum(1), matrix.sum(1))
+        weights, values = metric.weights.of(tokens).tolist(), rescale(best, floors[side]).tolist()
+        matches = [(None, "") if is_blank else (i, labels[1 - side][i][0]) for i in places.tolist()]
+        found = zip(labels[side], weights, values, matches, strict=True)
+        return tuple(Unit(*label, weight, value, *match) for label, weight, value, match in found)
 
     return Alignment(
         candidate=row.candidate,
@@ -71,16 +64,16 @@ def align(pipeline: Pipeline, row: Row) -> Alignment:
         precision=precision,
         recall=recall,
         f1=f1,
-        candidate_tokens=units(candidate, ours, theirs, cosines, floors[0]),
-        reference_tokens=units(reference, theirs, ours, cosines.T, floors[1]),
+        candidate_tokens=units(candidate, 0, cosines),
+        reference_tokens=units(reference, 1, cosines.T),
         similarity=rescale(cosines, floors[2]).numpy(),
-        rescaled=pipeline.baseline is not None,
-        hash=signature.hash_of(pipeline),
+        rescaled=metric.baseline is not None,
+        hash=metric.hash,
     )
 
 
-def _labels(pipeline: Pipeline, text: str, tokens: Tokens) -> list[Label]:
-    opening = len(pipeline.embedder.tokenizer.prefix)
+def _labels(metric: BERTScore, text: str, tokens: Tokens) -> list[Label]:
+    opening = len(metric.embedder.tokenizer.prefix)
     return [
         (text[span[0] : span[1]] if span else START if index < opening else END, span)
         for index, span in enumerate(tokens.spans)

@@ -9,7 +9,7 @@ import numpy as np
 from bertscore.explain import page, terminal
 from bertscore.explain.units import Matrix, Unit, View, merge_words, word_groups
 from bertscore.files.output import write_text
-from bertscore.options.settings import choice
+from bertscore.options.values import choice
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,7 +24,8 @@ class Alignment:
     `precision`, `recall` and `f1` are the row's scores, as `score` gives them. With several
     references, the tokens are those of the one with the highest F1, number `reference_index`.
     `similarity` has a row per candidate token and a column per reference token, start and end
-    tokens included.
+    tokens included: those are `candidate_tokens` and `reference_tokens`. `reference_count`,
+    `rescaled` and `hash` say how the row was scored.
     """
 
     candidate: str
@@ -60,17 +61,7 @@ class Alignment:
         sides = {"candidate": view.candidate_units, "reference": view.reference_units}
         columns = "side position text start end special weight similarity match match_text".split()
         rows = [
-            (
-                side,
-                i,
-                u.text,
-                *(u.span or (None, None)),
-                u.special,
-                u.weight,
-                u.similarity,
-                u.match,
-                u.match_text,
-            )
+            [side, i, u.text, *(u.span or (None, None)), *(getattr(u, c) for c in columns[5:])]
             for side, units in sides.items()
             for i, u in enumerate(units)
         ]
@@ -85,20 +76,23 @@ class Alignment:
         level: str = "token",
         show: bool = False,
     ) -> "Figure":
-        """The heatmap, drawn on `ax` or a figure of its own. `fname` saves it: PNG, SVG or PDF."""
+        """The heatmap, drawn on `ax` or a figure of its own. `fname` saves it: PNG, SVG or PDF.
+
+        `level` is "token" or "word". `show` also displays the figure.
+        """
         from bertscore.explain import figures
 
         return figures.heatmap_figure(self._view(level), fname, ax, show)
 
     def to_html(self, path: str | os.PathLike[str] | None = None, *, level: str = "word") -> str:
-        """One self-contained page with both texts tinted, also written to `path` if given."""
+        """A self-contained page, tinted by word or token (`level`), also written to `path`."""
         document = page.document(self._view(level), self.hash)
         if path is not None:
             write_text(path, document)
         return document
 
     def to_text(self, *, color: bool = False, level: str = "word") -> str:
-        """Both texts for a terminal: tinted, or with the weakest matches in brackets."""
+        """Both texts by word or token (`level`): in `color`, or with weak matches in brackets."""
         return terminal.render(self._view(level), color)
 
     def _repr_html_(self) -> str:
@@ -108,9 +102,8 @@ class Alignment:
         rows, columns, matrix = self.candidate_tokens, self.reference_tokens, self.similarity
         if choice("level", level, ("token", "word")) == "word":
             # Two words are as similar as their two most similar tokens.
-            for axis, (text, units) in enumerate(
-                [(self.candidate, rows), (self.reference, columns)]
-            ):
+            sides = [(self.candidate, rows), (self.reference, columns)]
+            for axis, (text, units) in enumerate(sides):
                 starts = np.array([group[0] for group in word_groups(text, units)], dtype=np.intp)
                 matrix = np.maximum.reduceat(matrix, starts, axis)
             rows, columns = self.candidate_words, self.reference_words

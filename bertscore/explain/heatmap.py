@@ -49,15 +49,8 @@ def draw(view: View, ax: Axes) -> None:
     # Raw similarities fill a narrow band, and a few outliers would flatten the colours within it.
     low = min(float(np.quantile(matrix, 0.05)), 0.95)
     high = max(float(matrix.max()), low + 0.05)
-    image = ax.imshow(
-        matrix,
-        cmap="Blues",
-        vmin=low,
-        vmax=high,
-        aspect="auto",
-        origin="upper",
-        interpolation="none",
-    )
+    layout: dict[str, Any] = {"aspect": "auto", "origin": "upper", "interpolation": "none"}
+    image = ax.imshow(matrix, cmap="Blues", vmin=low, vmax=high, **layout)
     bar = ax.figure.colorbar(image, ax=ax, fraction=0.04, pad=0.02, aspect=40, extend="min")
     bar.set_label("Similarity (best matches outlined)", fontsize=8)
     bar.ax.tick_params(labelsize=8)

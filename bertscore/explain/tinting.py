@@ -29,11 +29,8 @@ def unrelated_level(view: View) -> float:
     cells = view.similarity[np.ix_(*map(np.flatnonzero, own))]
     # In a very short pair the typical cell is itself a match, so the start and end tokens count.
     cells = cells if cells.size > 16 else view.similarity
-    return (
-        min(float(np.quantile(cells, 0.5 if cells.size > 16 else 0.25)), 0.95)
-        if cells.size
-        else 0.0
-    )
+    share = 0.5 if cells.size > 16 else 0.25
+    return min(float(np.quantile(cells, share)), 0.95) if cells.size else 0.0
 
 
 def runs(text: str, units: Sequence[Unit], floor: float) -> Iterator[Run]:

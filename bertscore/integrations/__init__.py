@@ -1,10 +1,5 @@
 """Thin adapters to other libraries. Each module imports its own extra."""
 
-import importlib
-from types import ModuleType
+import lazy_loader
 
-
-def __getattr__(name: str) -> ModuleType:
-    if name not in ("ray", "torchmetrics", "training"):
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return importlib.import_module(f"{__name__}.{name}")
+__getattr__, __dir__, _ = lazy_loader.attach(__name__, ["ray", "torchmetrics", "training"])

@@ -3,31 +3,21 @@
 import copy
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import torch
 
+from bertscore.corpus.scoring import idf_of
 from bertscore.errors import InputError
-from bertscore.metric.signature import base_hash as get_hash
-from bertscore.metric.weights import Weights
+from bertscore.metric.signature import base_hash
 from bertscore.model import loading
 from bertscore.options import catalog, inputs
-from bertscore.options.settings import Source
+from bertscore.options.settings import Settings
 from bertscore.scorer import BERTScorer
 
-__all__ = [
-    "bert_cos_score_idf",
-    "get_hash",
-    "get_idf_dict",
-    "get_model",
-    "get_tokenizer",
-    "lang2model",
-    "model2layers",
-    "sent_encode",
-]
+get_hash = base_hash
 
 
 class _Models(dict[str, str]):
@@ -50,24 +40,26 @@ _model_options: WeakKeyDictionary[Any, tuple[str, int]] = WeakKeyDictionary()
 
 def get_tokenizer(model_type: str, use_fast: bool = False) -> Any:
     scorer = BERTScorer(model_type, num_layers=0, device="cpu", use_fast_tokenizer=use_fast)
-    tokenizer = copy.deepcopy(scorer._base.embedder.checkpoint.tokenizer)
+    tokenizer = copy.deepcopy(scorer.metric.embedder.checkpoint.tokenizer)
     _tokenizing[tokenizer] = scorer
     return tokenizer
 
 
 def get_model(model_type: str, num_layers: int, all_layers: bool | None = None) -> Any:
-    model = loading.load(Source(model_type), None if all_layers else num_layers).model
+    model = loading.load(
+        Settings(model_type=model_type, num_layers=num_layers, all_layers=bool(all_layers))
+    ).model
     _model_options[model] = model_type, num_layers
     return model
 
 
 def sent_encode(tokenizer: Any, sent: str) -> list[int]:
-    (tokens,) = _scorer_of(tokenizer)._base.tokenize([inputs.text(sent, "sent")])
+    (tokens,) = _scorer_of(tokenizer).metric.tokenize([inputs.text(sent, "sent")])
     return list(tokens.ids.tolist())
 
 
 def get_idf_dict(arr: Iterable[str], tokenizer: Any, nthreads: int = 4) -> dict[int, float]:
-    weights = _scorer_of(tokenizer)._base.idf_of(inputs.each_text(arr, "arr"))
+    weights = idf_of(_scorer_of(tokenizer).metric, inputs.each_text(arr, "arr"))
     return defaultdict(partial(float, weights.default), weights.listed)
 
 
@@ -89,21 +81,9 @@ def bert_cos_score_idf(
         )
     name, layer = _model_options[model]
     fast, place = _scorer_of(tokenizer).use_fast_tokenizer, next(model.parameters()).device
-    scorer = BERTScorer(
-        name,
-        layer,
-        batch_size,
-        all_layers=all_layers,
-        device=place,
-        use_fast_tokenizer=fast,
-        model=model,
-    )
-    pipeline = scorer._pipeline()
-    pipeline = replace(
-        pipeline, weights=Weights.from_mapping(idf_dict, pipeline.embedder.tokenizer)
-    )
-    scored = pipeline.score(inputs.rows(hyps, refs), verbose=verbose)
-    return torch.stack(pipeline.as_scores(scored.values), -1)
+    own: dict[str, Any] = {"device": place, "use_fast_tokenizer": fast, "model": model}
+    scorer = BERTScorer(name, layer, batch_size, all_layers=all_layers, idf=idf_dict, **own)
+    return torch.stack(scorer.score(hyps, refs, verbose), -1)
 
 
 def _scorer_of(tokenizer: Any) -> BERTScorer:

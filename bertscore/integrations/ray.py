@@ -9,14 +9,16 @@ import numpy as np
 import torch
 
 from bertscore.analysis.cells import Cells, Names
-from bertscore.analysis.clients import check_options, pipeline_of
-from bertscore.analysis.frames import free_names, score_columns
+from bertscore.analysis.frames import as_columns, free_names
+from bertscore.corpus.scoring import document_frequencies
 from bertscore.errors import InputError, require
+from bertscore.metric.variants import plan
 from bertscore.metric.weights import Frequencies, idf_table
 from bertscore.options import inputs
 from bertscore.options.inputs import Row
-from bertscore.options.settings import whole_number
-from bertscore.scorer import BERTScorer
+from bertscore.options.settings import Settings
+from bertscore.options.values import whole_number
+from bertscore.scorer import BERTScorer, checked_scorer
 
 
 def score_dataset(
@@ -32,18 +34,22 @@ def score_dataset(
 ) -> Any:
     """The dataset, lazily, plus the columns precision, recall, f1 and note.
 
-    It joins the cluster that Ray finds, or starts a local one. `options` go to each actor's
-    `BERTScorer`. `idf=True` first makes one pass over all the references.
+    It joins the cluster that Ray finds, or starts a local one.
 
     Args:
+        dataset: A Ray dataset.
+        candidate: The name of the column of generated texts.
+        reference: The name of the column of references, or several names.
         actors: How many models to run. By default one per machine, or as many as the GPUs allow.
         gpus_per_actor: 0 for the CPU, 1 for a GPU each, or a fraction to share one.
         cpus_per_actor: By default an even share of the cluster, less one CPU for reading.
+        rows_per_batch: How many rows an actor is given at a time.
+        options: Those of `BERTScorer`. `idf=True` first makes one pass over all the references.
     """
     ray = require("ray", "ray")
     require("ray.data", "ray")
     options = {"device": "cuda" if gpus_per_actor else "cpu", **options}
-    check_options(**options)  # a mistake should fail here, not in a restarting actor
+    plan(Settings(**options))  # a mistake should fail here, not in a restarting actor
     header = dataset.columns() or []
     Cells("The dataset", header, lambda index: []).rows(candidate, reference)
     if not ray.is_initialized():
@@ -72,10 +78,7 @@ class _Actor:
         self, candidate: str, reference: Names, threads: int, options: dict[str, Any]
     ) -> None:
         torch.set_num_threads(threads)  # this process is the actor's own
-        self._columns, self._pipeline = (
-            (candidate, reference),
-            pipeline_of(BERTScorer(**options), ()),
-        )
+        self._columns, self._scorer = (candidate, reference), checked_scorer(BERTScorer(**options))
 
     def _rows(self, batch: Any) -> list[Row]:
         cells = Cells(
@@ -87,7 +90,7 @@ class _Actor:
 class CountReferences(_Actor):
     def __call__(self, batch: Any) -> dict[str, Any]:
         references = inputs.all_references(self._rows(batch))
-        by_id, documents = self._pipeline.document_frequencies(references)
+        by_id, documents = document_frequencies(self._scorer.metric, references)
         ids = np.flatnonzero(by_id)
         return {"id": np.append(ids, -1), "count": np.append(by_id[ids], documents)}
 
@@ -99,7 +102,7 @@ class ScoreRows(_Actor):
 
     def __call__(self, batch: Any) -> Any:
         arrow = require("pyarrow", "ray")
-        columns = score_columns(self._pipeline, self._rows(batch), _place, verbose=False)
+        columns = as_columns(self._scorer.evaluate(self._rows(batch), place=_place))
         types = [arrow.float64()] * 3 + [arrow.string()]
         for name, values, kind in zip(self._names, columns, types, strict=True):
             batch = batch.append_column(name, arrow.array(values, kind))

@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING, Any
 import torch
 from torch import Tensor
 
-from bertscore.analysis.clients import pipeline_of
-from bertscore.corpus.pipeline import Scores
+from bertscore.corpus.result import Scores
 from bertscore.digests import digest
 from bertscore.errors import InputError, require
 from bertscore.options import inputs
 from bertscore.options.inputs import References, Row, Texts
-from bertscore.options.settings import choice
-from bertscore.scorer import BERTScorer
+from bertscore.options.values import choice
+from bertscore.scorer import BERTScorer, checked_scorer
 
 if TYPE_CHECKING:
     from torchmetrics import Metric
@@ -60,10 +59,9 @@ class BERTScore(Metric):
         super().__init__(**{name: options.pop(name) for name in _METRIC_OPTIONS if name in options})
         self.measure = None if measure is None else choice("measure", measure, Scores._fields)
         self.per_pair = per_pair
-        scorer = BERTScorer(**{"device": "cpu", **options})
-        pipeline_of(scorer, ())
+        scorer = checked_scorer(BERTScorer(**{"device": "cpu", **options}))
         self._shared = _Shared(scorer)
-        self._holds_texts = scorer.idf and scorer._idf is None
+        self._holds_texts = scorer.metric.needs_idf
         self.add_state("scores", [], dist_reduce_fx="cat")
         self.add_state("texts", [], dist_reduce_fx="cat")  # as UTF-8, since only tensors are synced
         # A MetricCollection merges metrics whose states are equal after the first batch, as those
@@ -112,7 +110,7 @@ class BERTScore(Metric):
         return moved
 
     def _score(self, rows: list[Row]) -> Tensor:
-        return pipeline_of(self.scorer, inputs.all_references(rows)).score(rows).values[:, 0]
+        return torch.stack(self.scorer.evaluate(rows).scores)
 
 
 def _joined(state: list[Tensor] | Tensor) -> Tensor:

@@ -6,30 +6,31 @@ from typing import Any
 
 import numpy as np
 
-from bertscore.analysis.clients import pipeline_of
-from bertscore.corpus.pipeline import Scores
+from bertscore.corpus.result import Scores
 from bertscore.errors import InputError
 from bertscore.metric.rescaling import rescale
 from bertscore.options import inputs
-from bertscore.options.settings import choice
-from bertscore.scorer import BERTScorer
+from bertscore.options.values import choice
+from bertscore.scorer import BERTScorer, checked_scorer
 
 
 def compute_metrics(tokenizer: Any, scorer: BERTScorer) -> "_Metrics":
     """For `Seq2SeqTrainer(compute_metrics=...)`, with `predict_with_generate=True`.
 
-    It reports the means bertscore_precision, bertscore_recall and bertscore_f1.
+    The trainer's `tokenizer` decodes the ids, and the `scorer` scores the texts. It reports the
+    means bertscore_precision, bertscore_recall and bertscore_f1.
     """
-    pipeline_of(scorer, ())
-    return _Metrics(tokenizer, scorer)
+    return _Metrics(tokenizer, checked_scorer(scorer))
 
 
 def reward(scorer: BERTScorer, reference: str = "reference", *, measure: str = "f1") -> "_Reward":
-    """For TRL's `reward_funcs`. `reference` names the dataset's column of references.
+    """For TRL's `reward_funcs`. The reward is the `scorer`'s `measure`: precision, recall or f1.
 
+    `reference` names the dataset's column of references.
     An empty completion gets the reward of a raw 0, and no other completion gets less.
     """
-    pipeline_of(scorer, None)  # IDF from each batch would make a reward depend on its neighbours
+    # IDF from each batch would make a reward depend on its neighbours, so this demands a table.
+    checked_scorer(scorer).for_references(None)
     return _Reward(scorer, reference, choice("measure", measure, Scores._fields))
 
 
@@ -42,9 +43,8 @@ class _Metrics:
         predictions, labels = evaluation[0], evaluation[1]
         predictions = predictions[0] if isinstance(predictions, tuple) else predictions
         rows = inputs.rows(self._decode(predictions), self._decode(labels))
-        scored = pipeline_of(self.scorer, inputs.all_references(rows)).score(rows)
-        means = scored.values[:, 0].mean(1).tolist()
-        return {f"bertscore_{name}": mean for name, mean in zip(Scores._fields, means, strict=True)}
+        measures = self.scorer.evaluate(rows).measures
+        return {f"bertscore_{name}": values.mean().item() for name, values in measures.items()}
 
     def _decode(self, batch: Any) -> list[str]:
         rows = [np.asarray(ids) for ids in batch]
@@ -77,14 +77,18 @@ class _Reward:
             )
         references = [_text(value) for value in columns[self.reference]]
         rows = inputs.rows([_text(value) or "" for value in completions], references)
-        pipeline, index = pipeline_of(self.scorer, None), Scores._fields.index(self.measure)
-        floor = float(rescale(pipeline.zeros(), pipeline.baseline)[index, 0])
+        floor = 0.0
+        if self.scorer.rescale_with_baseline:
+            baseline = self.scorer.baseline_vals[Scores._fields.index(self.measure)]
+            floor = float(rescale(baseline * 0, baseline))
         # Empty completions are routine in training, and not worth a warning at every step.
-        tokenized = pipeline.tokenize([row.candidate for row in rows])
+        tokenized = self.scorer.metric.tokenize([row.candidate for row in rows])
         real = [number for number, tokens in enumerate(tokenized) if not tokens.blank]
-        scored = pipeline.score([rows[i] for i in real], place=lambda i: f"completion {real[i]}")
+        scored = self.scorer.evaluate(
+            [rows[i] for i in real], place=lambda i: f"completion {real[i]}"
+        )
         rewards = np.full(len(rows), floor)
-        rewards[real] = np.maximum(scored.values[index, 0].numpy(), floor)
+        rewards[real] = np.maximum(scored.measures[self.measure].numpy(), floor)
         return list(rewards.tolist())
 
 

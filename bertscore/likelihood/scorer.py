@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,21 +10,21 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from bertscore import progress
 from bertscore.corpus.chunks import blocks
 from bertscore.corpus.notices import Tally
 from bertscore.errors import InputError, ModelError, brief
 from bertscore.files.nbest import hypotheses
-from bertscore.likelihood.head import OutputHead
+from bertscore.likelihood.head import log_probabilities
 from bertscore.likelihood.masking import MASKINGS, Copy, copies
 from bertscore.metric import signature
-from bertscore.model import loading
-from bertscore.model.devices import find_device, send
-from bertscore.model.encoder import Encoder
+from bertscore.model.devices import send
+from bertscore.model.embedder import Embedder
 from bertscore.model.tokens import Tokenizer, Tokens
-from bertscore.options import inputs, settings
-from bertscore.options.inputs import Texts
-from bertscore.options.settings import StrPath
-from bertscore.progress import Share, progress
+from bertscore.options import inputs
+from bertscore.options.inputs import ROW, Place, Texts
+from bertscore.options.settings import Settings, documents_options
+from bertscore.options.values import StrPath, choice
 
 
 class TokenScore(NamedTuple):
@@ -55,6 +55,7 @@ def total(scores: Sequence[TokenScore]) -> float:
     return math.fsum(score.log_probability for score in scores)
 
 
+@documents_options
 class MaskedLMScorer:
     """Scores how fluent texts are. Higher is better; a blank text scores 0, with a warning.
 
@@ -62,7 +63,6 @@ class MaskedLMScorer:
         model_type: A hub name or a folder, with a trained masked-LM head.
         batch_size: The most masked copies in one pass; a token budget caps them too.
         long_text: "error", or "window" to score each token with the context that fits.
-        device, dtype, model, tokenizer, revision, trust_remote_code: As in `BERTScorer`.
     """
 
     def __init__(
@@ -78,42 +78,38 @@ class MaskedLMScorer:
         revision: str | None = None,
         trust_remote_code: bool = False,
     ) -> None:
+        options = dict(locals())
+        del options["self"]
         if model_type is None and model is None:
             raise InputError("No model was chosen. Give one, such as 'roberta-base'.")
-        self._settings = chosen = settings.resolve(
-            model_type=model_type,
-            all_layers=True,
-            device=device,
-            dtype=dtype,
-            long_text=settings.choice("long_text", long_text, ("error", "window")),
-            model=model,
-            revision=revision,
-            trust_remote_code=trust_remote_code,
-        )
-        self.batch_size = settings.whole_number("batch_size", batch_size, 1)
-        find_device(chosen.model.device)
-        self._start(
-            loading.load(chosen.model.source, head="masked-lm", model=model, tokenizer=tokenizer)
-        )
+        choice("long_text", long_text, ("error", "window"))
+        settings = Settings(**options, all_layers=True, use_fast_tokenizer=True).completed()
+        self._model, self.batch_size = Embedder.load(settings, "masked-lm"), settings.batch_size
+        if self._tokenizer.stock.mask_token_id is None:
+            raise ModelError(f"The tokenizer of {settings.name!r} has no mask token.")
 
     def pll(self, texts: Texts, masking: str = "original", *, verbose: bool = False) -> Tensor:
-        """Each text's summed log-probability, in nats: a CPU float32 tensor.
+        """The summed log-probability of each of the `texts`, in nats: a CPU float32 tensor.
 
         `masking="within_word_l2r"` also masks the later pieces of the scored token's word.
+        `verbose` shows a progress bar.
         """
         scores = self._scores(inputs.texts(texts, "texts"), masking, verbose)
         return torch.tensor(list(map(total, scores)), dtype=torch.float32)
 
     def token_scores(
-        self, texts: Texts, masking: str = "original", *, verbose: bool = False
+        self, texts: Texts, masking: str = "original", *, verbose: bool = False, place: Place = ROW
     ) -> list[list[TokenScore]]:
-        """For each text, its tokens with their spans and log-probabilities."""
-        return list(self._scores(inputs.texts(texts, "texts"), masking, verbose))
+        """For each of the `texts`, its tokens with their spans and log-probabilities.
+
+        `masking` and `verbose` are as in `pll`. `place` names a text in messages, by its number.
+        """
+        return list(self._scores(inputs.texts(texts, "texts"), masking, verbose, place))
 
     def pseudo_perplexity(
         self, texts: Texts, masking: str = "original", *, verbose: bool = False
     ) -> PseudoPerplexity:
-        """Lower is better."""
+        """One figure for all `texts`: lower is better. `masking` and `verbose` are as in `pll`."""
         strings = inputs.texts(texts, "texts")
         return PseudoPerplexity.of(strings, list(self._scores(strings, masking, verbose)))
 
@@ -125,9 +121,10 @@ class MaskedLMScorer:
         *,
         verbose: bool = False,
     ) -> dict[str, Any]:
-        """A copy of n-best lists in mlm-scoring's form, with `score` += `weight` * PLL.
+        """A copy of the `nbest` lists, in mlm-scoring's form, with `score` += `weight` * PLL.
 
         Hypotheses keep their keys, come best first, and gain `pll` and `first_pass_score`.
+        `masking` and `verbose` are as in `pll`.
         """
         if not isinstance(weight, int | float) or not math.isfinite(weight):
             raise InputError(f"weight={brief(weight)} must be a finite number, such as 0.5.")
@@ -146,59 +143,32 @@ class MaskedLMScorer:
     @property
     def signature(self) -> str:
         """Scores can be compared only under one signature and one masking."""
-        return signature.join_signature(
-            metric="pll",
-            model=self._settings.model.source.name,
-            revision=self._checkpoint.revision,
-            tokenizer=f"{type(self._tokenizer.stock).__name__}-{self._tokenizer.digest}",
-            max_length=self._tokenizer.max_length,
-            dtype=self._encoder.dtype_name,
-            long_text=self._settings.long_text,
-        )
+        parts = self._model.describe() | {"long_text": self._model.settings.long_text}
+        del parts["layer"], parts["leading_space"]
+        parts["tokenizer"] = f"{type(self._tokenizer.stock).__name__}-{parts['tokenizer']}"
+        return signature.join({"metric": "pll", **parts})
 
-    def __getstate__(self) -> tuple[Any, ...]:
-        return self._settings, self.batch_size, self._checkpoint
-
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._settings, self.batch_size, checkpoint = state
-        self._start(checkpoint)
-
-    def _start(self, checkpoint: loading.Checkpoint) -> None:
-        chosen = self._settings.model
-        self._checkpoint = checkpoint
-        self._tokenizer = Tokenizer(checkpoint, published=False)
-        self._mask_id = checkpoint.tokenizer.mask_token_id
-        if self._mask_id is None:
-            raise ModelError(f"The tokenizer of {chosen.source.name!r} has no mask token.")
-        self._encoder = Encoder(checkpoint, find_device(chosen.device), chosen.dtype)
-        self._head = OutputHead(checkpoint.model, self._mask_id)
+    @property
+    def _tokenizer(self) -> Tokenizer:
+        return self._model.tokenizer
 
     def _scores(
-        self,
-        texts: list[str],
-        masking: str,
-        verbose: bool,
-        place: Callable[[int], str] = "row {}".format,
+        self, texts: list[str], masking: str, verbose: bool, place: Place = ROW
     ) -> Iterator[list[TokenScore]]:
-        settings.choice("masking", masking, MASKINGS)
-        if self._settings.long_text == "error":
+        choice("masking", masking, MASKINGS)
+        if self._model.settings.long_text == "error":
             self._check_lengths(texts, place)
-        tally = Tally(self._tokenizer.max_length, place)
-        with progress(verbose, len(texts), "text") as advance:
+        limit = self._tokenizer.max_length
+        with Tally(limit, place) as tally, progress.bar(verbose, len(texts), "text") as step:
             for block in blocks(texts, len):
                 distinct = list(dict.fromkeys(block))
-                tokens = dict(
-                    zip(distinct, self._tokenizer(distinct, False, spans=True), strict=True)
-                )
-                share = Share(advance, len(block))
-                scores = self._score_block(tokens, masking, share)
-                share.finish()
-                for text in block:
-                    tally.add(tokens[text].notices)
-                    yield list(scores[text])
-        tally.warn()
+                tokens = dict(zip(distinct, self._tokenizer(distinct, False, True), strict=True))
+                with step(len(block)):
+                    scores = self._score_block(tokens, masking)
+                tally.add(tokens[text].notes for text in block)
+                yield from (list(scores[text]) for text in block)
 
-    def _check_lengths(self, texts: list[str], place: Callable[[int], str]) -> None:
+    def _check_lengths(self, texts: list[str], place: Place) -> None:
         tokenized = (t for block in blocks(texts, len) for t in self._tokenizer(block, True))
         for index, tokens in enumerate(tokenized):
             if tokens.length > self._tokenizer.max_length:
@@ -207,20 +177,14 @@ class MaskedLMScorer:
                     f"is {self._tokenizer.max_length}. Split it, or use long_text='window'."
                 )
 
-    def _score_block(
-        self, texts: dict[str, Tokens], masking: str, share: Share
-    ) -> dict[str, list[TokenScore]]:
+    def _score_block(self, texts: dict[str, Tokens], masking: str) -> dict[str, list[TokenScore]]:
         own = {text: list(copies(t, self._tokenizer, masking)) for text, t in texts.items()}
         jobs = [one for group in own.values() for one in group]
-        lengths = [len(job.ids) for job in jobs]
-        values, work = np.empty(len(jobs)), sum(lengths)
-        batches = self._encoder.batcher.run(partial(self._predict, jobs), lengths, self.batch_size)
-        for batch, found in batches:
-            values[batch] = found.cpu().numpy()
-            share(sum(lengths[index] for index in batch) / work)
+        work, lengths = partial(self._predict, jobs), [len(job.ids) for job in jobs]
+        values = self._model.encoder.gather(work, lengths, self.batch_size).tolist() if jobs else []
         if not np.isfinite(values).all():
             raise ModelError("The model gave scores that are not finite. Use dtype='float32'.")
-        remaining = iter(values.tolist())
+        remaining = iter(values)
         return {
             text: [
                 TokenScore(text[slice(*span)], span, next(remaining))
@@ -232,7 +196,7 @@ class MaskedLMScorer:
 
     def _predict(self, jobs: list[Copy], batch: list[int]) -> Tensor:
         chosen = [jobs[index] for index in batch]
-        masked = [job.masked(self._mask_id) for job in chosen]
-        states = self._encoder.states_at(masked, [job.position for job in chosen])
+        masked = [job.masked(self._tokenizer.stock.mask_token_id) for job in chosen]
+        states = self._model.encoder.states_at(masked, [job.position for job in chosen])
         targets = send(np.array([[job.ids[job.position]] for job in chosen]), states.device)
-        return self._head(states).gather(1, targets)[:, 0]
+        return log_probabilities(self._model.checkpoint.model, states).gather(1, targets)[:, 0]

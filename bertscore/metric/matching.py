@@ -6,20 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
-from bertscore.metric.weights import Shares
-from bertscore.model.batching import Batcher
+from bertscore.model.batching import Batcher, in_input_order
 from bertscore.model.devices import exact_arithmetic, send
 
 _BLOCK_CELLS = 2**23  # similarities held at once, so that memory grows in line with length
 _CPU_TOKENS, _ACCELERATOR_TOKENS = 2048, 32_768  # on each side of a batch of pairs
 _GRID_TOKENS = 2048
 
+Pool = Callable[[Tensor, Tensor], Tensor]  # from the tokens' best cosines and weights to a score
+
 
 class Embedded(NamedTuple):
     vectors: Tensor  # (layers, tokens, width), each of unit length
-    weights: Shares  # (tokens,), summing to 1
+    weights: NDArray[np.float32]  # (tokens,), summing to 1
 
 
 class _Padded(NamedTuple):
@@ -34,15 +36,12 @@ def similarity(candidate: Tensor, reference: Tensor) -> Tensor:
 
 
 def match_pairs(
-    candidates: Sequence[Embedded], references: Sequence[Embedded], power: float = 1.0
+    candidates: Sequence[Embedded], references: Sequence[Embedded], pool: Pool
 ) -> Tensor:
-    """Precision and recall of each candidate against its own reference: (2, layers, pairs).
-
-    A `power` above 1 makes one bad miss count for more than several slight ones.
-    """
+    """Precision and recall of each candidate against its own reference: (2, layers, pairs)."""
 
     def work(batch: list[int]) -> Tensor:
-        return _greedy(_pad(candidates, batch), _pad(references, batch), power)
+        return _greedy(_pad(candidates, batch), _pad(references, batch), pool)
 
     first = candidates[0].vectors
     budget = _CPU_TOKENS if first.device.type == "cpu" else _ACCELERATOR_TOKENS
@@ -50,25 +49,25 @@ def match_pairs(
         max(len(c.weights), len(r.weights)) for c, r in zip(candidates, references, strict=True)
     ]
     batches = list(Batcher(budget // len(first), 0.5).run(work, lengths, len(lengths)))
-    return _in_input_order(batches, axis=2)
+    return in_input_order(batches, axis=2)
 
 
 def match_grid(
-    candidates: Sequence[Embedded], references: Sequence[Embedded], power: float = 1.0
+    candidates: Sequence[Embedded], references: Sequence[Embedded], pool: Pool
 ) -> Tensor:
     """Every candidate against every reference: (2, layers, candidates, references)."""
 
     def blocks(texts: Sequence[Embedded], work: Callable[..., Tensor], axis: int) -> Tensor:
         batcher = Batcher(_GRID_TOKENS // len(texts[0].vectors), 0.75)
         lengths = [len(text.weights) for text in texts]
-        return _in_input_order(list(batcher.run(work, lengths, len(texts))), axis)
+        return in_input_order(list(batcher.run(work, lengths, len(texts))), axis)
 
     def tile(rows: _Padded, columns: list[int]) -> Tensor:
         others = _pad(references, columns)
         return _greedy(
             _Padded(rows.vectors[:, :, None], rows.weights[:, None]),
             _Padded(others.vectors[:, None], others.weights[None]),
-            power,
+            pool,
         )
 
     def band(rows: list[int]) -> Tensor:
@@ -77,19 +76,7 @@ def match_grid(
     return blocks(candidates, band, axis=2)
 
 
-def with_f1(matched: Tensor) -> Tensor:
-    """Append F1 to precision and recall, along the first axis."""
-    precision, recall = matched
-    return torch.stack([precision, recall, f_measure(precision, recall)])
-
-
-def f_measure(precision: Tensor, recall: Tensor, beta: float = 1.0) -> Tensor:
-    """The weighted harmonic mean. It has a pole between opposite signs, so those give 0."""
-    product = precision * recall
-    return torch.where(product <= 0, 0.0, (1 + beta**2) * product / (beta**2 * precision + recall))
-
-
-def _greedy(candidate: _Padded, reference: _Padded, power: float) -> Tensor:
+def _greedy(candidate: _Padded, reference: _Padded, pool: Pool) -> Tensor:
     pairs = torch.broadcast_shapes(candidate.vectors.shape[:-2], reference.vectors.shape[:-2])
     step = max(1, _BLOCK_CELLS // (pairs.numel() * reference.vectors.shape[-2]))
     candidate_best = []
@@ -98,16 +85,9 @@ def _greedy(candidate: _Padded, reference: _Padded, power: float) -> Tensor:
         cosines = similarity(block, reference.vectors)
         candidate_best.append(cosines.amax(-1))
         reference_best = torch.maximum(reference_best, cosines.amax(-2))
-    precision = _pool(torch.cat(candidate_best, -1), candidate.weights, power)
-    recall = _pool(reference_best, reference.weights, power)
+    precision = pool(torch.cat(candidate_best, -1), candidate.weights)
+    recall = pool(reference_best, reference.weights)
     return torch.stack([precision, recall]).clamp(max=1.0)
-
-
-def _pool(best: Tensor, weights: Tensor, power: float) -> Tensor:
-    if power == 1:
-        return (best * weights).sum(-1)
-    misses = (1 - best).clamp(min=0)
-    return 1 - (misses.pow(power) * weights).sum(-1).pow(1 / power)
 
 
 def _pad(texts: Sequence[Embedded], batch: list[int]) -> _Padded:
@@ -123,9 +103,3 @@ def _pad(texts: Sequence[Embedded], batch: list[int]) -> _Padded:
     vectors = torch.cat([text.vectors for text in chosen], 1)
     vectors = vectors.index_select(1, send(places.ravel(), device)).unflatten(1, places.shape)
     return _Padded(vectors, send(weights, device))
-
-
-def _in_input_order(batches: list[tuple[list[int], Tensor]], axis: int) -> Tensor:
-    joined = torch.cat([result for _, result in batches], axis)
-    order = np.argsort(np.concatenate([batch for batch, _ in batches]))
-    return joined.index_select(axis, send(order, joined.device))

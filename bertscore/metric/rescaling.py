@@ -13,7 +13,7 @@ from bertscore.options.settings import Settings
 
 def find_baseline(settings: Settings) -> Baseline:
     """The user's file, or else the built-in table. Needs no model, so it can fail early."""
-    name, lang = settings.model.source.name, settings.lang
+    name, lang = settings.name, settings.lang
     if settings.baseline_path is not None:
         table = read_baseline(settings.baseline_path)
     elif lang is None:
@@ -23,15 +23,15 @@ def find_baseline(settings: Settings) -> Baseline:
             f"There is no baseline for {name!r} in the language {lang!r}. Build one with "
             "`bertscore baseline` and pass it as baseline_path, or turn rescaling off."
         )
-    if not settings.model.all_layers and settings.model.num_layers is not None:
-        at_layers(table, [settings.model.num_layers], settings)
+    if not settings.all_layers and settings.num_layers is not None:
+        at_layers(table, [settings.num_layers], settings)
     return table
 
 
 def at_layers(table: Baseline, layers: Sequence[int], settings: Settings) -> Tensor:
     """Precision, recall and F1 of the baseline: (3, layers)."""
     if absent := [layer for layer in layers if layer not in table]:
-        where = settings.baseline_path or f"of {settings.model.source.name!r}"
+        where = settings.baseline_path or f"of {settings.name!r}"
         raise InputError(
             f"The baseline {where} has layers {min(table)} to {max(table)}, but not {absent[0]}. "
             "Keep num_layers in that range, or build a baseline with `bertscore baseline`."

@@ -1,5 +1,6 @@
 """The "robust" preset: similarity, discounted by what an entailment model doubts or denies."""
 
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
@@ -7,29 +8,100 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from bertscore import progress
+from bertscore.digests import digest
+from bertscore.errors import InputError
+from bertscore.metric.bertscore import BERTScore, Texts
+from bertscore.metric.pairs import Pairs
 from bertscore.metric.weights import Weights
-from bertscore.model.tokens import Tokenizer
+from bertscore.model import entailment
+from bertscore.model.tokens import Tokenizer, Tokens
 from bertscore.options import catalog
+from bertscore.options.settings import Settings
 
 
-class Constants(NamedTuple):
+class Recipe(NamedTuple):
     """A margin is the entailment logit minus the contradiction logit, from about -9 to 7."""
 
+    model: str
+    layer: int
+    moments: str  # the file with the mean and deviation of each dimension of the unit vectors
     power: float  # of the mean that pools the tokens' misses
     certain: float  # the margin from which nothing is taken off
     doubt_cost: float  # for each unit of margin below that
     contradicted: float  # the margin below which a contradiction is clear
     contradiction_cost: float  # further, for each unit below that
 
+    def discount(self, similarity: Tensor, margin: Tensor) -> Tensor:
+        doubt = self.doubt_cost * (self.certain - margin).clamp(min=0)
+        denial = self.contradiction_cost * (self.contradicted - margin).clamp(min=0)
+        return similarity.clamp(min=0) * torch.exp(-doubt - denial)
 
-FITTED = Constants(1.5, 7.0, 0.035, -3.0, 0.16)  # by benchmarks/robust_fit.py
-MOMENTS_FILE = "robust-moments.csv"
+    def pool(self, cosines: Tensor, weights: Tensor) -> Tensor:
+        """A power mean, in which one bad miss counts for more than several slight ones."""
+        misses = (1 - cosines).clamp(min=0)
+        return 1 - (misses.pow(self.power) * weights).sum(-1).pow(1 / self.power)
 
 
-def revise(similarity: Tensor, margin: Tensor, constants: Constants = FITTED) -> Tensor:
-    doubt = constants.doubt_cost * (constants.certain - margin).clamp(min=0)
-    denial = constants.contradiction_cost * (constants.contradicted - margin).clamp(min=0)
-    return similarity.clamp(min=0) * torch.exp(-doubt - denial)
+# Fitted by benchmarks/robust_fit.py.
+ENGLISH = Recipe("FacebookAI/roberta-large-mnli", 17, "robust-moments.csv", 1.5, 7, 0.035, -3, 0.16)
+_FIXED = (
+    "model_type model tokenizer num_layers all_layers rescale_with_baseline use_fast_tokenizer"
+).split()
+
+
+@dataclass(frozen=True)
+class Robust(BERTScore):
+    head, is_preset = "classifier", True
+
+    @property
+    def recipe(self) -> Recipe:
+        return ENGLISH
+
+    @classmethod
+    def complete(cls, settings: Settings) -> Settings:
+        given = [name for name in _FIXED if vars(settings)[name] is not vars(Settings)[name]]
+        if given := ["lang"] * (settings.lang not in (None, "en")) + given:
+            raise InputError(
+                "preset='robust' is fitted to its own model, tokenizer, layer and scale. "
+                f"Leave out {' and '.join(given)}, or the preset."
+            )
+        return replace(settings, model_type=ENGLISH.model, num_layers=ENGLISH.layer, lang="en")
+
+    @classmethod
+    def default_weights(cls, settings: Settings, tokenizer: Tokenizer) -> Weights:
+        """RoBERTa numbers its tokens by frequency, so ln(id) is an IDF that needs no corpus."""
+        rarity = dict(enumerate(np.log(np.arange(tokenizer.size).clip(min=2)).tolist()))
+        return Weights(rarity | dict.fromkeys(tokenizer.unweighted, 0.0), 0.0, tokenizer)
+
+    def embed(self, pairs: Pairs) -> dict[Tokens, Tensor]:
+        moments = read_moments(self.recipe.moments).to(self.embedder.encoder.device)
+        with progress.part(0.25):
+            vectors = super().embed(pairs)
+        return {text: standardize(own, moments) for text, own in vectors.items()}
+
+    def pool(self, cosines: Tensor, weights: Tensor) -> Tensor:
+        return self.recipe.pool(cosines, weights)
+
+    def match(self, pairs: Pairs, texts: Texts) -> Tensor:
+        with progress.part(0.75):
+            margins = self.checked(self.margins(pairs))
+        return self.recipe.discount(super().match(pairs, texts), margins[:, None])
+
+    def margins(self, pairs: Pairs) -> Tensor:
+        """(2, pairs). First, as in precision: does the reference support the candidate?"""
+        body = self.embedder.tokenizer.body
+        asked = [(body(reference.ids), body(candidate.ids)) for candidate, reference in pairs]
+        asked += [(hypothesis, premise) for premise, hypothesis in asked]
+        return entailment.margins(self.embedder, asked, self.settings.batch_size).view(2, -1)
+
+    @property
+    def hash(self) -> str:
+        return super().hash + "_robust"
+
+    def describe(self) -> dict[str, object]:
+        data = read_moments(self.recipe.moments).numpy(), self.plain_weights.digest
+        return super().describe() | {"recipe": digest([repr(self.recipe)], data)}
 
 
 def standardize(vectors: Tensor, moments: Tensor) -> Tensor:
@@ -39,13 +111,7 @@ def standardize(vectors: Tensor, moments: Tensor) -> Tensor:
 
 
 @cache
-def shipped_moments() -> Tensor:
-    """The mean and standard deviation of each dimension of the unit vectors: (2, width)."""
-    path = catalog.data_folder() / MOMENTS_FILE
-    return torch.from_numpy(np.loadtxt(path, np.float32, delimiter=",", skiprows=1).T)
-
-
-def rarity_weights(tokenizer: Tokenizer) -> Weights:
-    """IDF without a corpus: RoBERTa numbers its tokens by frequency, so ln(id) stands in for it."""
-    rarity = dict(enumerate(np.log(np.arange(tokenizer.size).clip(min=2)).tolist()))
-    return Weights(rarity | dict.fromkeys(tokenizer.unweighted, 0.0), 0.0, tokenizer)
+def read_moments(name: str) -> Tensor:
+    """(2, width)."""
+    table = np.loadtxt(catalog.data_folder() / name, np.float32, delimiter=",", skiprows=1)
+    return torch.from_numpy(table.T.copy())

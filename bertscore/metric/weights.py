@@ -12,9 +12,7 @@ from numpy.typing import NDArray
 
 from bertscore.digests import digest
 from bertscore.errors import InputError, brief
-from bertscore.model.tokens import Ids, Tokenizer
-
-Shares = NDArray[np.float32]
+from bertscore.model.tokens import Ids, Tokenizer, Tokens
 
 
 class Frequencies(NamedTuple):
@@ -68,13 +66,15 @@ class Weights:
         highest = max(listed.values(), default=1.0)
         return cls({**dict.fromkeys(tokenizer.unweighted, 0.0), **listed}, highest, tokenizer)
 
-    def shares(self, ids: Ids) -> tuple[Shares, bool]:
-        """A text's weights, summing to 1, and whether equal ones had to stand in for all zeros."""
-        weights = self._by_id[ids]
-        weightless = not weights.any()
-        if weightless:
-            weights = np.isin(ids, self._unweighted, invert=True).astype(np.float64)
-        return (weights / (weights.sum() or 1.0)).astype(np.float32), weightless
+    def of(self, text: Tokens) -> NDArray[np.float32]:
+        """The weights of a text's scored tokens, summing to 1. If all are 0, they become equal."""
+        weights = self._by_id[text.scored_ids]
+        if not weights.any():
+            weights = np.isin(text.scored_ids, self._unweighted, invert=True).astype(np.float64)
+        return (weights / (weights.sum() or 1.0)).astype(np.float32)
+
+    def are_all_zero(self, text: Tokens) -> bool:
+        return not self._by_id[text.scored_ids].any()
 
     @cached_property
     def digest(self) -> str:

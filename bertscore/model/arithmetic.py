@@ -15,9 +15,8 @@ _TYPICAL_ROWS = 1024  # tells oneDNN which layout to pack the weights in
 def choose_dtype(name: str, device: torch.device, fits_float16: bool) -> torch.dtype:
     """`fits_float16` is false for a family whose activations may overflow it, such as T5."""
     if name != "fast":
-        return {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}[
-            name
-        ]
+        dtype: torch.dtype = getattr(torch, name)
+        return dtype
     if device.type == "cpu":
         return torch.bfloat16 if cpu_has_bfloat16() else torch.float32
     generation = torch.cuda.get_device_capability(device)[0] if device.type == "cuda" else 0

@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
-from bertscore.model.devices import is_out_of_memory
+from bertscore.model.devices import is_out_of_memory, send
 
 T = TypeVar("T")
 
@@ -48,6 +50,13 @@ class Batcher:
 
     def _rows(self, longest: int, max_rows: int) -> int:
         return max(1, min(max_rows, self.budget // longest))
+
+
+def in_input_order(batches: list[tuple[list[int], Tensor]], axis: int) -> Tensor:
+    """Join the results of `Batcher.run` along `axis`, and undo its sorting."""
+    joined = torch.cat([result for _, result in batches], axis)
+    order = np.argsort(np.concatenate([batch for batch, _ in batches]))
+    return joined.index_select(axis, send(order, joined.device))
 
 
 def pad(

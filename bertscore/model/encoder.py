@@ -1,18 +1,22 @@
 """Run sequences of token ids through a model, in batches of similar length."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from bertscore import progress
 from bertscore.model import families, packed
 from bertscore.model.arithmetic import choose_dtype
-from bertscore.model.batching import Batcher, pad
+from bertscore.model.batching import Batcher, in_input_order, pad
 from bertscore.model.devices import exact_arithmetic, send
 from bertscore.model.loading import Checkpoint
 from bertscore.model.stock import StockForward
 from bertscore.model.tokens import Ids
+
+T = TypeVar("T")
 
 # Tokens in a batch. A CPU multiplies at full rate from about a thousand rows on, and larger
 # activations only fall out of its caches.
@@ -40,7 +44,7 @@ class Encoder:
             fill = _CPU_FILL if on_cpu else _ACCELERATOR_FILL
         else:
             fill = 1.0  # it may read its padding, as ConvBERT's convolutions do
-        self.batcher = Batcher(_CPU_BUDGET if on_cpu else _ACCELERATOR_BUDGET, fill)
+        self._batcher = Batcher(_CPU_BUDGET if on_cpu else _ACCELERATOR_BUDGET, fill)
 
     @property
     def dtype_name(self) -> str:
@@ -58,13 +62,31 @@ class Encoder:
             return [part.clone() for part in states.split([lengths[i] for i in batch], 1)]
 
         lengths = [len(ids) for ids in sequences]
-        for batch, vectors in self.batcher.run(work, lengths, batch_size):
+        for batch, vectors in self._batches(work, lengths, batch_size):
             yield from zip(batch, vectors, strict=True)
+
+    def gather(
+        self, work: Callable[[list[int]], Tensor], lengths: Sequence[int], batch_size: int
+    ) -> Tensor:
+        """What `work` gives for each batch of indices, joined in the order of `lengths`.
+
+        The result is on the host. Nothing waits for the device before the last batch.
+        """
+        with exact_arithmetic(self.device):
+            return in_input_order(list(self._batches(work, lengths, batch_size)), 0).cpu()
 
     def states_at(self, sequences: Sequence[Ids], positions: Sequence[int]) -> Tensor:
         """The last layer's state at one position of each sequence of one batch: (rows, width)."""
         starts = np.cumsum([0, *map(len, sequences[:-1])])
         return self._run(sequences, [self._depth], send(starts + positions, self.device))[0]
+
+    def _batches(
+        self, work: Callable[[list[int]], T], lengths: Sequence[int], batch_size: int
+    ) -> Iterator[tuple[list[int], T]]:
+        total = sum(lengths)
+        for batch, result in self._batcher.run(work, lengths, batch_size):
+            progress.report(sum(lengths[index] for index in batch) / total)
+            yield batch, result
 
     def _run(
         self, sequences: Sequence[Ids], layers: Sequence[int], select: Tensor | None = None

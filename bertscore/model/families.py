@@ -9,25 +9,11 @@ from bertscore.errors import ModelError
 # The families that are tested against bert-score, each with the path of its final norm, if any.
 # They ignore padding. Any other family is batched by equal length, and cut layer by layer.
 FINAL_NORMS: dict[str, str | None] = {
-    "albert": None,
-    "bart": None,
-    "bert": None,
-    "camembert": None,
-    "deberta": None,
-    "deberta-v2": None,
-    "distilbert": None,
-    "electra": None,
-    "longformer": None,
-    "mbart": "layer_norm",
+    **dict.fromkeys("albert bart bert camembert deberta deberta-v2 distilbert electra".split()),
+    **dict.fromkeys("longformer mpnet roberta xlm xlm-roberta xlnet".split()),
+    **dict.fromkeys(["mbart", "pegasus"], "layer_norm"),
+    **dict.fromkeys(["t5", "mt5"], "final_layer_norm"),
     "modernbert": "final_norm",
-    "mpnet": None,
-    "mt5": "final_layer_norm",
-    "pegasus": "layer_norm",
-    "roberta": None,
-    "t5": "final_layer_norm",
-    "xlm": None,
-    "xlm-roberta": None,
-    "xlnet": None,
 }
 
 # Where neither the tokenizer nor the config has a limit (XLNet), attention's memory sets one.

@@ -16,7 +16,7 @@ import transformers
 from transformers.utils import cached_file
 
 from bertscore.errors import InputError, MissingExtraError, ModelError
-from bertscore.options.settings import Source
+from bertscore.options.settings import Settings
 
 T = TypeVar("T")
 _LOADING = threading.Lock()  # transformers changes process-wide state while it loads
@@ -42,76 +42,79 @@ def _quietly() -> Iterator[None]:
                 logger.setLevel(level)
 
 
-def fetch(source: Source, load: Callable[[dict[str, Any]], T]) -> T:
+def fetch(settings: Settings, load: Callable[[dict[str, Any]], T]) -> T:
     """Call `load` with the keywords for `from_pretrained`, using the network only if needed.
 
     A cached model therefore loads offline without retries, and does not change under the user
     when its repository does.
     """
-    options = {"revision": source.revision, "trust_remote_code": source.trust_remote_code}
-    is_folder = os.path.isdir(source.name)
-    if is_folder and not os.path.isfile(os.path.join(source.name, "config.json")):
-        raise ModelError(f"The folder {source.name!r} has no config.json. Use `save_pretrained`.")
+    options = {"revision": settings.revision, "trust_remote_code": settings.trust_remote_code}
+    is_folder = os.path.isdir(settings.name)
+    if is_folder and not os.path.isfile(os.path.join(settings.name, "config.json")):
+        raise ModelError(f"The folder {settings.name!r} has no config.json. Use `save_pretrained`.")
     with _quietly():
         try:
             return load({**options, "local_files_only": True})
         except Exception as error:  # a half-cached model fails in many ways
             is_final = isinstance(error, InputError) and not isinstance(error, ModelError)
             if is_folder or is_final:
-                raise _explained(source, error) from error
-            _check_hub(source, error)
+                raise _explained(settings, error) from error
+            _check_hub(settings, error)
         try:
             return load(options)
         except Exception as error:
-            raise _explained(source, error) from error
+            raise _explained(settings, error) from error
 
 
-def commit(source: Source) -> str | None:
+def commit(settings: Settings) -> str | None:
     """The commit that a hub model was loaded from; None for a folder."""
-    if os.path.isdir(source.name):
+    if os.path.isdir(settings.name):
         return None
     config = cached_file(
-        source.name, "config.json", revision=source.revision, local_files_only=True
+        settings.name, "config.json", revision=settings.revision, local_files_only=True
     )
     return Path(config).parent.name
 
 
-def tokenizer_config(source: Source) -> dict[str, Any]:
+def tokenizer_config(settings: Settings) -> dict[str, Any]:
     """The file as the checkpoint's author saved it, before transformers interprets it."""
     try:
         found = cached_file(
-            source.name, "tokenizer_config.json", revision=source.revision, local_files_only=True
+            settings.name,
+            "tokenizer_config.json",
+            revision=settings.revision,
+            local_files_only=True,
         )
     except OSError:
         return {}
     return dict(json.loads(Path(found).read_text(encoding="utf-8"))) if found else {}
 
 
-def _check_hub(source: Source, local_error: Exception) -> None:
+def _check_hub(settings: Settings, local_error: Exception) -> None:
     """One request, so that a wrong name or a missing network fails at once."""
     try:
-        url = huggingface_hub.hf_hub_url(source.name, "config.json", revision=source.revision)
+        url = huggingface_hub.hf_hub_url(settings.name, "config.json", revision=settings.revision)
         huggingface_hub.get_hf_file_metadata(url, timeout=20)
     except Exception as error:
         if not isinstance(local_error, OSError) or isinstance(local_error, ModelError):
-            raise _explained(source, local_error) from local_error
-        at = f" at revision {source.revision!r}" if source.revision else ""
+            raise _explained(settings, local_error) from local_error
+        at = f" at revision {settings.revision!r}" if settings.revision else ""
         raise ModelError(
-            f"The model {source.name!r}{at} is not a folder, is not in the local cache, and could "
-            f"not be fetched from the hub ({type(error).__name__}). Check the name and the "
+            f"The model {settings.name!r}{at} is not a folder, is not in the local cache, and "
+            f"could not be fetched from the hub ({type(error).__name__}). Check the name and the "
             "network, or pass a folder that holds the model."
         ) from None
 
 
-def _explained(source: Source, error: Exception) -> Exception:
+def _explained(settings: Settings, error: Exception) -> Exception:
     if isinstance(error, InputError):
         return type(error)(*error.args)
     detail = " ".join(str(error).split())[:400]
     if isinstance(error, ImportError):
-        return MissingExtraError(f"{source.name!r} needs another package: {detail}")
+        return MissingExtraError(f"{settings.name!r} needs another package: {detail}")
     if "trust_remote_code" in str(error):
         return ModelError(
-            f"{source.name!r} comes with its own Python code. If you have read and trust it, "
+            f"{settings.name!r} comes with its own Python code. If you have read and trust it, "
             "pass trust_remote_code=True."
         )
-    return ModelError(f"Could not load {source.name!r}: {type(error).__name__}: {detail}")
+    return ModelError(f"Could not load {settings.name!r}: {type(error).__name__}: {detail}")

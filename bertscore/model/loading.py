@@ -12,7 +12,7 @@ import transformers
 from bertscore.digests import digest
 from bertscore.errors import InputError, InputTypeError, ModelError, brief
 from bertscore.model import families, hub
-from bertscore.options.settings import Source
+from bertscore.options.settings import Settings
 
 Head = Literal["masked-lm", "classifier"]
 
@@ -49,28 +49,22 @@ class Checkpoint:
         return "local-" + digest([json.dumps(config, sort_keys=True, default=str)], weights)
 
 
-def load(
-    source: Source,
-    layers: int | None = None,
-    *,
-    head: Head | None = None,
-    model: Any = None,
-    tokenizer: Any = None,
-) -> Checkpoint:
-    """The encoder up to `layers` (None: all), or with `head` the whole model.
+def load(settings: Settings, head: Head | None = None) -> Checkpoint:
+    """The encoder up to the layer that the settings need, or with `head` the whole model.
 
-    The user's own `model` is copied, so neither side can change the other afterwards.
+    The user's own model is copied, so neither side can change the other afterwards.
     """
+    model, tokenizer = settings.model, settings.tokenizer
     if tokenizer is not None and not hasattr(tokenizer, "convert_ids_to_tokens"):
         raise InputTypeError(f"tokenizer={brief(tokenizer)} is not a transformers tokenizer.")
     if model is None:
-        network, depth = hub.fetch(source, lambda kw: _load_model(source, layers, head, kw))
-        commit = hub.commit(source)
+        network, depth = hub.fetch(settings, lambda kw: _load_model(settings, head, kw))
+        commit = hub.commit(settings)
         if commit is None:
             for weight in network.parameters():  # else they map a file that may be saved over
                 weight.data = weight.data.clone()
     else:
-        depth, commit = _checked_depth(source, model.config, layers), None
+        depth, commit = _checked_depth(settings, model.config), None
         if head == "masked-lm" and not type(model).__name__.endswith(
             ("MaskedLM", "WithLMHeadModel")
         ):
@@ -79,8 +73,8 @@ def load(
             )
         network = copy.deepcopy(model if head else families.encoder_of(model)).float()
     if tokenizer is None:
-        tokenizer = hub.fetch(source, lambda kw: _load_tokenizer(source, kw))
-        saved = hub.tokenizer_config(source)
+        tokenizer = hub.fetch(settings, lambda kw: _load_tokenizer(settings, kw))
+        saved = hub.tokenizer_config(settings)
         name = saved.get("tokenizer_class") or getattr(network.config, "tokenizer_class", None)
         named_by_5 = "backend" in saved
     else:
@@ -97,42 +91,36 @@ def _takes_leading_space(tokenizer_class: str | None, model_type: str, named_by_
     return tokenizer_class.removesuffix("Fast") in ("RobertaTokenizer", "GPT2Tokenizer")
 
 
-def check_layer(source: Source, layer: int, depth: int) -> None:
+def _checked_depth(settings: Settings, config: Any) -> int:
+    depth, layer = families.depth(config), settings.num_layers or 0
     if layer > depth:
-        raise InputError(f"num_layers={layer} must be between 0 and {depth} for {source.name!r}.")
-
-
-def _checked_depth(source: Source, config: Any, layers: int | None) -> int:
-    depth = families.depth(config)
-    check_layer(source, layers or 0, depth)
+        raise InputError(f"num_layers={layer} must be between 0 and {depth} for {settings.name!r}.")
     return depth
 
 
-def _load_model(
-    source: Source, layers: int | None, head: Head | None, options: dict[str, Any]
-) -> tuple[Any, int]:
-    config = transformers.AutoConfig.from_pretrained(source.name, **options)
-    depth = _checked_depth(source, config, layers)
+def _load_model(settings: Settings, head: Head | None, options: dict[str, Any]) -> tuple[Any, int]:
+    config = transformers.AutoConfig.from_pretrained(settings.name, **options)
+    depth = _checked_depth(settings, config)
     if head is None:
-        families.shorten_config(config, depth if layers is None else layers)
+        families.shorten_config(config, depth if settings.all_layers else settings.num_layers or 0)
     if config.model_type == "big_bird":
         # Left sparse, it turns to full attention for good at the first short batch.
         config.attention_type = "original_full"
-    model, report = _model_class(source, config, head).from_pretrained(
-        source.name, config=config, dtype=torch.float32, output_loading_info=True, **options
+    model, report = _model_class(settings, config, head).from_pretrained(
+        settings.name, config=config, dtype=torch.float32, output_loading_info=True, **options
     )
     used = model if head else families.encoder_of(model)
-    _check_weights(source, model, used, set(report["missing_keys"]), head)
+    _check_weights(settings, model, used, set(report["missing_keys"]), head)
     relative = str(getattr(config, "position_embedding_type", "")).startswith("relative_key")
     if relative and not any("distance_embedding" in name for name, _ in used.named_modules()):
         raise ModelError(
-            f"{source.name!r} uses relative positions, which transformers "
+            f"{settings.name!r} uses relative positions, which transformers "
             f"{transformers.__version__} ignores for this family. Install 'transformers<5'."
         )
     return used, depth
 
 
-def _model_class(source: Source, config: Any, head: Head | None) -> Any:
+def _model_class(settings: Settings, config: Any, head: Head | None) -> Any:
     if head == "classifier":
         return transformers.AutoModelForSequenceClassification
     if head == "masked-lm":
@@ -141,7 +129,7 @@ def _model_class(source: Source, config: Any, head: Head | None) -> Any:
             is_stock and type(config) not in transformers.MODEL_FOR_MASKED_LM_MAPPING
         ):
             raise InputError(
-                f"{source.name!r} is a {config.model_type} model, not a masked language model. "
+                f"{settings.name!r} is a {config.model_type} model, not a masked language model. "
                 "Use one such as 'roberta-base'."
             )
         return transformers.AutoModelForMaskedLM
@@ -151,7 +139,7 @@ def _model_class(source: Source, config: Any, head: Head | None) -> Any:
 
 
 def _check_weights(
-    source: Source, model: Any, used: Any, missing: set[str], head: Head | None
+    settings: Settings, model: Any, used: Any, missing: set[str], head: Head | None
 ) -> None:
     """transformers fills missing weights with random numbers, and only logs it."""
     needed = {id(weight) for name, weight in used.named_parameters() if "pooler" not in name}
@@ -160,18 +148,18 @@ def _check_weights(
     if absent := [name for name, weight in weights if id(weight) in needed - loaded]:
         what = f"trained {head} head" if head else "complete encoder"
         raise ModelError(
-            f"{source.name!r} has no {what}: {len(absent)} weights are missing, such as "
+            f"{settings.name!r} has no {what}: {len(absent)} weights are missing, such as "
             f"{absent[0]}, so its scores would be random. Use a checkpoint that has them."
         )
 
 
-def _load_tokenizer(source: Source, options: dict[str, Any]) -> Any:
+def _load_tokenizer(settings: Settings, options: dict[str, Any]) -> Any:
     no_files = ModelError(
-        f"{source.name!r} has no usable tokenizer files. Save the tokenizer beside the model, "
+        f"{settings.name!r} has no usable tokenizer files. Save the tokenizer beside the model, "
         "or pass tokenizer=."
     )
     try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(source.name, **options)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(settings.name, **options)
     except (TypeError, AttributeError) as error:  # how transformers 4 reports an absent file
         raise no_files from error
     # Without files, transformers 5 makes up a vocabulary of the special tokens alone.

@@ -8,12 +8,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from bertscore.corpus.notices import Notice
 from bertscore.digests import digest
 from bertscore.errors import ModelError
 from bertscore.model import families
 from bertscore.model.loading import Checkpoint
 from bertscore.model.splitters import Pieces, Span, splitter_for
+from bertscore.notes import Note, Notes
 
 Ids = NDArray[np.int64]
 
@@ -21,18 +21,18 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _PROBE = "The Café's 12 tables, naïvely re-arranged."
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Tokens:
     ids: Ids  # special tokens included; longer than the model's limit only with windows
     length: int  # before any truncation, special tokens included
-    notices: frozenset[Notice]
+    notes: Notes
     spans: Sequence[Span | None] = ()  # in the user's string; None for a token that we added
     words: Sequence[int | None] = ()
     kept: Ids | None = None  # the positions that are scored, if not all
 
     @property
     def blank(self) -> bool:
-        return Notice.BLANK in self.notices
+        return Note.BLANK in self.notes
 
     @property
     def scored_ids(self) -> Ids:
@@ -88,22 +88,22 @@ class Tokenizer:
         return digest([self.vocabulary_digest, self._split.description(), str(rules)])
 
     def _wrap(self, text: str, mended: bool, pieces: Pieces, truncate: bool, spans: bool) -> Tokens:
-        ids, notices = pieces.ids, {Notice.SURROGATE} if mended else set()
+        ids, notes = pieces.ids, {Note.SURROGATE} if mended else set()
         if self._closes_once and ids[-1:] == [self.stock.eos_token_id]:
             ids = ids[:-1]  # T5's Python tokenizer adds no second </s>
         length = len(ids) + self.max_length - self.capacity
         window = slice(len(ids))
         if truncate and len(ids) > self.capacity:
-            notices.add(Notice.TRUNCATED)
+            notes.add(Note.TRUNCATED)
             from_left = self.stock.truncation_side == "left"
             window = (
                 slice(len(ids) - self.capacity, len(ids)) if from_left else slice(self.capacity)
             )
         ids = ids[window]
         if self._is_blank(ids):
-            notices.add(Notice.BLANK)
+            notes.add(Note.BLANK)
         elif 2 * self._count_unknown(ids) > len(ids):
-            notices.add(Notice.UNKNOWN)
+            notes.add(Note.UNKNOWN)
         if ids and max(ids) >= self.size:
             raise ModelError(
                 f"The tokenizer gives the id {max(ids)}, but the model knows only {self.size} "
@@ -111,14 +111,14 @@ class Tokenizer:
             )
         wrapped = self.wrap(np.array(ids, dtype=np.int64))
         if not spans:
-            return Tokens(wrapped, length, frozenset(notices))
+            return Tokens(wrapped, length, frozenset(notes))
         before, after = [None] * len(self.prefix), [None] * len(self.suffix)
         shift = len(text) - len(text.lstrip()) - self.leading_space
         located = [
             _in_text(text, start + shift, end + shift) for start, end in pieces.spans[window]
         ]
         words = [*before, *pieces.words[window], *after] if pieces.words else []
-        return Tokens(wrapped, length, frozenset(notices), [*before, *located, *after], words)
+        return Tokens(wrapped, length, frozenset(notes), [*before, *located, *after], words)
 
     def _count_unknown(self, ids: list[int]) -> int:
         count = ids.count(self._unknown) if self._unknown is not None else 0

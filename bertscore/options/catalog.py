@@ -35,15 +35,7 @@ _SPELLINGS = {
 _CODES = {name: code for code, names in _SPELLINGS.items() for name in names.split()}
 
 # The hub moved its oldest models under these owners; their short names still work.
-_OWNERS = {
-    "albert",
-    "distilbert",
-    "facebookai",
-    "google-bert",
-    "google-t5",
-    "openai-community",
-    "xlnet",
-}
+_OWNERS = "albert distilbert facebookai google-bert google-t5 openai-community xlnet".split()
 
 
 def language_code(lang: object) -> str:

@@ -1,6 +1,6 @@
 """Turn whatever the user passed into rows of plain strings, or say what is wrong and where."""
 
-from collections.abc import Iterable, Iterator, KeysView, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping, Set
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -9,11 +9,16 @@ from bertscore.limits import MAX_CHARACTERS, MAX_REFERENCES
 
 Texts = str | Iterable[str]
 References = str | Iterable[str | Iterable[str]]
+Place = Callable[[int], str]  # names a row for the user, given its number
+ROW: Place = "row {}".format
 
 
 class Row(NamedTuple):
     candidate: str
     references: tuple[str, ...]
+
+    def characters(self) -> int:
+        return len(self.candidate) + sum(map(len, self.references))
 
 
 def text(value: object, place: str) -> str:
@@ -94,6 +99,9 @@ def rows(cands: Texts, refs: References) -> list[Row]:
 
 def each_pair(pairs: Iterable[Any]) -> Iterator[Row]:
     for index, pair in enumerate(in_order(pairs, "pairs")):
+        if isinstance(pair, Row):  # checked already
+            yield pair
+            continue
         sides = list(islice(in_order(pair, f"The pair in row {index}"), 3))
         if len(sides) != 2:
             raise InputTypeError(f"Row {index} is {brief(pair)}, not (candidate, references).")

@@ -1,183 +1,156 @@
-"""Options, checked once into a frozen object that the rest of the core trusts."""
+"""The options, checked once into a frozen object that all the other code trusts.
 
-import math
-import numbers
-import os
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+Each field also carries its explanation and its flag, so `help()` and `--help` come from here.
+"""
+
+import inspect
+import textwrap
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import partial
+from typing import Any, TypeVar
 
 from bertscore.errors import InputError, InputTypeError, brief
-from bertscore.options import catalog
+from bertscore.options import catalog, values
+from bertscore.options.values import amount, flag, path, whole_number
 
-DTYPES = ("float32", "bfloat16", "float16", "fast")
-LONG_TEXT = ("truncate", "window", "error")
-MULTI_REF = ("max", "best", "mean")
-PRESETS = ("robust",)
-DEFAULT_CACHE_MB = 256
-ROBUST_MODEL, ROBUST_LAYER = "FacebookAI/roberta-large-mnli", 17
+T = TypeVar("T")
+Check = Callable[[str, Any], Any]
 
-StrPath = str | os.PathLike[str]
+BATCH_SIZE, CACHE_MB = 64, 256
+_positive = partial(whole_number, minimum=1)
 
 
-@dataclass(frozen=True)
-class Source:
-    """Which checkpoint to load."""
+def _option(default: Any, check: Check | None, about: str, loads: bool = False, **cli: Any) -> Any:
+    """`loads` says that the option is fixed when the model loads. `cli` goes to argparse."""
+    if default is False:
+        cli["action"] = "store_true"
+    metadata = {"check": check, "about": about, "loads": loads, "cli": cli}
+    return field(default=default, metadata=metadata)
 
-    name: str
-    revision: str | None = None
-    trust_remote_code: bool = False
+
+def _choice(allowed: str, about: str, loads: bool = False) -> Any:
+    def check(option: str, value: object) -> str:
+        return values.choice(option, str(value).removeprefix("torch."), allowed.split())
+
+    return _option(allowed.split()[0], check, about, loads, choices=allowed.split())
 
 
-@dataclass(frozen=True)
-class ModelSettings:
-    """All that decides a text's vectors. Scorers with equal settings can share one model."""
-
-    source: Source
-    num_layers: int | None  # None only with `all_layers`, for a model without a known best layer
-    all_layers: bool
-    use_fast_tokenizer: bool
-    device: str | None
-    dtype: str
-    cache_mb: float
-    preset: str | None
+def _transient(about: str) -> Any:
+    """An object of the user's that is used while loading, and then let go. It has no flag."""
+    return field(default=None, repr=False, compare=False, metadata={"about": about})
 
 
 @dataclass(frozen=True)
 class Settings:
-    model: ModelSettings
-    lang: str | None
-    idf: bool
-    rescale_with_baseline: bool
-    baseline_path: str | None
-    long_text: str
-    multi_ref: str
+    # fmt: off
+    lang: str | None = _option(None, None,
+        "The language, as a code such as en, zh or en-sci. It picks the model and the baseline.")
+    model_type: str | None = _option(None, path,
+        "A model's name on the Hugging Face hub, or its folder. The default depends on lang.",
+        loads=True, short="-m", name="model")
+    num_layers: int | None = _option(None, whole_number,
+        "The layer whose vectors are matched. The default is the model's best one.",
+        loads=True, short="-l", type=int)
+    all_layers: bool = _option(False, flag,
+        "Score with every layer, so that each result gains a first axis.", loads=True, name=None)
+    preset: str | None = _option(None, None,
+        "A measured variant of the metric. 'robust' also notices negations and changed facts.")
+    idf: bool = _option(False, flag,
+        "Give rare tokens more weight, by their inverse document frequency in the references.")
+    rescale_with_baseline: bool = _option(False, flag,
+        "Stretch the scores so that unrelated sentences get about 0.")
+    baseline_path: str | None = _option(None, path,
+        "Your own baseline file to rescale with, in place of the built-in one.")
+    multi_ref: str = _choice("max best mean",
+        "With several references, take each measure's 'max' (the default), all measures from "
+        "the 'best' reference by F1, or their 'mean'.")
+    long_text: str = _choice("truncate window error",
+        "For a text over the model's limit: 'truncate' it with a warning (the default), score "
+        "all of it by 'window', or raise an 'error'.")
+    use_fast_tokenizer: bool = _option(False, flag,
+        "Tokenize as bert-score's fast tokenizers do, with no space before a RoBERTa text. This "
+        "changes the scores, and not the speed.", loads=True)
+    dtype: str = _choice("float32 bfloat16 float16 fast",
+        "The number format of the model's products. The default is 'float32'; 'fast' picks the "
+        "quickest accurate one for this machine.", loads=True)
+    device: str | None = _option(None, values.device,
+        "Where to run, such as cpu, cuda:1 or mps. The default is the best device found.",
+        loads=True)
+    batch_size: int = _option(BATCH_SIZE, _positive,
+        "The most texts in one pass through the model.", short="-b", type=int)
+    cache_mb: float = _option(CACHE_MB, amount,
+        "Megabytes of vectors to keep for texts that come again. 0 keeps none.",
+        loads=True, type=float)
+    nthreads: int = _option(4, None,
+        "Accepted for bert-score's sake. It has no effect.", type=int)
+    revision: str | None = _option(None, None,
+        "The model's branch, tag or commit on the hub.", loads=True)
+    trust_remote_code: bool = _option(False, flag,
+        "Let the model run the Python code that comes with it.", loads=True)
+    idf_table: Mapping[int, float] | None = _transient("The mapping that was passed as idf.")
+    idf_sents: Any = _transient("The texts to compute the IDF weights from.")
+    model: Any = _transient("A loaded transformers model. The scores come from a copy of it.")
+    tokenizer: Any = _transient("A loaded transformers tokenizer, which is also copied.")
+    # fmt: on
 
-
-def resolve(
-    *,
-    model_type: StrPath | None = None,
-    num_layers: int | None = None,
-    all_layers: bool = False,
-    idf: bool = False,
-    device: object = None,
-    lang: str | None = None,
-    rescale_with_baseline: bool = False,
-    baseline_path: StrPath | None = None,
-    use_fast_tokenizer: bool = False,
-    dtype: object = "float32",
-    long_text: str = "truncate",
-    multi_ref: str = "max",
-    cache_mb: float = DEFAULT_CACHE_MB,
-    model: Any = None,
-    revision: str | None = None,
-    trust_remote_code: bool = False,
-    preset: str | None = None,
-) -> Settings:
-    """Check the user's options and fill in the defaults. Loads nothing."""
-    lang = None if lang is None else catalog.language_code(lang)
-    all_layers = flag("all_layers", all_layers)
-    rescale_with_baseline = flag("rescale_with_baseline", rescale_with_baseline)
-    if preset is not None:
-        choice("preset", preset, PRESETS)
-        _refuse_beside_preset(
-            lang=lang not in (None, "en"),
-            model_type=model_type is not None,
-            model=model is not None,
-            num_layers=num_layers is not None,
-            all_layers=all_layers,
-            rescale_with_baseline=rescale_with_baseline,
-            use_fast_tokenizer=bool(use_fast_tokenizer),
-        )
-        model_type, num_layers, lang = ROBUST_MODEL, ROBUST_LAYER, "en"
-    name = _model_name(model_type, model, lang)
-    if not isinstance(cache_mb, numbers.Real) or not 0 <= cache_mb < math.inf:
-        raise InputError(f"cache_mb={brief(cache_mb)} is not a size. Give megabytes, 0 or more.")
-    return Settings(
-        model=ModelSettings(
-            source=Source(name, revision, flag("trust_remote_code", trust_remote_code)),
-            num_layers=_layer(name, num_layers, all_layers),
-            all_layers=all_layers,
-            use_fast_tokenizer=flag("use_fast_tokenizer", use_fast_tokenizer),
-            device=device_name(device),
-            dtype=dtype_name(dtype),
-            cache_mb=float(cache_mb),
-            preset=preset,
-        ),
-        lang=lang,
-        idf=flag("idf", idf),
-        rescale_with_baseline=rescale_with_baseline,
-        baseline_path=None if baseline_path is None else path("baseline_path", baseline_path),
-        long_text=choice("long_text", long_text, LONG_TEXT),
-        multi_ref=choice("multi_ref", multi_ref, MULTI_REF),
-    )
-
-
-def whole_number(option: str, value: object, minimum: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < minimum:
-        raise InputError(f"{option}={brief(value)} must be a whole number, {minimum} or more.")
-    return int(value)
-
-
-def choice(option: str, value: object, allowed: Sequence[str]) -> str:
-    if not isinstance(value, str) or value not in allowed:
-        raise InputError(f"{option}={brief(value)} must be one of {', '.join(map(repr, allowed))}.")
-    return value
-
-
-def flag(option: str, value: object) -> bool:
-    """The string "False" is true in Python, so only real truth values pass."""
-    if hasattr(value, "__len__") or value not in (True, False, None):
-        raise InputTypeError(f"{option}={brief(value)} must be True or False.")
-    return bool(value)
-
-
-def path(option: str, value: object) -> str:
-    if not isinstance(value, str | os.PathLike) or not os.fspath(value):
-        raise InputTypeError(f"{option}={brief(value)} must be a name or a path.")
-    return os.path.expanduser(os.fsdecode(value))
-
-
-def dtype_name(dtype: object) -> str:
-    return choice("dtype", str(dtype).removeprefix("torch."), DTYPES)
-
-
-def device_name(device: object) -> str | None:
-    if device is None:
-        return None
-    return f"cuda:{device}" if isinstance(device, int) else str(device)
-
-
-def _model_name(model_type: StrPath | None, model: Any, lang: str | None) -> str:
-    if model_type is not None:
-        return path("model_type", model_type)
-    if model is not None:
-        if not hasattr(model, "config"):
+    def __post_init__(self) -> None:
+        assign = partial(object.__setattr__, self)
+        if isinstance(table := vars(self)["idf"], Mapping):
+            assign("idf_table", table or None)
+            assign("idf", bool(table))
+        for one in fields(self):
+            value, check = getattr(self, one.name), one.metadata.get("check")
+            if check and not (value is None and one.default is None):
+                assign(one.name, check(one.name, value))
+        if self.model is not None and not hasattr(self.model, "config"):
             raise InputTypeError(
-                f"model={brief(model)} is not a loaded transformers model. "
+                f"model={brief(self.model)} is not a loaded transformers model. "
                 "Pass a name or a folder as model_type."
             )
-        return str(getattr(model, "name_or_path", "") or type(model).__name__)
-    if lang is None:
-        raise InputError("No model was chosen. Give lang (such as 'en') or model_type.")
-    return catalog.default_model(lang)
+        if self.lang is not None:
+            assign("lang", catalog.language_code(self.lang))
+
+    @property
+    def name(self) -> str:
+        """The model's name or folder."""
+        if self.model_type is not None:
+            return self.model_type
+        if self.model is not None:
+            return str(getattr(self.model, "name_or_path", "") or type(self.model).__name__)
+        if self.lang is None:
+            raise InputError("No model was chosen. Give lang (such as 'en') or model_type.")
+        return catalog.default_model(self.lang)
+
+    def completed(self) -> "Settings":
+        """With the default model and layer filled in. Only `all_layers` can do without a layer."""
+        layer = self.num_layers
+        if layer is None:
+            layer = catalog.best_layers().get(catalog.short_name(self.name))
+        if layer is None and not self.all_layers:
+            raise InputError(
+                f"The best layer of {self.name!r} is not known. Check the name, or give "
+                "num_layers: `bertscore tune` finds the best one from rated data."
+            )
+        return replace(self, model_type=self.name, num_layers=layer)
+
+    def lasting(self) -> "Settings":
+        """Without the objects that only loading needs."""
+        dropped: dict[str, Any] = {one.name: None for one in fields(self) if not one.compare}
+        return replace(self, **dropped)
+
+    def loading_key(self) -> tuple[Any, ...]:
+        """Equal for settings that can share one loaded model."""
+        return tuple(getattr(self, one.name) for one in fields(self) if one.metadata.get("loads"))
 
 
-def _layer(name: str, num_layers: int | None, all_layers: bool) -> int | None:
-    if num_layers is not None:
-        return whole_number("num_layers", num_layers, 0)
-    best = catalog.best_layers().get(catalog.short_name(name))
-    if best is None and not all_layers:
-        raise InputError(
-            f"The best layer of {name!r} is not known. Check the name, or give num_layers: "
-            "`bertscore tune` finds the best one from rated data."
-        )
-    return best
-
-
-def _refuse_beside_preset(**given: bool) -> None:
-    if clashes := [option for option, is_given in given.items() if is_given]:
-        raise InputError(
-            "preset='robust' is fitted to English, one model, one layer and its own scale. "
-            f"Leave out {' and '.join(clashes)}, or the preset."
-        )
+def documents_options(public: T) -> T:
+    """Add each option in the signature to the "Args:" list that ends the docstring."""
+    text = inspect.cleandoc(public.__doc__ or "")
+    about = {one.name: one.metadata["about"] for one in fields(Settings)}
+    for name in inspect.signature(public).parameters:  # type: ignore[arg-type]
+        if name in about and f"\n    {name}:" not in text:
+            line = f"    {name}: {about[name]}"
+            text += "\n" + textwrap.fill(line, 96, subsequent_indent=" " * 8)
+    public.__doc__ = text
+    return public

@@ -1,0 +1,101 @@
+"""What surrounds a metric's steps: its model, its tokens, its weights and its two names."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from torch import Tensor
+
+from bertscore.digests import digest
+from bertscore.errors import InputError, ModelError
+from bertscore.metric import signature
+from bertscore.metric.weights import Weights
+from bertscore.model.embedder import Embedder
+from bertscore.model.loading import Head
+from bertscore.model.tokens import Tokenizer, Tokens
+from bertscore.notes import Note, Notes
+from bertscore.options.settings import Settings
+
+
+@dataclass(frozen=True)
+class Metric:
+    """It is never changed, only replaced, so threads can share one."""
+
+    settings: Settings
+    embedder: Embedder
+    plain_weights: Weights  # for use without IDF
+    baseline: Tensor | None  # (measures, layers)
+    idf: Weights | None = field(default=None, kw_only=True)
+
+    measures: ClassVar[tuple[str, ...]] = ("precision", "recall", "f1")
+    head: ClassVar[Head | None] = None  # what to load on top of the encoder
+    is_preset: ClassVar[bool] = False  # whether `preset=` offers it
+
+    @classmethod
+    def complete(cls, settings: Settings) -> Settings:
+        """Fill in the defaults, and refuse what this metric cannot do. It loads nothing."""
+        return settings.completed()
+
+    @classmethod
+    def default_weights(cls, settings: Settings, tokenizer: Tokenizer) -> Weights:
+        return Weights.equal(tokenizer)
+
+    @classmethod
+    def baseline_from(cls, table: Tensor) -> Tensor:
+        """A row for each measure, given the rows of precision, recall and F1."""
+        return table
+
+    def tokenize(self, texts: Sequence[str], spans: bool = False) -> list[Tokens]:
+        return self.embedder.tokenizer(texts, self.settings.long_text != "window", spans)
+
+    @property
+    def needs_idf(self) -> bool:
+        return self.settings.idf and self.idf is None
+
+    @property
+    def weights(self) -> Weights:
+        return self.idf_table() if self.settings.idf else self.plain_weights
+
+    def idf_table(self) -> Weights:
+        if self.idf is None:
+            raise InputError(
+                "This scorer has no IDF weights yet. Pass idf_sents, or call "
+                "compute_idf(references) or load_idf(path) first."
+            )
+        return self.idf
+
+    def notes(self, texts: Iterable[Tokens]) -> Notes:
+        """What was noticed in these texts."""
+        found: set[Note] = set()
+        for text in texts:
+            found |= text.notes
+            if self.settings.idf and not text.blank and self.weights.are_all_zero(text):
+                found.add(Note.EQUAL_WEIGHTS)
+        return frozenset(found)
+
+    def checked(self, scores: Tensor) -> Tensor:
+        if not scores.isfinite().all():
+            raise ModelError(
+                f"{self.settings.name!r} gave vectors that are not finite, in "
+                f"{self.embedder.encoder.dtype_name}. Use dtype='float32', and check the weights."
+            )
+        return scores
+
+    @property
+    def hash(self) -> str:
+        return signature.short_hash(self.settings, self.embedder)
+
+    @property
+    def signature(self) -> str:
+        return signature.join(self.describe())
+
+    def describe(self) -> dict[str, object]:
+        """All that can move a score. A variant adds its own parts."""
+        settings, baseline = self.settings, self.baseline
+        return self.embedder.describe() | {
+            "long_text": settings.long_text,
+            "multi_ref": settings.multi_ref,
+            "idf": (self.idf.digest if self.idf else "pending") if settings.idf else "no",
+            "baseline": "no" if baseline is None else digest([baseline.contiguous().numpy()]),
+            "preset": settings.preset or "no",
+        }

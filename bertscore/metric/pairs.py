@@ -1,0 +1,90 @@
+"""Which candidate meets which reference. A blank text meets none, so its row scores 0."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from bertscore.metric import matching
+from bertscore.metric.matching import Embedded, Pool
+from bertscore.model.tokens import Tokens
+
+TokenRow = tuple[Tokens, Sequence[Tokens]]  # a candidate and its references
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Each candidate with the reference at the same index."""
+
+    candidates: list[Tokens]
+    references: list[Tokens]
+    owners: Tensor  # the row that each pair counts towards
+    rows: int
+
+    @staticmethod
+    def of_rows(rows: Sequence[TokenRow]) -> "Pairs":
+        found = [
+            (number, candidate, reference)
+            for number, (candidate, references) in enumerate(rows)
+            for reference in references
+            if not (candidate.blank or reference.blank)
+        ]
+        owners = torch.from_numpy(np.array([pair[0] for pair in found], dtype=np.int64))
+        return Pairs([pair[1] for pair in found], [pair[2] for pair in found], owners, len(rows))
+
+    def __iter__(self) -> Iterator[tuple[Tokens, Tokens]]:
+        return zip(self.candidates, self.references, strict=True)
+
+    def batches(self, tokens: int) -> Iterable["Pairs"]:
+        """Usually all the pairs at once. Rows with far more than `tokens` tokens are divided."""
+        start, size, seen = 0, 0, set[Tokens]()
+        for end, pair in enumerate(self, 1):
+            size += sum(len(text.ids) for text in {*pair} - seen)
+            seen.update(pair)
+            if size > 3 * tokens or end == len(self.candidates):
+                sides = self.candidates[start:end], self.references[start:end]
+                yield Pairs(*sides, self.owners[start:end], self.rows)
+                start, size, seen = end, 0, set()
+
+    def match(self, texts: Mapping[Tokens, Embedded], pool: Pool) -> Tensor:
+        """Precision and recall, on the device: (2, layers, pairs)."""
+        return matching.match_pairs(*self._sides(texts), pool)
+
+    def combine(self, scores: Tensor, rule: str) -> Tensor:
+        """From (measures, layers, pairs) to (measures, layers, rows), by the `multi_ref` rule."""
+        index, empty = self.owners.expand_as(scores), scores.new_zeros(*scores.shape[:2], self.rows)
+        reduction = "mean" if rule == "mean" else "amax"
+        found = empty.scatter_reduce(2, index, scores, reduction, include_self=False)
+        if rule != "best":
+            return found
+        # The first pair that reaches its row's highest F1, or else a column of zeros past the end.
+        count = len(self.owners)
+        numbers = torch.where(scores[2] == found[2][:, self.owners], torch.arange(count), count)
+        first = torch.full(empty.shape[1:], count).scatter_reduce(1, index[0], numbers, "amin")
+        return torch.nn.functional.pad(scores, (0, 1)).gather(2, first.expand_as(empty))
+
+    def _sides(self, texts: Mapping[Tokens, Embedded]) -> tuple[list[Embedded], list[Embedded]]:
+        return [texts[t] for t in self.candidates], [texts[t] for t in self.references]
+
+
+class Grid(Pairs):
+    """Each candidate with every reference. Each cell is a row of the result."""
+
+    @staticmethod
+    def of_texts(candidates: Sequence[Tokens], references: Sequence[Tokens]) -> "Grid":
+        down, across = (np.flatnonzero([not t.blank for t in s]) for s in (candidates, references))
+        cells = torch.from_numpy((down[:, None] * len(references) + across).ravel())
+        sides = [candidates[i] for i in down.tolist()], [references[i] for i in across.tolist()]
+        return Grid(*sides, cells, len(candidates) * len(references))
+
+    def __iter__(self) -> Iterator[tuple[Tokens, Tokens]]:
+        return product(self.candidates, self.references)
+
+    def batches(self, tokens: int) -> Iterable[Pairs]:
+        return [self] if len(self.owners) else []
+
+    def match(self, texts: Mapping[Tokens, Embedded], pool: Pool) -> Tensor:
+        return matching.match_grid(*self._sides(texts), pool).flatten(2)

@@ -1,0 +1,45 @@
+"""Checks for one argument each. They return the value in its plain form."""
+
+import math
+import numbers
+import os
+from collections.abc import Collection
+
+from bertscore.errors import InputError, InputTypeError, brief
+
+StrPath = str | os.PathLike[str]
+
+
+def whole_number(option: str, value: object, minimum: int = 0) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < minimum:
+        raise InputError(f"{option}={brief(value)} must be a whole number, {minimum} or more.")
+    return int(value)
+
+
+def amount(option: str, value: object) -> float:
+    if not isinstance(value, numbers.Real) or not 0 <= float(value) < math.inf:
+        raise InputError(f"{option}={brief(value)} must be a number, 0 or more.")
+    return float(value)
+
+
+def choice(option: str, value: object, allowed: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in allowed:
+        raise InputError(f"{option}={brief(value)} must be one of {', '.join(map(repr, allowed))}.")
+    return value
+
+
+def flag(option: str, value: object) -> bool:
+    """The string "False" is true in Python, so only real truth values pass."""
+    if hasattr(value, "__len__") or value not in (True, False, None):
+        raise InputTypeError(f"{option}={brief(value)} must be True or False.")
+    return bool(value)
+
+
+def path(option: str, value: object) -> str:
+    if not isinstance(value, str | os.PathLike) or not os.fspath(value):
+        raise InputTypeError(f"{option}={brief(value)} must be a name or a path.")
+    return os.path.expanduser(os.fsdecode(value))
+
+
+def device(option: str, value: object) -> str:
+    return f"cuda:{value}" if isinstance(value, int) else str(value)

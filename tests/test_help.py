@@ -1,0 +1,44 @@
+"""What `help()` and an editor show."""
+
+import dataclasses
+import inspect
+import re
+
+import jedi
+import pytest
+from samples import ROOT
+
+import bertscore
+from bertscore.integrations import ray, training
+from bertscore.options.settings import Settings
+
+
+def public_callables():
+    named = [getattr(bertscore, name) for name in bertscore.__all__]
+    for value in [*named, ray.score_dataset, training.reward, training.compute_metrics]:
+        if callable(value) and not (inspect.isclass(value) and issubclass(value, Exception)):
+            yield value
+            members = vars(value).items() if inspect.isclass(value) else ()
+            yield from (m for n, m in members if inspect.isfunction(m) and n[0] != "_")
+
+
+@pytest.mark.parametrize("public", list(public_callables()), ids=lambda value: value.__qualname__)
+def test_help_explains_every_argument(public):
+    text = public.__doc__ or ""
+    assert not text.startswith(f"{public.__name__}(")  # what a class gets without a docstring
+    names = set(inspect.signature(public).parameters) - {"self"}
+    assert names <= set(re.findall(r"\w+", text))
+
+
+def test_both_signatures_have_every_option_with_its_default():
+    defaults = {one.name: one.default for one in dataclasses.fields(Settings)}
+    for public, absent in [(bertscore.BERTScorer, set()), (bertscore.score, {"idf_sents"})]:
+        found = {name: p.default for name, p in inspect.signature(public).parameters.items()}
+        assert set(defaults) - set(found) == {"idf_table", *absent}
+        assert all(found[name] == defaults[name] for name in set(defaults) & set(found))
+
+
+def test_an_editor_completes_the_options_of_score():
+    script = jedi.Script("import bertscore\nbertscore.score(a, b, ", project=jedi.Project(ROOT))
+    (signature,) = script.get_signatures()
+    assert {"lang", "long_text", "preset"} <= {parameter.name for parameter in signature.params}
