@@ -136,7 +136,7 @@ def test_the_correlate_command_reads_decimal_commas(command, scorer):
 @pytest.mark.parametrize(
     ("ratings", "message"),
     [
-        ("1 2 n/a", "line 4.*not a number"),
+        ("1 2 good", "line 4.*not a number"),
         ("1 1 1", "vary"),
         ("1,000 2 3", "decimals or thousands"),
     ],

@@ -77,7 +77,7 @@ def test_a_legacy_encoding_is_named_and_then_read(command, encoding, text):
     write(("plain\n" + text).encode(encoding), "plain\n" + text)
     status, _, err = command(*FILES)
     assert status == 2
-    assert re.search(f"c.txt, line 2.*--encoding {encoding}", err)
+    assert re.search(f"c.txt, line 2.*--encoding.* {encoding}", err)
     assert min(segments(command(*FILES, "--encoding", encoding, "-s", "--json"))[2]) > 1 - 1e-5
 
 
@@ -99,7 +99,7 @@ def test_a_blank_line_keeps_its_row_unless_it_ends_every_file(command):
     ("words", "cands", "message"),
     [
         (FILES, "a\nb\n", "c.txt has 2 lines but r.txt has 3"),
-        (FILES, b"\x1f\x8b\x08", "gzip"),
+        (FILES, b"\x1f\x8b\x08", r"gzip file's name must end in \.gz"),
         (FILES, "a\n" + "b" * 2_000_001 + "\nc", "line 2, is over the limit"),
         (("-c", "hyp.tx", "-r", "ref.tx"), "", "No such file: hyp.tx.*--text"),
         (("-c", "c.txt", "-r", "a sentence"), "", "no such file"),

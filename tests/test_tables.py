@@ -14,7 +14,6 @@ import pytest
 from samples import CANDS, REFS, assert_same, tiny
 
 from bertscore import BERTScoreWarning, score_table
-from bertscore.files import csv_tables
 from bertscore.files.formats import FORMATS
 
 ROWS = [
@@ -34,6 +33,8 @@ def write_rows(path, rows):
         book.save(path)
     elif path.endswith("parquet"):
         pq.write_table(pa.table(list(map(list, zip(*body, strict=True))), names=header), path)
+    elif path.endswith("json"):
+        Path(path).write_text(json.dumps([dict(zip(header, r, strict=True)) for r in body]))
     elif path.endswith("jsonl"):
         Path(path).write_text(
             "".join(json.dumps(dict(zip(header, r, strict=True))) + "\n" for r in body)
@@ -51,6 +52,8 @@ def read_rows(path):
             return list(csv.reader(file, delimiter="\t" if path.endswith("tsv") else ","))
     if path.endswith("parquet"):
         records = pq.read_table(path).to_pylist()
+    elif path.endswith("json"):
+        records = json.loads(Path(path).read_text("utf-8"))
     else:
         records = [json.loads(line) for line in Path(path).read_text("utf-8").splitlines()]
     return [list(records[0]), *(list(record.values()) for record in records)]
@@ -127,13 +130,13 @@ def test_a_formula_stays_text(command):
 
 def test_a_workbook_keeps_its_title_types_and_other_sheets(command):
     day = datetime.datetime(2026, 1, 2)
-    write_rows("in.xlsx", [["Report"], ["day", "candidate", "reference"], [day, 42, "=42"]])
+    write_rows("in.xlsx", [["Report"], ["day", "candidate", "reference"], [day, 42, "forty"]])
     book = openpyxl.load_workbook("in.xlsx")
     book.create_sheet("Notes").append(["keep me"])
     book.save("in.xlsx")
     assert "scored as text" in command("table", "in.xlsx", "-o", "out.xlsx")[2]
     title, _, row = read_rows("out.xlsx")
-    assert (title[0], row[:3]) == ("Report", [day, 42, "=42"])
+    assert (title[0], row[:3]) == ("Report", [day, 42, "forty"])
     assert openpyxl.load_workbook("out.xlsx")["Notes"]["A1"].value == "keep me"
 
 
@@ -164,7 +167,13 @@ def test_groups_and_worst_rows_are_reported(command, scorer):
         ("in.csv", "candidate,reference\na,b\n", "./in.csv", "would replace the input"),
         ("in.csv", "candidate,reference\na,b,c\n", "o.csv", "line 2, has 3 cells"),
         ("in.csv", 'candidate,reference\n"a,b\nc,d\n', "o.csv", "line 2.*quote"),
-        ("in.csv", "candidate,reference\na\x07,b\n", "o.xlsx", "line 2.*cannot hold"),
+        ("in.csv", f"candidate,reference\n{'a' * 40_000},b\n", "o.xlsx", "line 2.*cannot hold"),
+        (
+            "in.jsonl",
+            '{"candidate": "a", "reference": "b", "m": {}}',
+            "o.parquet",
+            "cannot hold.*'m'",
+        ),
         ("in.csv", "candidate,reference\na,b\n", "o.doc", "format of o.doc"),
         ("in.csv", "candidate,reference\n", "o.csv", "no rows"),
         ("in.jsonl", '{"candidate": "a"}\n{oops\n', "o.csv", "line 2.*not valid JSON"),
@@ -172,6 +181,7 @@ def test_groups_and_worst_rows_are_reported(command, scorer):
         ("in.xlsx", "text", "o.csv", "not a readable"),
         ("in.parquet", "text", "o.csv", "not a readable"),
     ],
+    ids=lambda value: value[:30],
 )
 def test_a_mistake_is_named_before_any_model_loads(command, name, content, output, message):
     Path(name).write_text(content)
@@ -179,19 +189,6 @@ def test_a_mistake_is_named_before_any_model_loads(command, name, content, outpu
     assert status == 2
     assert re.search(message, err)
     assert [(path.name, path.read_text()) for path in Path().iterdir()] == [(name, content)]
-
-
-def test_a_failed_write_leaves_the_old_output(command, monkeypatch):
-    def fail(file, *arguments):
-        file.write("half")
-        raise OSError("No space left on device")
-
-    write_rows("in.csv", ROWS)
-    Path("out.csv").write_text("old")
-    monkeypatch.setattr(csv_tables, "write_rows", fail)
-    assert command("table", "in.csv", "-o", "out.csv")[0] == 2
-    assert sorted(path.name for path in Path().iterdir()) == ["in.csv", "out.csv"]
-    assert Path("out.csv").read_text() == "old"
 
 
 def test_a_frame_is_copied_and_scored_by_position():

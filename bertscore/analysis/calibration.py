@@ -8,13 +8,13 @@ import pandas as pd
 import torch
 from scipy import stats
 
-from bertscore.analysis.cells import Cells, Names
-from bertscore.analysis.correlation import group_members, usable
+from bertscore.analysis.correlation import group_members, rated_rows, usable
 from bertscore.analysis.sampling import sample_texts
 from bertscore.errors import InputError
 from bertscore.files.baselines import write_baseline
 from bertscore.files.output import check_target
 from bertscore.options import inputs
+from bertscore.options.cells import Cells, Names
 from bertscore.options.inputs import Row, Texts
 from bertscore.options.values import StrPath
 from bertscore.scorer import BERTScorer, checked_scorer
@@ -56,7 +56,9 @@ def layer_agreement(
 ) -> pd.DataFrame:
     scored = checked_scorer(scorer, all_layers=True).evaluate(rows, verbose=verbose, place=place)
     values = np.array([measure.tolist() for measure in scored.scores])
-    members = group_members(groups, len(rows))
+    rated = rated_rows(np.array(ratings))
+    labels = None if groups is None else [groups[row] for row in rated.tolist()]
+    members = {name: rated[part] for name, part in group_members(labels, len(rated)).items()}
     samples = {name: (values[..., part], np.array(ratings)[part]) for name, part in members.items()}
     each = [
         stats.pearsonr(x, np.broadcast_to(y, x.shape), axis=-1).statistic

@@ -63,6 +63,11 @@ def correlate(
     for name, values in [("human", y), ("by", groups), ("system", systems)]:
         if values is not None and len(values) != len(x):
             raise InputError(f"There are {len(x)} scores but {len(values)} values of {name}.")
+    rated = rated_rows(y)
+    if np.isnan(x[rated]).any():
+        raise InputError(f"scores[{rated[np.isnan(x[rated])][0]}] is missing. Remove that row.")
+    x, y = x[rated], y[rated]
+    groups, systems = (None if labels is None else labels[rated] for labels in (groups, systems))
     members = group_members(groups, len(x))
     samples = {name: (x[rows], y[rows]) for name, rows in members.items()}
     agreement = _over_groups(samples, "segments", resampling, verbose)
@@ -85,6 +90,12 @@ def check_ratings(
         warnings.simplefilter("ignore")
         noise = np.random.default_rng(0).random(len(ratings))
         correlate(noise, ratings, by=by, system=system, resamples=100)
+
+
+def rated_rows(ratings: Floats) -> NDArray[np.intp]:
+    if unrated := int(np.isnan(ratings).sum()):
+        warn(f"{unrated} of {len(ratings)} rows have no rating, and are left out.")
+    return np.flatnonzero(~np.isnan(ratings))
 
 
 def group_members(
@@ -161,7 +172,7 @@ def _plain(values: Any, name: str) -> list[Any]:
 
 
 def _numbers(values: Any, name: str) -> Floats:
-    return np.array(read_numbers(_plain(values, name), lambda row: f"{name}[{row}]"))
+    return np.array(read_numbers(_plain(values, name), lambda row: f"{name}[{row}]", gaps=True))
 
 
 def _labels(values: Any, name: str) -> NDArray[Any] | None:

@@ -1,11 +1,11 @@
 """A comparison as text, Markdown, LaTeX, CSV or JSON, always with its signature."""
 
 import io
-import json
 import math
 import re
 from typing import Any
 
+from bertscore.files import json_tables
 from bertscore.files.csv_tables import write_rows
 from bertscore.options.values import choice
 
@@ -27,7 +27,9 @@ def format_comparison(frame: Any, style: str = "text") -> str:
     if style == "json":
         return to_json({**about, "systems": records})
     if style == "csv":
-        rows = [[*without_nan(record).values(), about["signature"]] for record in records]
+        rows = [
+            [*json_tables.without_nan(record).values(), about["signature"]] for record in records
+        ]
         write_rows(output := io.StringIO(), [[*records[0], "signature"], *rows], ",", guard=True)
         return output.getvalue().replace("\r\n", "\n").rstrip("\n")
     header = ["System", "P", "R", "F1", f"{100 * about['confidence']:g}% interval", "Delta", "p"]
@@ -58,17 +60,9 @@ def interval(low: float, high: float) -> str:
     return "" if math.isnan(low) else f"[{low:.4f}, {high:.4f}]"
 
 
-def without_nan(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: without_nan(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [without_nan(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
 def to_json(value: Any) -> str:
-    """JSON has no NaN, so an undefined number is null."""
-    return json.dumps(without_nan(value), default=str)
+    """For standard output, whatever its encoding."""
+    return json_tables.to_json(value, ensure_ascii=True)
 
 
 def _cells(record: dict[str, Any], baseline: object) -> list[str]:

@@ -6,9 +6,8 @@ example: bertscore baseline corpus.txt -m my-model -o baseline.csv
 from argparse import ArgumentParser, Namespace
 
 from bertscore.analysis.sampling import sample_texts
-from bertscore.cli import options
+from bertscore.cli import options, reading
 from bertscore.files.output import check_target
-from bertscore.files.text import TextFile
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -18,14 +17,15 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--pairs", type=int, default=10_000, help="at most (default: 10000)")
     options.add_seed(parser)
-    options.add_encoding(parser)
+    reading.add_file_flags(parser, reference=None)
     options.add_scorer_flags(parser, without=(*options.NOT_PER_LAYER, "multi_ref"))
 
 
 def run(arguments: Namespace) -> None:
     check_target(arguments.output, [arguments.corpus])
     sampling = {"pairs": arguments.pairs, "seed": arguments.seed}
-    texts = sample_texts(TextFile(arguments.corpus, arguments.encoding).lines(), **sampling)
+    (corpus,) = reading.sides(arguments, [arguments.corpus])
+    texts = sample_texts((text for (text,) in corpus), **sampling)
     scorer = options.load_scorer(arguments, all_layers=True)
     from bertscore.analysis.calibration import build_baseline
 

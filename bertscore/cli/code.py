@@ -5,13 +5,13 @@ example: bertscore code rows.jsonl --lang python --source instruction
 
 from argparse import ArgumentParser, Namespace
 
-from bertscore.analysis.cells import Cells
-from bertscore.cli import options, table_input
+from bertscore.cli import options, reading
 from bertscore.cli.printing import print_scores
 
 
 def configure(parser: ArgumentParser) -> None:
-    table_input.configure(parser)
+    reading.add_input(parser)
+    options.add_json(parser)
     parser.add_argument(
         "--lang", dest="language", default="python", help="picks the model (default: python)"
     )
@@ -24,8 +24,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    cells = Cells.of_table(table_input.read(arguments, arguments.source, default_format="jsonl"))
-    rows = cells.rows(arguments.candidate, table_input.references(arguments))
+    *_, cells, rows = reading.segments(arguments, arguments.source)
     sources = cells.texts(arguments.source) if arguments.source else None
     from bertscore.code import code_scorer, in_context
 

@@ -6,10 +6,9 @@ example: bertscore compare old.txt new.txt -r refs.txt --lang en
 from argparse import ArgumentParser, Namespace
 
 from bertscore.analysis.reports import STYLES, format_comparison
-from bertscore.cli import options
+from bertscore.cli import options, reading
 from bertscore.errors import InputError
 from bertscore.files.output import check_target
-from bertscore.files.parallel import ParallelFiles
 from bertscore.options.values import whole_number
 
 
@@ -25,7 +24,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--plot", metavar="FILE", help="also save a picture: .png, .svg or .pdf")
     options.add_seed(parser)
     options.add_json(parser)
-    options.add_encoding(parser)
+    reading.add_file_flags(parser)
     options.add_scorer_flags(parser)
 
 
@@ -34,7 +33,7 @@ def run(arguments: Namespace) -> None:
     whole_number("seed", arguments.seed, 0)
     if arguments.baseline not in (None, *paths):
         raise InputError(f"--baseline {arguments.baseline} is not among {', '.join(paths)}.")
-    lines = list(ParallelFiles([*paths, *arguments.ref], arguments.encoding))
+    lines = list(reading.Parallel(reading.sides(arguments, paths, arguments.ref)))
     if arguments.plot:
         from bertscore.explain.figures import check_format
 
@@ -45,8 +44,8 @@ def run(arguments: Namespace) -> None:
 
     names = [f"{path} ({i + 1})" if path in paths[:i] else path for i, path in enumerate(paths)]
     frame = compare(
-        {name: [line[index] for line in lines] for index, name in enumerate(names)},
-        [line[len(paths) :] for line in lines],
+        {name: [line[index][0] for line in lines] for index, name in enumerate(names)},
+        [sum(line[len(paths) :], ()) for line in lines],
         scorer,
         baseline=arguments.baseline,
         seed=arguments.seed,

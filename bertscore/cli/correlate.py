@@ -6,9 +6,8 @@ example: bertscore correlate rated.jsonl --lang en --human rating --by lang_pair
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
-from bertscore.analysis.cells import Cells
 from bertscore.analysis.reports import aligned, interval, to_json
-from bertscore.cli import options, table_input
+from bertscore.cli import options, ratings, reading
 from bertscore.options.values import whole_number
 
 if TYPE_CHECKING:
@@ -19,7 +18,7 @@ _COEFFICIENTS = ("pearson", "spearman", "kendall")
 
 
 def configure(parser: ArgumentParser) -> None:
-    table_input.configure_ratings(parser)
+    ratings.add_flags(parser)
     parser.add_argument("--system", metavar="COL", help="also correlate the means of its systems")
     parser.add_argument("--measure", choices=_MEASURES, default="f1", help="default: f1")
     parser.add_argument(
@@ -32,21 +31,20 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     whole_number("seed", arguments.seed, 0)
     named = arguments.human, arguments.by, arguments.system, arguments.scores
-    cells = Cells.of_table(table_input.read(arguments, *named))
-    ratings = cells.numbers(arguments.human)
+    *_, cells, rows = reading.segments(arguments, *named, texts=not arguments.scores)
+    human = cells.numbers(arguments.human)
     by, system = cells.labels(arguments.by), cells.labels(arguments.system)
     verbose = options.shows_progress(arguments)
     from bertscore.analysis.correlation import check_ratings, correlate
 
-    check_ratings(ratings, by, system)
+    check_ratings(human, by, system)
     if arguments.scores:
         scores, names = cells.numbers(arguments.scores), {"scores": arguments.scores}
     else:
-        rows = cells.rows(arguments.candidate, table_input.references(arguments))
         result = options.load_scorer(arguments).evaluate(rows, verbose=verbose, place=cells.place)
         scores = result.measures[arguments.measure].tolist()
         names = result.names() | {"measure": arguments.measure}
-    found = correlate(scores, ratings, by=by, system=system, seed=arguments.seed, verbose=verbose)
+    found = correlate(scores, human, by=by, system=system, seed=arguments.seed, verbose=verbose)
     if arguments.json:
         print(to_json(names | _as_dict(found)))
         return

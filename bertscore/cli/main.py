@@ -4,7 +4,9 @@ import argparse
 import importlib
 import io
 import os
+import signal
 import sys
+import threading
 import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -33,6 +35,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    is_main = threading.current_thread() is threading.main_thread()
+    if is_main:  # leave by an exception, as Ctrl-C does, so that drafts and copies are removed
+        handler = signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
@@ -47,6 +52,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (InputError, MissingExtraError, OSError, MemoryError) as error:
         print(f"bertscore: error: {' '.join(str(error).splitlines())}", file=sys.stderr)
         return 2
+    finally:
+        if is_main:
+            signal.signal(signal.SIGTERM, handler)
     return 0
 
 

@@ -34,19 +34,17 @@ def add_scorer_flags(
         if name in only and name not in without:
             how = {"name": name, "help": option["about"], **option["cli"]}
             add_flag(group, dest=name, default=None, **how)
-    parser.add_argument("-v", "--verbose", action="store_true", help="show progress even in a log")
+    parser.add_argument(
+        "-v", "--verbose", action="store_true", help="Show progress, even in a log."
+    )
 
 
-def add_encoding(parser: ArgumentParser) -> None:
-    parser.add_argument("--encoding", help="of input that is not UTF-8 or UTF-16, such as cp1252")
-
-
-def add_json(parser: ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+def add_json(parser: Any) -> None:
+    parser.add_argument("--json", action="store_true", help="Print one JSON object.")
 
 
 def add_seed(parser: ArgumentParser) -> None:
-    parser.add_argument("--seed", type=int, default=0, help="of the random sampling (default: 0)")
+    parser.add_argument("--seed", type=int, default=0, help="Of the random sampling; 0 by default.")
 
 
 def given_options(arguments: Namespace) -> dict[str, Any]:

@@ -6,17 +6,15 @@ examples: bertscore pll texts.txt -m roberta-base
 
 import json
 from argparse import ArgumentParser, Namespace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bertscore.analysis.reports import to_json
-from bertscore.cli import options
+from bertscore.cli import options, reading
 from bertscore.errors import InputError
 from bertscore.files import nbest
-from bertscore.files.json_tables import parse_json
+from bertscore.files.json_tables import values_in
 from bertscore.files.output import check_target, write_text
-from bertscore.files.parallel import ParallelFiles
 from bertscore.files.text import TextFile
-from bertscore.limits import MAX_LINE_CHARACTERS
 
 if TYPE_CHECKING:
     from bertscore.likelihood.scorer import MaskedLMScorer
@@ -25,7 +23,9 @@ _SHARED = ("model_type", "dtype", "device", "batch_size", "revision", "trust_rem
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("input", help="one text to a line; with --rescore, mlm-scoring's JSON")
+    parser.add_argument(
+        "input", help="A table, or one text on each line. With --rescore, mlm-scoring's JSON"
+    )
     parser.add_argument("--masking", choices=["original", "within_word_l2r"], default="original")
     parser.add_argument("--tokens", action="store_true", help="also print each token's score")
     parser.add_argument("--rescore", action="store_true", help="add the PLL to n-best scores")
@@ -33,19 +33,15 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", help="write here, not to standard output")
     options.add_flag(parser, "long_text", choices=["error", "window"], help="default: error")
     options.add_json(parser)
-    options.add_encoding(parser)
+    reading.add_file_flags(parser, reference=None)
     options.add_scorer_flags(parser, only=_SHARED)
 
 
 def run(arguments: Namespace) -> None:
     if arguments.output:
         check_target(arguments.output, [arguments.input])
-    if not arguments.rescore and (
-        arguments.weight is not None or arguments.input.endswith(".json")
-    ):
-        raise InputError(
-            "To rescore n-best lists, pass --rescore. Plain texts take no --weight or .json."
-        )
+    if not arguments.rescore and arguments.weight is not None:
+        raise InputError("--weight is for n-best lists. To rescore those, pass --rescore.")
     text = _rescore(arguments) if arguments.rescore else _score(arguments)
     if arguments.output:
         write_text(arguments.output, text + "\n")
@@ -61,7 +57,8 @@ def _load(arguments: Namespace) -> "MaskedLMScorer":
 
 def _rescore(arguments: Namespace) -> str:
     file = TextFile(arguments.input, arguments.encoding)
-    lists = parse_json("".join(file.lines(MAX_LINE_CHARACTERS)), file.name, nbest.SHAPE)
+    values = [value for *_, value in values_in(file, nbest.SHAPE)]
+    lists: Any = values[0] if len(values) == 1 else values
     nbest.hypotheses(lists)
     weight = 1.0 if arguments.weight is None else arguments.weight
     verbose = options.shows_progress(arguments)
@@ -71,13 +68,12 @@ def _rescore(arguments: Namespace) -> str:
 
 
 def _score(arguments: Namespace) -> str:
-    texts = [text for (text,) in ParallelFiles([arguments.input], arguments.encoding)]
+    file = reading.Parallel(reading.sides(arguments, [arguments.input]))
+    texts = [text for ((text,),) in file]
     scorer, verbose = _load(arguments), options.shows_progress(arguments)
     from bertscore.likelihood.scorer import PseudoPerplexity, total
 
-    scores = scorer.token_scores(
-        texts, arguments.masking, verbose=verbose, place=lambda row: f"line {row + 1}"
-    )
+    scores = scorer.token_scores(texts, arguments.masking, verbose=verbose, place=file.place)
     perplexity = PseudoPerplexity.of(texts, scores)
     signature = f"{scorer.signature}|masking:{arguments.masking}"
     if arguments.json:

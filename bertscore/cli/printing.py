@@ -22,7 +22,7 @@ def summary_line(configuration: str, means: dict[str, float]) -> str:
 def print_scores(results: Iterable["Result"], segments: bool, as_json: bool) -> None:
     totals: Counter[str] = Counter()
     count = 0
-    with tempfile.TemporaryFile("w+", encoding="ascii") as spool:
+    with tempfile.SpooledTemporaryFile(2**24, "w+", encoding="ascii") as spool:
         for result in results:
             columns = {name: values.tolist() for name, values in result.measures.items()}
             totals.update({name: sum(values) for name, values in columns.items()})

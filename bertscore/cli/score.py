@@ -1,4 +1,4 @@
-"""Score candidates against references, one text to a line.
+"""Score candidates against references. A file is a table, or has one text on each line.
 
 example: bertscore -c hyps.txt -r refs.txt --lang en
 """
@@ -7,45 +7,58 @@ import os
 import re
 from argparse import ArgumentParser, Namespace
 
-from bertscore.cli import options
+from bertscore.cli import options, reading
 from bertscore.cli.printing import print_scores
 from bertscore.errors import InputError, brief
-from bertscore.files.parallel import ParallelFiles
+from bertscore.files.table import Table
 from bertscore.files.text import check_exists
+from bertscore.options import inputs
 
 _HINT = " To score the argument itself as a sentence, pass --text."
+_PATH = re.compile(
+    r"\S*([/\\]\S*|\.[a-z0-9]+)|([.~]{0,2}/|[a-z]:\\).*"
+    r"|.*\w\)?\.(txt|text|[ct]sv|jsonl?|xlsx|parquet|gz|out|hyp|ref|tok|detok|src|tgt)",
+    re.IGNORECASE,
+)
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "-c", "--cand", required=True, help="a file, - for standard input, or a text"
-    )
-    parser.add_argument(
-        "-r", "--ref", nargs="+", action="extend", required=True, help="one or more files, or texts"
-    )
-    parser.add_argument(
-        "--text", action="store_true", help="read -c and -r as texts, never as paths"
+    options.add_flag(
+        parser, "cand", "-c", required=True, help="A file, - for standard input, or a text."
     )
     options.add_flag(
-        parser, "seg_level", "-s", action="store_true", help="print every pair's scores"
+        parser,
+        "ref",
+        "-r",
+        nargs="+",
+        action="extend",
+        required=True,
+        help="One or more files, or texts.",
+    )
+    options.add_flag(
+        parser, "text", action="store_true", help="Read -c and -r as texts, not paths."
+    )
+    options.add_flag(
+        parser, "seg_level", "-s", action="store_true", help="Print each pair's scores."
     )
     options.add_json(parser)
-    options.add_encoding(parser)
+    reading.add_file_flags(parser)
     options.add_scorer_flags(parser)
 
 
 def run(arguments: Namespace) -> None:
-    given = [arguments.cand, *arguments.ref]
-    is_text = arguments.text or _are_sentences(given)
-    lines = [tuple(given)] if is_text else ParallelFiles(given, arguments.encoding)
-    scorer = options.load_scorer(arguments)
-
-    scorer = scorer.for_references(reference for line in lines for reference in line[1:])
+    if arguments.text or _are_sentences([arguments.cand, *arguments.ref]):
+        row = inputs.row(arguments.cand, arguments.ref, 0)
+        sources = [Table("the arguments", "lines", ["text"], [[side]], [1]) for side in row]
+        roles = zip(sources, ("candidate", "reference"), strict=True)
+        sides = [reading.Side(source, [], role, arguments) for source, role in roles]
+    else:
+        sides = reading.sides(arguments, [arguments.cand], arguments.ref)
+    files = reading.Parallel(sides)
+    scorer = options.load_scorer(arguments).for_references(inputs.all_references(files.rows()))
+    verbose = options.shows_progress(arguments)
     chunks = scorer.evaluate_chunks(
-        ((line[0], line[1:]) for line in lines),
-        total=len(lines),
-        verbose=options.shows_progress(arguments),
-        place=lambda row: f"line {row + 1}",
+        files.rows(), total=len(files), verbose=verbose, place=files.place
     )
     print_scores(chunks, arguments.seg_level, arguments.json)
 
@@ -57,7 +70,7 @@ def _are_sentences(given: list[str]) -> bool:
     ]
     others = [word for word in given if word not in files]
     for word in others:
-        if not re.search(r"\s", word) and re.search(r"[/\\]|\.[A-Za-z0-9]+$", word):
+        if _PATH.fullmatch(word):
             check_exists(word, _HINT)
     if files and others:
         raise InputError(

@@ -6,52 +6,30 @@ example: bertscore table outputs.csv -o scored.csv --lang en --by system --worst
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from bertscore.analysis.cells import Cells
 from bertscore.analysis.reports import aligned, to_json
-from bertscore.cli import options, table_input
+from bertscore.cli import options, reading, scored
 from bertscore.cli.printing import summary_line
 from bertscore.errors import brief
-from bertscore.files.formats import check_writable, format_of, write_table
-from bertscore.files.output import check_target
-from bertscore.options.values import whole_number
+from bertscore.options.cells import SCORED
 
 _MEASURES = ("precision", "recall", "f1")
 
 
 def configure(parser: ArgumentParser) -> None:
-    table_input.configure(parser)
-    parser.add_argument("-o", "--output", help="the table to write, in any of the formats")
-    parser.add_argument("--by", metavar="COL", help="also print the means of each group")
-    parser.add_argument(
-        "--worst", type=int, default=0, metavar="N", help="also print the N lowest rows"
-    )
-    options.add_flag(
-        parser, "no_formula_guard", action="store_true", help="put no ' before =... in CSV"
-    )
+    reading.add_input(parser)
+    scored.add_flags(parser)
     options.add_scorer_flags(parser)
 
 
 def run(arguments: Namespace) -> None:
-    whole_number("worst", arguments.worst, 0)
-    table = table_input.read(arguments, arguments.by)
-    if arguments.output:
-        check_target(arguments.output, [arguments.input])
-        check_writable(table, format_of(arguments.output))
-    cells = Cells.of_table(table)
-    rows = cells.rows(arguments.candidate, table_input.references(arguments))
-    labels = cells.labels(arguments.by)
-    scorer = options.load_scorer(arguments)
+    *_, cells, rows = found = reading.segments(arguments, arguments.by)
+    output = scored.Output(arguments, found, SCORED)
+    scorer, labels = options.load_scorer(arguments), output.labels
     from bertscore.analysis.correlation import group_members
-    from bertscore.analysis.frames import as_columns, free_names
+    from bertscore.analysis.frames import as_columns
 
     result = scorer.evaluate(rows, verbose=options.shows_progress(arguments), place=cells.place)
     *values, notes = as_columns(result)
-    if arguments.output:
-        columns = [*(measure.round(7).tolist() for measure in values), notes]
-        by_row = [dict(zip(table.filled(), column, strict=True)) for column in columns]
-        spaced = [[column.get(row) for row in range(len(table.rows))] for column in by_row]
-        added = dict(zip(free_names(table.header), spaced, strict=True))
-        write_table(arguments.output, table, added, guard=not arguments.no_formula_guard)
 
     def means(part: Any) -> dict[str, float]:
         return {m: float(column[part].mean()) for m, column in zip(_MEASURES, values, strict=True)}
@@ -68,7 +46,10 @@ def run(arguments: Namespace) -> None:
             for row in values[2].argsort(kind="stable")[: arguments.worst]
         ],
     }
-    print(to_json(report) if arguments.json else _as_text(report, arguments.by))
+    try:
+        output.write([*(measure.round(7).tolist() for measure in values), notes])
+    finally:
+        print(to_json(report) if arguments.json else _as_text(report, arguments.by))
 
 
 def _as_text(report: dict[str, Any], by: str) -> str:

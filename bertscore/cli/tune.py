@@ -5,28 +5,26 @@ example: bertscore tune rated.jsonl -m my-model --by lang_pair
 
 from argparse import ArgumentParser, Namespace
 
-from bertscore.analysis.cells import Cells
 from bertscore.analysis.reports import aligned, to_json
-from bertscore.cli import options, table_input
+from bertscore.cli import options, ratings, reading
 
 
 def configure(parser: ArgumentParser) -> None:
-    table_input.configure_ratings(parser)
+    ratings.add_flags(parser)
     options.add_scorer_flags(parser, without=options.NOT_PER_LAYER)
 
 
 def run(arguments: Namespace) -> None:
-    cells = Cells.of_table(table_input.read(arguments, arguments.human, arguments.by))
-    rows = cells.rows(arguments.candidate, table_input.references(arguments))
-    ratings, groups = cells.numbers(arguments.human), cells.labels(arguments.by)
+    *_, cells, rows = reading.segments(arguments, arguments.human, arguments.by)
+    human, groups = cells.numbers(arguments.human), cells.labels(arguments.by)
     from bertscore.analysis.correlation import check_ratings
 
-    check_ratings(ratings, groups, None)
+    check_ratings(human, groups, None)
     scorer = options.load_scorer(arguments, all_layers=True)
     from bertscore.analysis.calibration import layer_agreement
 
     verbose = options.shows_progress(arguments)
-    result = layer_agreement(scorer, rows, ratings, groups, cells.place, verbose)
+    result = layer_agreement(scorer, rows, human, groups, cells.place, verbose)
     best = int(result["f1"].argmax())
     if arguments.json:
         layers = result.reset_index().to_dict("records")

@@ -1,9 +1,9 @@
 """Baseline files. Format version 1 is the CSV of bert-score: LAYER,P,R,F, and a row per layer."""
 
+import csv
 import os
 
 from bertscore.errors import InputError
-from bertscore.files.delimited import column_key, read_delimited
 from bertscore.files.numbers import read_numbers
 from bertscore.files.output import write_text
 from bertscore.files.text import TextFile
@@ -11,22 +11,19 @@ from bertscore.files.text import TextFile
 Baseline = dict[int, tuple[float, float, float]]
 
 _HEADER = ["LAYER", "P", "R", "F"]
-_NAMES = [{"layer", ""}, {"p", "precision"}, {"r", "recall"}, {"f", "f1"}]
 _REMEDY = "A baseline has the columns LAYER,P,R,F; `bertscore baseline` writes one."
 
 
 def read_baseline(path: str | os.PathLike[str]) -> Baseline:
-    table = read_delimited(TextFile(path), _HEADER)
-    records = [(line, cells) for line, cells in table.records if "".join(cells).strip()]
-    keys = [column_key(name) for name in table.header]
-    found = [next((i for i, key in enumerate(keys) if key in names), None) for names in _NAMES]
-    if "layer" in keys:
-        found[0] = keys.index("layer")
-    columns = [index for index in found if index is not None]
-    if len(columns) < 4 and len(keys) == 4 and not any(key[:1].isdigit() for key in keys):
-        columns = [0, 1, 2, 3]  # bert-score goes by position, under any names
-    if len(columns) < 4 or not records:
-        raise InputError(f"{path} has the header {table.header} and {len(records)} rows. {_REMEDY}")
+    lines = list(TextFile(path).lines(10_000))
+    delimiter = max(",;\t", key="".join(lines[:1]).count)
+    rows = enumerate(csv.reader(lines, delimiter=delimiter), 1)
+    (_, header), *records = [(n, row) for n, row in rows if "".join(row).strip()] or [(0, [])]
+    initials = [name.strip().upper()[:1] for name in header]
+    # By name if the names are known. bert-score goes by position, under any names.
+    columns = list(map(initials.index, "LPRF") if set("LPRF") <= set(initials) else range(4))
+    if not records or initials[0].isdigit() or any(len(r) <= max(columns) for _, r in records):
+        raise InputError(f"{path} has the header {header} and {len(records)} rows. {_REMEDY}")
     values = [
         read_numbers([cells[i] for _, cells in records], lambda n: f"{path}, line {records[n][0]},")
         for i in columns

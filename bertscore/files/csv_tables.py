@@ -1,36 +1,133 @@
-"""CSV and TSV tables."""
+"""CSV and TSV. Where the quotes can be read in two ways, that is said."""
 
 import csv
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
-from bertscore.files.delimited import read_delimited
-from bertscore.files.table import Columns, Table, as_text
-from bertscore.files.text import TextFile
+from bertscore.errors import InputError, warn
+from bertscore.files.table import HEADER_SEARCH_ROWS, Columns, Reading, Table, as_text, header_rank
+from bertscore.files.text import TextFile, open_file
+from bertscore.limits import MAX_LINE_CHARACTERS
 
 _FORMULA = re.compile(r"[=+\-@\t\r]")
 _HARMLESS = re.compile(r"[+-]?[\d.,]*([eE][+-]?\d+)?%?")
+_SETTLE = "Pass --quoting none if the quotes are part of the texts, or --quoting csv if not."
 
 
-def read(path: str, kind: str, wanted: Sequence[str], encoding: str | None) -> Table:
-    file = TextFile(path, encoding)
-    found = read_delimited(file, wanted, "\t" if kind == "tsv" else ",")
-    numbers, rows = [line for line, _ in found.records], [cells for _, cells in found.records]
-    return Table(file.name, kind, found.header, rows, numbers)
+class _Record(NamedTuple):
+    line: int  # on which it starts
+    cells: list[str]
+    written: str
+
+
+def read(file: TextFile, kind: str, wanted: Sequence[str], how: Reading) -> Table:
+    lines, limit = list(file.lines(MAX_LINE_CHARACTERS)), csv.field_size_limit(MAX_LINE_CHARACTERS)
+    try:
+        delimiter, start = find_header(lines, kind, wanted, how)
+        if delimiter == "\t" and how.quoting is None:
+            records = _tabbed(file.name, lines, start)
+        else:
+            records = list(_records(file.name, lines, start, delimiter, how.quoting != "none"))
+    finally:
+        csv.field_size_limit(limit)
+    if not records:
+        raise InputError(f"{file.name} is empty. A table needs a header and rows.")
+    numbered = [str(number) for number, _ in enumerate(records[0].cells, 1)]
+    header = numbered if how.header_row == 0 else records.pop(0).cells
+    for line, cells, _ in records:
+        if "".join(cells[len(header) :]).strip():
+            raise InputError(
+                f"{file.name}, line {line}, has {len(cells)} cells but the header has "
+                f"{len(header)}. Put double quotes around a text that holds {delimiter!r}."
+            )
+    for line, cells, _ in records:  # pandas leaves a carriage return in a text unquoted
+        near = lines[max(line - 2, 0) : line]
+        if 0 < len(cells) < len(header) and "\n" in lines[start] and "\r" in [n[-1:] for n in near]:
+            raise InputError(
+                f"{file.name}, line {line}, is cut short by a carriage return with no line feed. "
+                "Put double quotes around that text, or save the table as JSON Lines."
+            )
+    records = [r for r in records if len(header) == 1 or r.cells[1:] or r.written.strip()]
+    rows = [(record.cells + [""] * len(header))[: len(header)] for record in records]
+    return Table(file.name, kind, header, rows, [record.line for record in records])
+
+
+def find_header(
+    lines: list[str], kind: str, wanted: Sequence[str], how: Reading
+) -> tuple[str, int]:
+    """The delimiter, and the index of the header's line."""
+    first, count = max((how.header_row or 0) - 1, 0), HEADER_SEARCH_ROWS
+    choices = []
+    for mark in how.delimiter or ("\t,;|" if kind == "tsv" else ",;\t|"):
+        found = _records("", lines, first, mark, how.quoting != "none", strict=False)
+        for line, cells, _ in islice(found, count if how.header_row is None else 1):
+            hits, width = header_rank(cells, wanted)
+            choices.append(((hits, -line, width) if hits else (0, width, -line), mark, line - 1))
+    return max(choices, key=lambda choice: choice[0], default=(0, ",", first))[1:]
+
+
+def _tabbed(name: str, lines: list[str], start: int) -> list[_Record]:
+    """pandas and spreadsheets quote TSV as they do CSV. Most scripts do not quote it at all."""
+    literal = list(_records(name, lines, start, "\t", quoted=False))
+    try:
+        quoted = list(_records(name, lines, start, "\t", quoted=True))
+    except InputError:
+        quoted = []
+    is_quoted = quoted and all(
+        cell.replace('"', '""') in written for _, cells, written in quoted for cell in cells
+    )
+    if is_quoted:
+        for line, cells, _ in quoted:
+            if any("\t" in cell and re.search("[\r\n]", cell) for cell in cells):
+                raise InputError(f"{name}, line {line}, may be several rows or one. {_SETTLE}")
+        # A doubled quote, or a quoted header, shows that the writer was quoting.
+        doubts = [r.line for r in quoted if '"' in r.written and '""' not in r.written]
+        doubts = [] if quoted[0].written.startswith('"') else doubts
+    else:
+        opening = re.compile(r'(^|\t) *"[^"]*(""[^"]*)*("[\t\r\n]|"?$)')
+        doubts = [record.line for record in literal if opening.search(record.written)]
+    if doubts:
+        taken = "enclosing a cell" if is_quoted else "part of the text"
+        warn(f"{name}, line {doubts[0]}, has quotes that were read as {taken}. {_SETTLE}")
+    return quoted if is_quoted else literal
+
+
+def _records(
+    name: str, lines: list[str], start: int, delimiter: str, quoted: bool, strict: bool = True
+) -> Iterator[_Record]:
+    how: dict[str, Any] = {"delimiter": delimiter, "quotechar": '"' if quoted else None}
+    reader = csv.reader(islice(lines, start, None), skipinitialspace=quoted, strict=strict, **how)
+    first = start
+    try:
+        for cells in reader:
+            own = lines[first : start + reader.line_num]
+            # Spaces before an opening quote are padding. Any others belong to the cell.
+            if len(padded := next(csv.reader(own, **how), [])) == len(cells):
+                cells = [p if p.lstrip(" ") == c else c for p, c in zip(padded, cells, strict=True)]
+            yield _Record(first + 1, cells, "".join(own))
+            first += len(own)
+    except csv.Error as error:
+        if strict:
+            raise InputError(
+                f"{name}, line {first + 1}, has a stray or unclosed double quote ({error}). Quote "
+                'the whole cell and write a quote inside it as "", or pass --quoting none.'
+            ) from None
 
 
 def write(path: Path, kind: str, table: Table, added: Columns, guard: bool) -> None:
-    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+    with open_file(path, "wt", encoding="utf-8", errors="backslashreplace", newline="") as file:
         write_rows(file, table.merged(added), "\t" if kind == "tsv" else ",", guard)
 
 
 def write_rows(file: IO[str], rows: Iterable[Sequence[Any]], delimiter: str, guard: bool) -> None:
-    cells = ([guarded(as_text(cell)) if guard else as_text(cell) for cell in row] for row in rows)
-    csv.writer(file, delimiter=delimiter).writerows(cells)
+    """With `guard`, an apostrophe goes before what a spreadsheet would run as a formula."""
 
+    def written(text: str) -> str:
+        return (
+            "'" + text if guard and _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text
+        )
 
-def guarded(text: str) -> str:
-    """An apostrophe before what a spreadsheet would run as a formula. Numbers need none."""
-    return "'" + text if _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text
+    csv.writer(file, delimiter=delimiter).writerows([written(as_text(c)) for c in r] for r in rows)

@@ -10,10 +10,13 @@ from bertscore.errors import InputError, brief
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_GAPS = {"", *"none null nan na n/a #n/a <na> - \u2013 \u2014".split()}
 
 
-def read_numbers(cells: Sequence[object], place: Callable[[int], str]) -> list[float]:
-    """One column's values. A comma is a decimal mark only where the column shows that it is."""
+def read_numbers(
+    cells: Sequence[object], place: Callable[[int], str], gaps: bool = False
+) -> list[float]:
+    """A comma is a decimal mark only where the column shows that it is. `gaps` become NaN."""
     texts = {i: c.strip().replace("\u2212", "-") for i, c in enumerate(cells) if isinstance(c, str)}
     commas = [i for i, text in texts.items() if "," in text]
     if commas and all(_THOUSANDS.fullmatch(texts[i]) for i in commas):
@@ -33,7 +36,7 @@ def read_numbers(cells: Sequence[object], place: Callable[[int], str]) -> list[f
             value = float(text.replace(",", "."))
         elif isinstance(cell, Real | Decimal):
             value = float(cell)
-        if not math.isfinite(value):
+        if not math.isfinite(value) and not (gaps and str(cell).strip().lower() in _GAPS):
             raise InputError(
                 f"{place(index)} is {brief(cell)}, not a number. Write it in plain digits, "
                 "without thousands separators, or remove the row."

@@ -1,10 +1,11 @@
-"""Write a file whole or not at all."""
+"""Write a file whole or not at all, and lose no finished work."""
 
 import os
+import secrets
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from bertscore.errors import InputError
@@ -19,29 +20,51 @@ def check_target(
         raise InputError(f"Cannot write to {target}: it is a folder. Name a file.")
     if not target.resolve().parent.is_dir():
         raise InputError(f"Cannot write to {target}: there is no folder {target.parent}.")
-    if not os.access(target if target.exists() else target.resolve().parent, os.W_OK):
+    # A file is replaced by renaming a draft, so its folder must be writable too.
+    needed = [target] * target.exists() + [target.resolve().parent] * (not _is_stream(target))
+    if not all(os.access(place, os.W_OK) for place in needed):
         raise InputError(f"Cannot write to {target}: permission denied. Choose another place.")
     for source in inputs:
         if target.exists() and os.path.exists(source) and target.samefile(source):
             raise InputError(f"The output {target} would replace the input. Choose another name.")
 
 
-@contextmanager
-def whole_file(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yields a draft of the same name, which takes the file's place only if all goes well."""
-    check_target(path)
-    if os.path.exists(path) and not os.path.isfile(path):
-        yield Path(path)  # a pipe or a device cannot be replaced
-        return
-    target = Path(path).resolve()
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".draft-") as folder:
-        draft = Path(folder, Path(path).name)
-        yield draft
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+def save(path: str | os.PathLike[str], write: Callable[[Path], object]) -> None:
+    """`write` fills a draft, which then replaces the file. Failing that, it goes elsewhere."""
+    try:
+        _replace(Path(path), write)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        kept = "Nothing was saved."
+        with suppress(OSError):
+            spare = Path(tempfile.mkdtemp(prefix="bertscore-"), Path(path).name)
+            _replace(spare, write)
+            kept = f"It was saved as {spare} instead."
+        raise OSError(f"Could not write {path}: {error.strerror or error}. {kept}") from None
 
 
 def write_text(path: str | os.PathLike[str], text: str) -> None:
-    with whole_file(path) as draft:
-        draft.write_text(text, encoding="utf-8", errors="replace", newline="")
+    check_target(path)
+    save(path, lambda draft: draft.write_text(text, "utf-8", errors="replace", newline=""))
+
+
+def _replace(path: Path, write: Callable[[Path], object]) -> None:
+    if _is_stream(path):
+        write(path)
+        return
+    # Beside the file, and not in a temporary folder, so that it gets the rights of that place.
+    target = path.resolve()
+    draft = target.with_name(f".draft-{secrets.token_hex(6)}{path.suffix}")
+    try:
+        write(draft)
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe or a device, which cannot be replaced."""
+    return path.exists() and not path.is_file()

@@ -1,6 +1,7 @@
 """Parquet tables, through the `parquet` extra."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,19 +16,32 @@ def read(path: str) -> Table:
         data = parquet.read_table(path if os.path.isdir(path) else check_exists(path))
     except (arrow.ArrowException, OSError) as error:
         raise InputError(f"{path} is not a readable Parquet file ({error}).") from None
-    rows = [list(row) for row in zip(*(c.to_pylist() for c in data.columns), strict=True)]
-    return Table(path, "parquet", data.column_names, rows, list(range(1, len(rows) + 1)), data)
+    rows = [list(row) for row in zip(*(_values(c) for c in data.columns), strict=True)]
+    return Table(path, "parquet", data.column_names, rows, range(1, len(rows) + 1), data)
 
 
 def write(path: Path, table: Table, added: Columns) -> None:
     arrow, parquet = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet")
     data = table.original
-    if table.kind != "parquet":
+    if table.kind != "parquet" or data is None:
         arrays = [_array(arrow, [row[i] for row in table.rows]) for i in range(len(table.header))]
         data = arrow.table(arrays, names=[as_text(name) for name in table.header])
     for name, values in added.items():
-        data = data.append_column(name, arrow.array(values))
-    parquet.write_table(data, path)
+        index = data.schema.get_field_index(name)
+        put = data.append_column if index < 0 else partial(data.set_column, index)
+        data = put(name, arrow.array(values))
+    try:
+        parquet.write_table(data, path)
+    except arrow.ArrowNotImplementedError as error:
+        raise InputError(f"Parquet cannot hold {table.name} ({error}). Write JSON Lines.") from None
+
+
+def _values(column: Any) -> list[Any]:
+    try:
+        return list(column.to_pylist())
+    except (OverflowError, ValueError):  # such as a year that Python's dates do not reach
+        cells = (column.slice(row, 1).combine_chunks() for row in range(len(column)))
+        return [cell.to_string(skip_new_lines=True)[1:-1] for cell in cells]
 
 
 def _array(arrow: Any, values: list[Any]) -> Any:

@@ -1,16 +1,26 @@
-"""A table as the user's file has it. Cells keep their values: nothing is guessed or converted."""
+"""A table as the user's file has it. Cells keep their values: nothing is converted."""
 
-import ast
 import json
-from collections.abc import Sequence
-from contextlib import suppress
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from bertscore.errors import InputError
-from bertscore.files.delimited import column_key
 
-Columns = dict[str, list[Any]]  # to add to a table: a value for each of its rows
+HEADER_SEARCH_ROWS = 30
+Columns = dict[str, list[Any]]  # to put in a table: a value for each of its rows
+
+
+class Reading(NamedTuple):
+    """The flags that settle how a file is read. None leaves each to the stated rule."""
+
+    input_format: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    delimiter: str | None = None
+    quoting: str | None = None
+    header_row: int | None = None  # from 1; 0 for no header, and columns named 1, 2, ...
 
 
 @dataclass(frozen=True)
@@ -19,42 +29,51 @@ class Table:
     kind: str  # its format
     header: list[Any]
     rows: list[list[Any]]
-    numbers: list[int]  # each row's line or row number in the file
+    numbers: Sequence[int]  # each row's line or row number in the file
     original: Any = None  # whatever lets its own format write it back exactly
 
+    @property
+    def is_sheet(self) -> bool:
+        return self.kind in ("csv", "tsv", "xlsx")
+
     def place(self, row: int) -> str:
-        unit = "row" if self.kind in ("xlsx", "parquet") else "line"
+        unit = "row" if self.kind in ("xlsx", "parquet", "json") else "line"
         return f"{unit} {self.numbers[row]} of {self.name}"
 
-    def filled(self) -> list[int]:
-        """The rows that are not mere spacing."""
-        is_sheet = self.kind in ("csv", "tsv", "xlsx")
-        return [i for i, row in enumerate(self.rows) if not (is_sheet and is_empty(row))]
-
     def merged(self, added: Columns) -> list[list[Any]]:
-        """The header, then the rows, with the added columns at their right."""
-        extras = zip(*added.values(), strict=True)
-        rows = [[*row, *more] for row, more in zip(self.rows, extras, strict=True)]
-        return [[*self.header, *added], *rows]
+        """The header, then the rows. An added column replaces its namesake, or else comes last."""
+        header = [*self.header, *(name for name in added if name not in self.header)]
+        rows = [row + [None] * (len(header) - len(row)) for row in self.rows]
+        for index, values in zip(map(header.index, added), added.values(), strict=True):
+            for row, value in zip(rows, values, strict=True):
+                row[index] = value
+        return [header, *rows]
 
 
-def is_empty(row: Sequence[Any]) -> bool:
-    return all(cell is None or (isinstance(cell, str) and not cell.strip()) for cell in row)
+def is_empty(cells: Iterable[Any]) -> bool:
+    return all(cell is None or (isinstance(cell, str) and not cell.strip()) for cell in cells)
 
 
-def find_column(header: Sequence[Any], wanted: object, table: str) -> int:
+def column_key(name: object) -> str:
+    """What is left of a header when case, padding and the kind of space do not matter."""
+    key = re.sub(r"[\s_-]+", " ", str(name).replace("\u200b", "")).strip().casefold()
+    return "reference" if key == "references" else key
+
+
+def header_rank(cells: Sequence[object], wanted: Sequence[str]) -> tuple[int, int]:
+    """The header is the first row that names the most wanted columns, or else has two cells."""
+    keys = [column_key(cell) for cell in cells if not is_empty([cell])]
+    return len({column_key(name) for name in wanted} & set(keys)), min(len(keys), 2)
+
+
+def find_column(header: Sequence[Any], wanted: object, table: str) -> int | None:
     """By its exact name, or else by ignoring case and padding."""
     found = [i for i, name in enumerate(header) if name == wanted] or [
         i for i, name in enumerate(header) if column_key(name) == column_key(wanted)
     ]
     if len(found) > 1:
         raise InputError(f"{table} has {len(found)} columns named {wanted!r}. Rename all but one.")
-    if found:
-        return found[0]
-    if wanted == "reference" and "references" in map(column_key, header):
-        return find_column(header, "references", table)
-    names = ", ".join(repr(name)[:40] for name in header[:60])
-    raise InputError(f"{table} has no column {wanted!r}. Its columns are: {names}.")
+    return found[0] if found else None
 
 
 def as_text(value: Any) -> str:
@@ -62,19 +81,3 @@ def as_text(value: Any) -> str:
     if isinstance(value, list | tuple | dict):
         return json.dumps(value, ensure_ascii=False, default=str)
     return "" if value is None else str(value)
-
-
-def as_lists(cells: Sequence[Any]) -> list[list[str]] | None:
-    """The lists, if every filled cell spells a list of strings, as JSON or pandas does."""
-    lists = []
-    for cell in cells:
-        value: Any = [] if is_empty([cell]) else None
-        if isinstance(cell, str) and cell.startswith("["):
-            for parse in (json.loads, ast.literal_eval):
-                with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                    value = parse(cell)
-                    break
-        if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
-            return None
-        lists.append(value)
-    return lists if any(lists) else None

@@ -1,44 +1,30 @@
-"""Open any text file that a user brings, or name what is wrong with it."""
+"""Open a text file that a user brings, or name what is wrong with it."""
 
 import codecs
 import difflib
-import io
+import gzip
+import json
+import math
 import os
 import re
 import shutil
 import sys
 import tempfile
-import weakref
+import zlib
 from collections.abc import Iterator
-from contextlib import suppress
-from typing import IO
+from contextlib import nullcontext, suppress
+from typing import IO, Any
 
 from bertscore.errors import InputError
 from bertscore.limits import MAX_CHARACTERS
 
-# UTF-32 comes first, because its little-endian mark begins with UTF-16's.
-_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-]
-_PACKED = {
-    b"\x1f\x8b": "a gzip archive",
-    b"\xfd7zXZ": "an xz archive",
-    b"PK\x03\x04": "a zip archive or a workbook",
-    b"\xd0\xcf\x11\xe0": "an old Office document",
-    b"%PDF-": "a PDF",
-    b"PAR1\x15": "a Parquet file",
-    b"{\\rtf1": "rich text",
-}
-_COMMON = [
-    *(f"cp125{digit}" for digit in (2, 0, 1, 3, 4, 5, 6, 7)),
-    *("gb18030", "big5", "cp932", "euc_jp", "cp949", "cp874", "koi8_r"),
-]
-_UNDECODED = "\udfff"  # no decoder gives a lone surrogate for valid input
-codecs.register_error("bertscore.mark", lambda error: (_UNDECODED, getattr(error, "end", 0)))
+_NOT_TEXT = re.compile("[\0\udc80-\udcff]")  # a NUL, or a byte that did not decode
+
+
+def open_file(path: str | os.PathLike[str], mode: str, **options: Any) -> IO[Any]:
+    opener: Any = gzip.open if os.fspath(path).lower().endswith(".gz") else open
+    file: IO[Any] = opener(path, mode, **options)
+    return file
 
 
 class TextFile:
@@ -47,93 +33,62 @@ class TextFile:
     def __init__(self, path: str | os.PathLike[str], encoding: str | None = None) -> None:
         self.path = os.fspath(path)
         self.name = "standard input" if self.path == "-" else self.path
-        if self.path == "-":
-            self._spool(sys.stdin.buffer)
-        elif not os.path.isfile(check_exists(self.path)):
-            with open(self.path, "rb") as pipe:
-                self._spool(pipe)
-        self.encoding = self._find_encoding(encoding)
+        if self.path == "-" or not os.path.isfile(check_exists(self.path)):
+            self._folder = tempfile.TemporaryDirectory(prefix="bertscore-")
+            pipe = nullcontext(sys.stdin.buffer) if self.path == "-" else open(self.path, "rb")  # noqa: SIM115
+            self.path = os.path.join(self._folder.name, os.path.basename(self.path))
+            with pipe as source, open(self.path, "wb") as copy:
+                shutil.copyfileobj(source, copy)
+        try:
+            with open_file(self.path, "rb") as file:
+                self.encoding = _encoding(file.read(-1 if encoding else 4), encoding)
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise self._unreadable(error) from None
 
     def lines(self, limit: int = MAX_CHARACTERS) -> Iterator[str]:
         """Lines with their ends as written. Only LF, CRLF and CR end one."""
-        with open(self.path, encoding=self.encoding, errors="bertscore.mark", newline="") as file:
-            number = 0
-            while line := file.readline(limit + 3):
-                number += 1
-                line = line.lstrip("\ufeff")  # on any line: joined files keep their marks
-                if _UNDECODED in line:
-                    raise self._not_decodable(number)
-                if "\0" in line:
-                    raise InputError(
-                        f"{self.name}, line {number}, has a NUL character. If the file is UTF-16, "
-                        "pass --encoding utf-16-le; otherwise it is not plain text."
-                    )
-                if len(line) > limit and len(line.rstrip("\r\n")) > limit:
-                    raise InputError(
-                        f"{self.name}, line {number}, is over the limit of {limit:,} characters. "
-                        "Split it."
-                    )
-                if line != "\x1a":  # DOS's end-of-file mark
-                    yield line
+        how = {"encoding": self.encoding, "errors": "surrogateescape", "newline": ""}
+        try:
+            with open_file(self.path, "rt", **how) as file:
+                for number, line in enumerate(iter(lambda: file.readline(limit + 3), ""), 1):
+                    if problem := self._problem(line, limit):
+                        raise InputError(f"{self.name}, line {number}, {problem}")
+                    if line != "\x1a":  # DOS's end-of-file mark
+                        yield line.lstrip("\ufeff")  # on any line: joined files keep their marks
+        except (gzip.BadGzipFile, EOFError, zlib.error, UnicodeError) as error:
+            raise self._unreadable(error) from None
 
-    def _spool(self, pipe: IO[bytes]) -> None:
-        handle, self.path = tempfile.mkstemp(prefix="bertscore-")
-        weakref.finalize(self, os.unlink, self.path)
-        with open(handle, "wb") as copy:
-            shutil.copyfileobj(pipe, copy)
+    def _problem(self, line: str, limit: int) -> str | None:
+        if _NOT_TEXT.search(line) or line.startswith("{\\rtf1"):
+            return (
+                f"is not plain {self.encoding} text. Save the file as UTF-8, or pass its encoding: "
+                "--encoding cp1252 for Western Windows, or cp1251, gb18030, utf-16-le and so on. "
+                "A gzip file's name must end in .gz."
+            )
+        if len(line) > limit and len(line.rstrip("\r\n")) > limit:
+            return f"is over the limit of {limit:,} characters. Split it."
+        return None
 
-    def _find_encoding(self, given: str | None) -> str:
-        with open(self.path, "rb") as file:
-            start = file.read(4096)
-        for magic, kind in _PACKED.items():
-            if start.startswith(magic):
-                raise InputError(f"{self.name} is {kind}, not plain text. Unpack or export it.")
-        if given is not None:
-            try:
-                io.TextIOWrapper(io.BytesIO(), given)
-            except LookupError:
-                raise InputError(f"--encoding {given} is unknown. Try utf-8 or cp1252.") from None
-        if marked := next((name for mark, name in _MARKS if start.startswith(mark)), None):
-            return marked
-        if given is not None and codecs.lookup(given).name != "utf-16":
-            # One flag covers all of a command's files, and the others are often UTF-8 already.
-            is_wide = codecs.lookup(given).name.startswith(("utf-16", "utf-32"))
-            return given if is_wide or not self._is_accented_utf8() else "utf-8"
-        even, odd = start[::2].count(0), start[1::2].count(0)
-        if given or (max(even, odd) > len(start) / 4 and min(even, odd) < len(start) / 20):
-            return "utf-16-be" if even > odd else "utf-16-le"
-        return "utf-8"
+    def _unreadable(self, error: Exception) -> InputError:
+        return InputError(f"{self.name} is damaged or cut short ({error}). Save or copy it again.")
 
-    def _is_accented_utf8(self) -> bool:
-        """Legacy text with non-ASCII characters is almost never valid UTF-8 by chance."""
-        accented = False
-        with suppress(UnicodeDecodeError), open(self.path, encoding="utf-8") as file:
-            while block := file.read(2**20):
-                accented = accented or not block.isascii()
-            return accented
-        return False
 
-    def _not_decodable(self, line: int) -> InputError:
-        return InputError(
-            f"{self.name}, line {line}, is not valid {self.encoding}. Pass its encoding, probably "
-            f"--encoding {self._likely_encoding()}, or save the file as UTF-8."
-        )
+def _encoding(data: bytes, given: str | None) -> str:
+    """One flag covers all of a command's files, so each may be in Unicode or in that encoding."""
+    unicode = json.detect_encoding(data).removesuffix("-sig")
+    if given is None:
+        return unicode
+    from charset_normalizer import from_bytes
 
-    def _likely_encoding(self) -> str:
-        import charset_normalizer
-
-        sample = b""
-        with open(self.path, "rb") as file:
-            while len(sample) < 2**16 and (line := file.readline(2**16)):
-                sample += b"" if line.isascii() else line
-        # A detector guesses wildly from the few, scattered accents of a Western language.
-        high = re.findall(rb"[\x80-\xff]+", sample)
-        if sum(map(len, high)) < 2.5 * len(high) and max(map(len, high), default=0) < 4:
-            inside_words = re.findall(rb"[a-z]([\x80-\xff])[a-z]", sample)
-            is_mac = sum(byte < b"\xa0" and byte != b"\x92" for byte in inside_words)
-            return "mac_roman" if 2 * is_mac > len(inside_words) else "cp1252"
-        guesses = list(charset_normalizer.from_bytes(sample, cp_isolation=_COMMON))
-        return guesses[0].encoding if guesses else "cp1252"
+    try:
+        "".encode(given := codecs.lookup(given).name.removesuffix("-sig"))
+    except LookupError:
+        raise InputError(f"--encoding {given} is unknown. Try utf-8 or cp1252.") from None
+    among = [unicode, given]
+    best = from_bytes(
+        data, cp_isolation=among, threshold=math.inf, preemptive_behaviour=False
+    ).best()
+    return best.encoding if best else given
 
 
 def check_exists(path: str, hint: str = "") -> str:

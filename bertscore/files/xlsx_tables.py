@@ -5,103 +5,123 @@ import math
 import re
 import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from bertscore.errors import InputError, require
-from bertscore.files.delimited import HEADER_SEARCH_ROWS, header_rank
-from bertscore.files.table import Columns, Table, as_text, is_empty
+from bertscore.files.table import HEADER_SEARCH_ROWS, Columns, Reading, Table, as_text, header_rank
 from bertscore.files.text import check_exists
 
-_MAX_CELL, _MAX_ROWS = 32_767, 1_048_576
-_ILLEGAL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_MAX_CELL, _MAX_ROWS, _MAX_COLUMNS = 32_767, 1_048_576, 16_384
+# ECMA-376, 22.9.2.19: a character that XML cannot hold is written _xHHHH_.
+_ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
+_TO_ESCAPE = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 
-def read(path: str, wanted: Sequence[str], sheet_name: str | None) -> Table:
+@dataclass(frozen=True)
+class Formula:
+    """A formula whose result is not in the file, because no spreadsheet program has saved it."""
+
+    text: str
+    cell: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def read(path: str, wanted: Sequence[str], how: Reading) -> Table:
     book = _open(check_exists(path))
-    if sheet_name is not None and sheet_name not in book.sheetnames:
-        raise InputError(f"{path} has no sheet {sheet_name!r}. It has: {book.sheetnames}.")
-    sheets = book.worksheets if sheet_name is None else [book[sheet_name]]
-    headers = [(*_find_header(sheet, wanted), sheet) for sheet in sheets]
-    best = max(rank[0] for rank, _, _ in headers)
-    fitting = [(top, sheet) for rank, top, sheet in headers if rank[0] == best]
-    if best and len(fitting) > 1:
-        names = [sheet.title for _, sheet in fitting]
-        raise InputError(
-            f"{path} has these columns in the sheets {names}. Choose one with --sheet."
-        )
-    top, sheet = fitting[0]
-    header, *rows = [list(row) for row in sheet.iter_rows(min_row=top, values_only=True)] or [[]]
-    for merged in sheet.merged_cells.ranges:  # a merged cell stands for each row that it spans
-        for number in range(max(merged.min_row, top + 1), merged.max_row + 1):
-            rows[number - top - 1][merged.min_col - 1] = merged.start_cell.value
-    while rows and is_empty(rows[-1]):
-        rows.pop()
-    numbers = list(range(top + 1, top + 1 + len(rows)))
-    return Table(path, "xlsx", [as_text(name) for name in header], rows, numbers, (sheet, top))
-
-
-def check_fits(table: Table) -> None:
-    """A workbook would cut a long text short, and cannot hold control characters."""
-    remedy = "A workbook cannot hold that: write CSV, JSON Lines or Parquet."
-    if len(table.rows) >= _MAX_ROWS:
-        raise InputError(f"{table.name} has {len(table.rows):,} rows. {remedy}")
-    for index, row in enumerate([table.header, *table.rows], -1):
-        for text in map(as_text, row):
-            illegal = _ILLEGAL.search(text)
-            if illegal or len(text) > _MAX_CELL:
-                what = f"the character {illegal[0]!r}" if illegal else f"{len(text):,} characters"
-                where = table.place(index) if index >= 0 else "the header"
-                raise InputError(f"A cell in {where} has {what}. {remedy}")
+    if how.sheet is not None and how.sheet not in book.sheetnames:
+        raise InputError(f"{path} has no sheet {how.sheet!r}. It has: {book.sheetnames}.")
+    found = []
+    for sheet in book.worksheets if how.sheet is None else [book[how.sheet]]:
+        columns, rows = _values(sheet)
+        tops = range(1, HEADER_SEARCH_ROWS + 1) if how.header_row is None else [how.header_row]
+        hits, top = max((header_rank(rows.get(n, ()), wanted), -n) for n in tops)
+        found.append(((hits[0], bool(rows)), -top, sheet, columns, rows))
+    best, top, sheet, columns, rows = max(found, key=lambda one: one[0])
+    if len(names := [one[2].title for one in found if one[0] == best]) > 1 and best[1]:
+        raise InputError(f"{path} has rows in the sheets {names}. Choose one with --sheet.")
+    empty, numbers = [None] * len(columns), range(top + 1, max(rows, default=0) + 1)
+    header = [as_text(name) for name in (rows.get(top, empty) if top else columns)]
+    body = [rows.get(number, empty) for number in numbers]
+    return Table(path, "xlsx", header, body, numbers, (sheet, top, columns))
 
 
 def write(path: Path, table: Table, added: Columns) -> None:
-    if table.kind == "xlsx":  # into the user's own workbook, which keeps its styles and sheets
-        (sheet, top), left = table.original, len(table.header) + 1
-        rows = [row[len(table.header) :] for row in table.merged(added)]
+    rows = table.merged(added)
+    if table.kind == "xlsx" and table.original:  # into the user's own workbook, with its styles
+        sheet, top, columns = table.original
+        columns = [*columns, *range(columns[-1] + 1, columns[-1] + 1 + len(added))]
+        places = {index: columns[index] for index in map(rows[0].index, added)}
     else:
-        sheet, top, left = require("openpyxl", "xlsx").Workbook().active, 1, 1
-        rows = table.merged(added)
+        sheet, top = require("openpyxl", "xlsx").Workbook().active, 1
+        places = {index: index + 1 for index in range(len(rows[0]))}
+    remedy = "A workbook cannot hold that: write CSV, JSON Lines or Parquet."
+    if top + len(table.rows) > _MAX_ROWS or max(places.values()) > _MAX_COLUMNS:
+        raise InputError(f"{table.name} has too many rows or columns. {remedy}")
     for number, row in enumerate(rows, top):
-        for column, value in enumerate(row, left):
-            _put(sheet.cell(number, column), value)
+        for index, column in places.items() if number else ():
+            if len(value := _stored(row[index]) or "") > _MAX_CELL:
+                where = table.place(number - top - 1) if number > top else "the header"
+                raise InputError(f"A cell in {where} has {len(value):,} characters. {remedy}")
+            sheet._cells.pop((number, column), None)  # it may be merged, and so read-only
+            cell = sheet.cell(number, column, value or row[index])
+            cell.data_type = "s" if value else cell.data_type  # text is never a formula
     sheet.parent.save(path)
 
 
-def _open(path: str) -> Any:
-    """Formulas give their stored results. One without a result is taken as its text."""
-    openpyxl = require("openpyxl", "xlsx")
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about styles and extensions that it does not know
-            book, formulas = (
-                openpyxl.load_workbook(path, data_only=True),
-                openpyxl.load_workbook(path),
-            )
-    except Exception as error:  # zip, XML and its own errors
-        raise InputError(f"{path} is not a readable .xlsx workbook ({error}).") from None
-    for sheet in formulas.worksheets:
-        for cell in (cell for row in sheet.iter_rows() for cell in row if cell.data_type == "f"):
-            stored = book[sheet.title][cell.coordinate]
-            if stored.value is None and stored.data_type == "n":
-                _put(stored, str(getattr(cell.value, "text", cell.value)))
-    return book
+def _values(sheet: Any) -> tuple[list[int], dict[int, list[Any]]]:
+    """The columns and rows that hold values. A cell that only has a style does not count."""
+    cells = {place: _value(c) for place, c in sheet._cells.items() if c.value is not None}
+    last = max(cells, default=(0, 0))[0]
+    for merged in sheet.merged_cells.ranges:  # a merged cell stands for each row that it spans
+        if (value := cells.get((merged.min_row, merged.min_col))) is not None:
+            spanned = range(merged.min_row, min(merged.max_row, last) + 1)
+            cells |= {(number, merged.min_col): value for number in spanned}
+    columns = sorted({column for _, column in cells})
+    return columns, {n: [cells.get((n, c)) for c in columns] for n in {n for n, _ in cells}}
 
 
-def _find_header(sheet: Any, wanted: Sequence[str]) -> tuple[tuple[int, int], int]:
-    rows = sheet.iter_rows(max_row=min(sheet.max_row, HEADER_SEARCH_ROWS), values_only=True)
-    ranked = [(header_rank(row, wanted), number) for number, row in enumerate(rows, 1)]
-    return max(ranked, key=lambda entry: entry[0], default=((0, 0), 1))
+def _value(cell: Any) -> Any:
+    if cell.data_type == "f":
+        return Formula(str(getattr(cell.value, "text", cell.value)), cell.coordinate)
+    is_text = isinstance(cell.value, str)
+    return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), cell.value) if is_text else cell.value
 
 
-def _put(cell: Any, value: Any) -> None:
-    """Whatever a cell cannot hold exactly goes in as text, and text is never a formula."""
+def _stored(value: Any) -> str | None:
+    """The text for a value that a cell cannot hold exactly in any other way."""
     is_native = (
-        value is None
-        or (isinstance(value, int) and abs(value) < 10**15)
+        (isinstance(value, int) and abs(value) < 10**15)
         or (isinstance(value, float) and math.isfinite(value))
         or (isinstance(value, datetime.date | datetime.time) and not getattr(value, "tzinfo", None))
     )
-    cell.value = value if is_native else as_text(value)
-    if not is_native:
-        cell.data_type = "s"
+    return None if is_native else _TO_ESCAPE.sub(lambda c: f"_x{ord(c[0]):04X}_", as_text(value))
+
+
+def _open(path: str) -> Any:
+    """The workbook, with each formula replaced by its stored result if it has one."""
+    openpyxl = require("openpyxl", "xlsx")
+
+    class Reader(openpyxl.reader.excel.ExcelReader):  # type: ignore[misc,name-defined]
+        def read_strings(self) -> None:
+            """openpyxl's own undoes one of the escapes, after which the others are ambiguous."""
+            if part := self.package.find(openpyxl.xml.constants.SHARED_STRINGS):
+                tree = openpyxl.xml.functions.fromstring(self.archive.read(part.PartName[1:]))
+                self.shared_strings = [openpyxl.cell.text.Text.from_tree(n).content for n in tree]
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about styles and extensions that it does not know
+            (reader := Reader(path, data_only=True)).read()
+            formulas = openpyxl.load_workbook(path)
+    except Exception as error:  # zip, XML and its own errors
+        raise InputError(f"{path} is not a readable .xlsx workbook ({error}).") from None
+    for sheet in formulas.worksheets:
+        for place, cell in sheet._cells.items():
+            stored = reader.wb[sheet.title].cell(*place) if cell.data_type == "f" else None
+            if stored and stored.value is None and stored.data_type == "n":
+                stored.value = cell.value
+    return reader.wb

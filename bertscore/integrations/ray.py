@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from bertscore.analysis.cells import Cells, Names
-from bertscore.analysis.frames import as_columns, free_names
+from bertscore.analysis.frames import as_columns
 from bertscore.corpus.scoring import document_frequencies
 from bertscore.errors import InputError, require
 from bertscore.metric.variants import plan
 from bertscore.metric.weights import Frequencies, idf_table
 from bertscore.options import inputs
+from bertscore.options.cells import SCORED, Cells, Names, free_names
 from bertscore.options.inputs import Row
 from bertscore.options.settings import Settings
 from bertscore.options.values import whole_number
@@ -70,7 +70,7 @@ def score_dataset(
 
     if options.get("idf") is True and options.get("idf_sents") is None:
         options["idf"] = _whole_idf(run(CountReferences, options=options))
-    return run(ScoreRows, options=options, names=free_names(header))
+    return run(ScoreRows, options=options, names=free_names(header, SCORED))
 
 
 class _Actor:

@@ -1,0 +1,198 @@
+"""From a table's cells to texts, numbers and labels."""
+
+import ast
+import datetime
+import json
+import numbers
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from bertscore.errors import InputError, InputTypeError, brief, warn
+from bertscore.files.numbers import read_numbers
+from bertscore.files.table import Table, as_text, find_column
+from bertscore.files.xlsx_tables import Formula
+from bertscore.options import inputs
+from bertscore.options.inputs import ROW, Place, Row
+
+SCORED = ("precision", "recall", "f1", "note")  # the columns that scoring adds
+
+Names = str | Sequence[str]
+
+_ITEM = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|null|None|nan"""
+_LIST = re.compile(rf"\[\s*(?:(?:{_ITEM})\s*(?:,\s*)?)*\]|\((?:(?:{_ITEM}),\s*)+(?:{_ITEM})?\)")
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The columns of a file, a DataFrame or an Arrow batch, by name."""
+
+    name: str
+    header: Sequence[Any]
+    values_at: Callable[[int], list[Any]]
+    place: Place = ROW
+    spells_lists: bool = False  # its cells cannot hold lists, only their text
+
+    @classmethod
+    def of_table(cls, table: Table, lists: bool = True) -> "Cells":
+        def values_at(index: int) -> list[Any]:
+            return [row[index] for row in table.rows]
+
+        return cls(table.name, table.header, values_at, table.place, lists and table.is_sheet)
+
+    @classmethod
+    def of_frame(cls, frame: Any) -> "Cells":
+        if not hasattr(frame, "iloc") or not hasattr(frame, "columns"):
+            raise InputTypeError(f"{brief(frame)} is not a pandas DataFrame. Convert it first.")
+
+        def values_at(index: int) -> list[Any]:
+            column = frame.iloc[:, index]
+            return [
+                None if gap else v for v, gap in zip(column.tolist(), column.isna(), strict=True)
+            ]
+
+        return cls("The frame", list(frame.columns), values_at)
+
+    def only(self, rows: Sequence[int]) -> "Cells":
+        def values_at(index: int) -> list[Any]:
+            return list(map(self.values_at(index).__getitem__, rows))
+
+        return replace(self, values_at=values_at, place=lambda row: self.place(rows[row]))
+
+    def has(self, name: object) -> bool:
+        return self._find(name) is not None
+
+    def column(self, name: object) -> list[Any]:
+        """A name with dots, such as `output.text` or `choices.0.text`, reaches into a cell."""
+        if (cells := self._find(name)) is None:
+            names = ", ".join(repr(name)[:40] for name in self.header[:60])
+            raise InputError(f"{self.name} has no column {name!r}. Its columns are: {names}.")
+        for cell in cells:
+            if isinstance(cell, Formula):
+                raise InputError(
+                    f"The cell {cell.cell} of {self.name} has the formula {brief(cell.text)}, but "
+                    "no stored result. Open the workbook in a spreadsheet program and save it."
+                )
+        return cells
+
+    def numbers(self, name: str) -> list[float]:
+        """A cell that is empty, or says that it has no value, is NaN."""
+        return read_numbers(self.column(name), lambda row: f"{name!r} in {self.place(row)}", True)
+
+    def labels(self, name: str | None) -> list[str] | None:
+        return None if name is None else [as_text(cell).strip() for cell in self.column(name)]
+
+    def texts(self, name: str) -> list[str]:
+        """An empty cell is a blank text."""
+        return [text for (text,) in self._texts(name, [[cell] for cell in self.column(name)])]
+
+    def groups(self, names: Names, beside: Sequence[str] = ()) -> list[tuple[str, ...]]:
+        """Each row's texts, from one column or several. A cell may hold a list.
+
+        A cell that spells a list stays text if the row's text in `beside` spells one too.
+        """
+        wanted: list[Any] = list(names) if isinstance(names, list | tuple) else [names]
+        if not wanted:
+            raise InputError("reference is an empty list. Name at least one column.")
+        columns = [self._texts(name, self._lists(name, beside)) for name in wanted]
+        return [
+            inputs.references([t for p in parts for t in p] or "", f"The list in {self.place(row)}")
+            for row, parts in enumerate(zip(*columns, strict=True))
+        ]
+
+    def rows(self, candidate: str, reference: Names) -> list[Row]:
+        candidates = self.texts(candidate)
+        return list(map(Row, candidates, self.groups(reference, candidates)))
+
+    def _find(self, name: object) -> list[Any] | None:
+        if (index := find_column(self.header, name, self.name)) is not None:
+            return self.values_at(index)
+        outer, _, key = str(name).rpartition(".")
+        inner = [_field(cell, key) for cell in (outer and self._find(outer)) or ()]
+        return inner if any(cell is not None for cell in inner) else None
+
+    def _lists(self, name: str, beside: Sequence[str]) -> list[list[Any]]:
+        cells = self.column(name)
+        lists = [
+            _spelt_list(cell)
+            if self.spells_lists and not (beside and _spelt_list(beside[row]))
+            else None
+            for row, cell in enumerate(cells)
+        ]
+        spelt = [row for row, items in enumerate(lists) if items is not None]
+        plain = [row for row, c in enumerate(cells) if lists[row] is None and as_text(c).strip()]
+        if spelt and plain:
+            warn(
+                f"{name!r} was read as a list in {self.place(spelt[0])}, but as one text in "
+                f"{self.place(plain[0])}. If no cell is meant as a list, pass --no_lists."
+            )
+        return [
+            items if items is not None else list(cell) if _is_list(cell) else [cell]
+            for items, cell in zip(lists, cells, strict=True)
+        ]
+
+    def _texts(self, name: object, lists: list[list[Any]]) -> list[list[str]]:
+        converted = []
+
+        def text(cell: Any, row: int) -> str:
+            if cell is None or (isinstance(cell, float) and cell != cell):
+                return ""
+            if isinstance(
+                cell, numbers.Number | datetime.date | datetime.time | datetime.timedelta
+            ):
+                converted.append(row)  # a spreadsheet's reading of "42" or "2007-06-14"
+                return str(cell).removesuffix(" 00:00:00")
+            return inputs.text(cell, f"{name!r} in {self.place(row)}")
+
+        texts = [[text(cell, row) for cell in items] for row, items in enumerate(lists)]
+        if converted:
+            warn(
+                f"{len(converted)} cells of {name!r} hold numbers or dates, which are scored as "
+                f"text (the first in {self.place(converted[0])})."
+            )
+        return texts
+
+
+def _is_list(cell: Any) -> bool:
+    return isinstance(cell, list | tuple) or getattr(cell, "ndim", 0) == 1
+
+
+def _field(cell: Any, key: str) -> Any:
+    if _is_list(cell):
+        if re.fullmatch("-?[0-9]+", key):
+            return cell[int(key)] if -len(cell) <= int(key) < len(cell) else None
+        return (
+            [_field(item, key) for item in cell]
+            if any(key in i for i in cell if isinstance(i, dict))
+            else None
+        )
+    return cell.get(key) if isinstance(cell, dict) else None
+
+
+def _spelt_list(cell: Any) -> list[Any] | None:
+    """The items, if the cell spells a list of strings as JSON, Python or NumPy would."""
+    if not isinstance(cell, str) or not _LIST.fullmatch(cell.strip()):
+        return None
+    with suppress(ValueError):
+        return list(json.loads(cell))
+    with suppress(ValueError, SyntaxError):
+        # One at a time, since Python would join strings that NumPy leaves without commas.
+        return [ast.literal_eval(i) if i[0] in "'\"" else None for i in re.findall(_ITEM, cell)]
+    return None
+
+
+def free_names(header: Sequence[Any], ours: Sequence[str], overwrite: bool = False) -> list[str]:
+    """Names for our columns. Unless told to `overwrite`, they replace none of the user's."""
+    names, attempt = list(ours), 0
+    while set(names) & set(header) and not overwrite:
+        attempt += 1
+        names = [f"bertscore{attempt if attempt > 1 else ''}_{name}" for name in ours]
+    if attempt:
+        taken = next(name for name in ours if name in header)
+        warn(
+            f"The table has a column {taken!r} already, so ours are named {', '.join(names)}. "
+            "To replace it, pass --overwrite (in Python, overwrite=True)."
+        )
+    return names
