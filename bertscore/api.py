@@ -45,6 +45,10 @@ def score(
     revision: str | None = None,
     trust_remote_code: bool = False,
     preset: str | None = None,
+    max_length: int | None = None,
+    lowercase: bool = False,
+    token: str | bool | None = None,
+    cache_dir: StrPath | None = None,
 ) -> Any:
     """The precision, recall and F1 of each candidate, as `Scores`: a tuple of three tensors.
 

@@ -9,6 +9,8 @@ class Note(Enum):
     BLANK_REFERENCE = "blank reference skipped"
     TRUNCATED = "truncated"
     UNKNOWN = "mostly unknown tokens"
+    SCRIPT = "unknown script"
+    SPECIAL = "special tokens in the text"
     SURROGATE = "lone surrogate replaced"
     EQUAL_WEIGHTS = "no IDF weight"
 

@@ -28,6 +28,27 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+# Code written for bert-score assigns to these. Ignoring that would give other scores than it means.
+_INSTEAD = {
+    "_tokenizer": "BERTScorer(tokenizer=...) or max_length=",
+    "_model": "BERTScorer(model=...)",
+    "_idf_dict": "BERTScorer(idf={token id: weight})",
+    "_baseline_vals": "BERTScorer(baseline_path=...)",
+    "device": "scorer.to(device)",
+    **{
+        f"_{name}": f"BERTScorer({name}=...)"
+        for name in (
+            "idf",
+            "lang",
+            "model_type",
+            "num_layers",
+            "rescale_with_baseline",
+            "use_fast_tokenizer",
+        )
+    },
+}
+
+
 def _setting(name: str) -> Any:
     return property(lambda self: getattr(self.metric.settings, name), doc=f"The option {name}.")
 
@@ -67,6 +88,10 @@ class BERTScorer:
         revision: str | None = None,
         trust_remote_code: bool = False,
         preset: str | None = None,
+        max_length: int | None = None,
+        lowercase: bool = False,
+        token: str | bool | None = None,
+        cache_dir: StrPath | None = None,
     ) -> None:
         options = dict(locals())
         del options["self"]
@@ -247,6 +272,11 @@ class BERTScorer:
             table = rescaling.find_baseline(settings)
             found = rescaling.at_layers(table, self.metric.embedder.layers, settings)
         return (found.T[:, None] if self.all_layers else found[:, 0]).clone()
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in _INSTEAD:
+            raise AttributeError(f"A scorer's {name} cannot be set. Use {_INSTEAD[name]}.")
+        super().__setattr__(name, value)
 
     def __repr__(self) -> str:
         sizes = f"batch_size={self.batch_size}, nthreads={self.nthreads}"

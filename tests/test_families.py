@@ -43,6 +43,7 @@ def test_the_users_own_model_scores_as_its_folder_does(family):
     assert_same(scorer.score(*PAIRS), RECORDED["scores"][family][2])
 
 
+@quiet
 @pytest.mark.parametrize("family", ["bert", "distilbert", "electra", "roberta", "xlm-roberta"])
 def test_the_packed_forward_pass_equals_the_stock_one(family, monkeypatch):
     texts = [*CANDS, "a <pad> [PAD] b"], [*REFS, "a b"]

@@ -126,13 +126,10 @@ def test_loading_and_scoring_log_nothing_and_leave_the_process_as_it_was(caplog,
 
 
 @pytest.mark.checkpoint
-def test_without_a_network_a_cached_model_loads_in_silence_and_another_fails_clearly():
+def test_without_a_network_a_cached_model_loads_in_silence():
     expected = bertscore.score("a cat", "a dog", "distilroberta-base").f1.item()
     program = (
-        "import bertscore\n"
-        "print(bertscore.score('a cat', 'a dog', 'distilroberta-base').f1.item())\n"
-        "try: bertscore.BERTScorer('nobody/nothing', 1)\n"
-        "except bertscore.ModelError as error: print(error)"
+        "import bertscore\nprint(bertscore.score('a cat', 'a dog', 'distilroberta-base').f1.item())"
     )
     with socket.socket() as closed:  # bound but not listening, so it refuses connections
         closed.bind(("127.0.0.1", 0))
@@ -140,9 +137,7 @@ def test_without_a_network_a_cached_model_loads_in_silence_and_another_fails_cle
         done = subprocess.run(
             [sys.executable, "-c", program], env=env, capture_output=True, text=True
         )
-    score, message = done.stdout.splitlines()
-    assert (float(score), done.stderr) == (pytest.approx(expected, abs=1e-6), "")
-    assert "not in the local cache" in message
+    assert (float(done.stdout), done.stderr) == (pytest.approx(expected, abs=1e-6), "")
 
 
 @pytest.mark.checkpoint

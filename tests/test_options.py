@@ -77,7 +77,7 @@ def test_the_published_tables_are_all_there():
         ({"num_layers": 1.5}, "whole number"),
         ({"num_layers": None}, "num_layers.*bertscore tune"),
         ({"batch_size": 0}, "1 or more"),
-        ({"lang": "englsh"}, "such as 'en'"),
+        ({"lang": "englsh", "rescale_with_baseline": True}, "such as 'en'"),
         ({"lang": "en", "rescale_with_baseline": True}, "bertscore baseline"),
         ({"rescale_with_baseline": True}, "needs lang"),
         ({"idf": "False"}, "True or False"),

@@ -7,6 +7,7 @@ from itertools import count, islice
 import pytest
 import torch
 from samples import CANDS, LONG, REFS, TINY, assert_same, quiet, stacked, tiny
+from torch._subclasses.fake_tensor import FakeTensorMode
 
 import bertscore
 from bertscore.corpus import chunks
@@ -188,7 +189,9 @@ def test_the_prepacked_product_equals_the_plain_one():
 def test_the_best_device_is_found(monkeypatch, cuda, mps, found):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
-    assert devices.find_device(None).type == found
+    monkeypatch.setattr(torch.cuda, "_lazy_init", lambda: None)
+    with FakeTensorMode():
+        assert str(devices.find_device(None)) == found + ":0" * (found != "cpu")
 
 
 def test_nothing_waits_for_the_device_before_the_end_of_a_chunk(monkeypatch):

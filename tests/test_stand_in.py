@@ -37,6 +37,9 @@ import bert_score
 from bert_score import utils
 from packaging.version import parse
 
+from importlib.metadata import version
+
+assert version("bert_score") == "0.3.13" and bert_score.model2layers is utils.model2layers
 cands, refs = json.loads(sys.argv[1])
 assert parse(bert_score.__version__) >= parse("0.3.10")
 assert utils.model2layers[utils.lang2model["en"]] == 17

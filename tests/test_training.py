@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from samples import CANDS, REFS, assert_same, tiny
 
+from bertscore.integrations.ray import allot
 from bertscore.integrations.training import compute_metrics, reward
 
 
@@ -36,3 +37,35 @@ def test_a_missing_column_lists_those_there_are(scorer):
 def test_logits_in_place_of_ids_are_refused(scorer):
     with pytest.raises(ValueError, match="predict_with_generate"):
         compute_metrics(None, scorer)((np.zeros((1, 2, 3)), np.zeros((1, 2), dtype=int)))
+
+
+def test_a_reference_may_be_missing_or_one_message(scorer):
+    references = [None, {"role": "user", "content": REFS[1]}, REFS[2]]
+    first, *others = reward(scorer)(CANDS, reference=references)
+    assert first is None
+    assert_same([others], [scorer.score(CANDS, REFS).f1[1:]])
+
+
+def test_metrics_by_batch_equal_those_of_the_whole(scorer):
+    tokenizer = scorer.metric.embedder.tokenizer.stock
+    ids = [tokenizer(texts, padding=True, return_tensors="pt").input_ids for texts in (CANDS, REFS)]
+    function = compute_metrics(tokenizer, scorer)
+    for _ in range(2):
+        assert function([side[:2] for side in ids], compute_result=False) == {}
+        found = function([side[2:] for side in ids], compute_result=True)
+        assert found["bertscore_f1"] == pytest.approx(
+            scorer.score(CANDS, REFS).f1.mean().item(), abs=1e-6
+        )
+
+
+@pytest.mark.parametrize(
+    ("machines", "gpus", "expected"),
+    [
+        ([{"CPU": 17, "GPU": 2}], 0.4, (4, 4, 4)),
+        ([{"CPU": 2}, {"CPU": 64}, {"CPU": 64}], 0, (2, 63, 64)),
+        ([{"CPU": 2}, {"CPU": 64, "GPU": 4}], 1, (4, 15, 16)),
+        ([{"CPU": 32}, {"CPU": 64}], 0, (3, 31, 32)),
+    ],
+)
+def test_ray_actors_are_sized_by_what_each_machine_has(machines, gpus, expected):
+    assert allot(machines, None, gpus, None) == expected

@@ -20,7 +20,7 @@ def select(candidates: Texts, scorer: BERTScorer) -> int:
     if not texts:
         raise InputError("candidates is empty. Give at least one text to choose from.")
     result = score_grid(checked_scorer(scorer).for_references(texts).metric, texts, None)
-    blank = torch.tensor([Note.BLANK in notes for notes in result.notes])
+    blank = torch.tensor([Note.BLANK in notes for notes in result.notes], device="cpu")
     f1 = result.measures["f1"].double().fill_diagonal_(0)
     utility = f1.mean(1).masked_fill(blank, -torch.inf)
     return int((utility >= utility.max() - 1e-6).nonzero()[0])  # within rounding is a tie

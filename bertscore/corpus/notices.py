@@ -16,12 +16,16 @@ _MESSAGES = {
     Note.BLANK_REFERENCE: "a blank reference, which is skipped in favour of the others",
     Note.TRUNCATED: "a text that was truncated to the model's limit of {limit} tokens",
     Note.UNKNOWN: "a text made mostly of unknown tokens, which all look alike to this model",
+    Note.SCRIPT: "a text in a script that this model does not know, so unrelated texts score high",
+    Note.SPECIAL: "a text that holds special tokens such as <pad>, which are scored as words",
     Note.SURROGATE: "a lone surrogate, which was replaced with U+FFFD",
     Note.EQUAL_WEIGHTS: "a text whose IDF weights are all 0, so equal weights were used",
 }
 _REMEDIES = {
     Note.TRUNCATED: " Use long_text='window' to score the whole text.",
     Note.UNKNOWN: " Use a model whose vocabulary covers this text.",
+    Note.SCRIPT: " Set lang to the texts' language, or use a multilingual model.",
+    Note.SPECIAL: " Decode with skip_special_tokens=True.",
     Note.EQUAL_WEIGHTS: " Compute IDF over more, and more varied, references.",
 }
 

@@ -13,12 +13,14 @@ from bertscore.metric.bertscore import BERTScore, Texts
 from bertscore.metric.matching import similarity
 from bertscore.metric.pairs import Pairs
 from bertscore.metric.rescaling import rescale
+from bertscore.model.guard import neutral_torch
 from bertscore.model.tokens import Tokens
 from bertscore.options.inputs import Row
 
 Label = tuple[str, Span | None]
 
 
+@neutral_torch()
 def align(metric: BERTScore, row: Row) -> Alignment:
     ((candidate, references),) = scoring.tokenize_rows(metric, [row], spans=True)
     longest = max(len(reference.ids) for reference in references)

@@ -15,6 +15,7 @@ from bertscore.explain.units import Unit, View, visible
 _CELL_INCHES, _LONGEST_SIDE_INCHES = 0.48, 13.0
 _SMALLEST_FONT, _LONGEST_LABEL = 6.0, 18
 _VALUE_POINTS = 25  # a cell smaller than this has no room for a legible number
+_MOST_CELLS_A_SIDE = 1000
 _MARK = "#d55e00"  # vermilion, which colour-blind readers can tell from every blue
 
 
@@ -49,7 +50,9 @@ def draw(view: View, ax: Axes) -> None:
     # Raw similarities fill a narrow band, and a few outliers would flatten the colours within it.
     low = min(float(np.quantile(matrix, 0.05)), 0.95)
     high = max(float(matrix.max()), low + 0.05)
-    layout: dict[str, Any] = {"aspect": "auto", "origin": "upper", "interpolation": "none"}
+    # "none" puts every cell into an SVG or PDF. Past the picture's own pixels, that adds only size.
+    sampling = "none" if max(matrix.shape) <= _MOST_CELLS_A_SIDE else "nearest"
+    layout: dict[str, Any] = {"aspect": "auto", "origin": "upper", "interpolation": sampling}
     image = ax.imshow(matrix, cmap="Blues", vmin=low, vmax=high, **layout)
     bar = ax.figure.colorbar(image, ax=ax, fraction=0.04, pad=0.02, aspect=40, extend="min")
     bar.set_label("Similarity (best matches outlined)", fontsize=8)
@@ -98,4 +101,5 @@ def _mark_matches(view: View, ax: Axes, rows: list[int], columns: list[int], poi
     boxes = [Rectangle((x[j] - 0.5, y[i] - 0.5), 1, 1) for i, j in cells]
     width = min(2.0, max(0.5, points / 10))
     marks = PatchCollection(boxes, facecolor="none", edgecolor=_MARK, linewidth=width)
+    marks.set_rasterized(len(boxes) > _MOST_CELLS_A_SIDE)
     ax.add_collection(marks, autolim=False)

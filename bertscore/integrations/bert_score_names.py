@@ -1,66 +1,147 @@
-"""The names that other libraries import from `bert_score.utils`, on top of our core."""
+"""The names that other libraries import from `bert_score.utils`, as thin views of our core."""
 
 import copy
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from bertscore.corpus.scoring import idf_of
 from bertscore.errors import InputError
+from bertscore.metric import matching
+from bertscore.metric.bertscore import BERTScore, f_measure
 from bertscore.metric.signature import base_hash
-from bertscore.model import loading
+from bertscore.metric.variants import plan
+from bertscore.metric.weights import Weights
+from bertscore.model import families, loading
+from bertscore.model.guard import neutral_torch
 from bertscore.options import catalog, inputs
-from bertscore.options.settings import Settings
+from bertscore.options.settings import BATCH_SIZE, Settings
 from bertscore.scorer import BERTScorer
 
-get_hash = base_hash
+_SCIBERT = {f"scibert-scivocab-{c}": f"allenai/scibert_scivocab_{c}" for c in ("cased", "uncased")}
 
 
 class _Models(dict[str, str]):
     def __missing__(self, lang: str) -> str:
-        return catalog.default_model(catalog.language_code(lang))
+        return self.get(code := catalog.language_code(lang)) or catalog.default_model(code)
 
 
 class _Layers(dict[str, int]):
     def __missing__(self, model: str) -> int:
-        return catalog.best_layers()[catalog.short_name(model)]
+        if (short := catalog.short_name(model)) == model:
+            raise KeyError(model)
+        return self[short]
+
+
+class WantedHash(str):
+    """What `get_hash` gives: the hash of a scorer that has not scored yet."""
 
 
 lang2model = _Models(catalog.LANGUAGE_MODELS)
 model2layers = _Layers(catalog.best_layers())
 
 # bert-score hands these objects from one function to the next, so we note how each was made.
-_tokenizing: WeakKeyDictionary[Any, BERTScorer] = WeakKeyDictionary()
-_model_options: WeakKeyDictionary[Any, tuple[str, int]] = WeakKeyDictionary()
+_is_fast: WeakKeyDictionary[Any, bool] = WeakKeyDictionary()
+_layer: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
+_copies: WeakKeyDictionary[Any, tuple[object, BERTScore]] = WeakKeyDictionary()
+
+
+def get_hash(*settings: Any, **named: Any) -> str:
+    return WantedHash(base_hash(*settings, **named))
+
+
+def cache_scibert(model_type: str, cache_folder: str = "") -> str:
+    """SciBERT is on the hub now, so this only translates its old names."""
+    if model_type.startswith("scibert-basevocab"):
+        raise InputError(f"{model_type} is not on the hub. Pass its folder as model_type.")
+    return _SCIBERT.get(model_type, model_type)
 
 
 def get_tokenizer(model_type: str, use_fast: bool = False) -> Any:
-    scorer = BERTScorer(model_type, num_layers=0, device="cpu", use_fast_tokenizer=use_fast)
-    tokenizer = copy.deepcopy(scorer.metric.embedder.checkpoint.tokenizer)
-    _tokenizing[tokenizer] = scorer
+    checkpoint = loading.load(Settings(model_type=cache_scibert(model_type), num_layers=0))
+    return own_tokenizer(checkpoint.tokenizer, use_fast)
+
+
+def own_tokenizer(tokenizer: Any, use_fast: bool) -> Any:
+    _is_fast[tokenizer := copy.deepcopy(tokenizer)] = use_fast
     return tokenizer
 
 
 def get_model(model_type: str, num_layers: int, all_layers: bool | None = None) -> Any:
-    model = loading.load(
-        Settings(model_type=model_type, num_layers=num_layers, all_layers=bool(all_layers))
-    ).model
-    _model_options[model] = model_type, num_layers
+    name, every = cache_scibert(model_type), bool(all_layers)
+    model = loading.load(Settings(model_type=name, num_layers=num_layers, all_layers=every)).model
+    if not every:
+        _layer[model] = num_layers
     return model
 
 
 def sent_encode(tokenizer: Any, sent: str) -> list[int]:
-    (tokens,) = _scorer_of(tokenizer).metric.tokenize([inputs.text(sent, "sent")])
+    (tokens,) = _metric(None, tokenizer).tokenize([inputs.text(sent, "sent")])
     return list(tokens.ids.tolist())
 
 
 def get_idf_dict(arr: Iterable[str], tokenizer: Any, nthreads: int = 4) -> dict[int, float]:
-    weights = idf_of(_scorer_of(tokenizer).metric, inputs.each_text(arr, "arr"))
+    return as_dict(idf_of(_metric(None, tokenizer), inputs.each_text(arr, "arr")))
+
+
+def as_dict(weights: Weights) -> dict[int, float]:
     return defaultdict(partial(float, weights.default), weights.listed)
+
+
+def get_bert_embedding(
+    all_sens: Iterable[str],
+    model: Any,
+    tokenizer: Any,
+    idf_dict: Mapping[int, float],
+    batch_size: int = -1,
+    device: str | torch.device | None = None,
+    all_layers: bool = False,
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Padded vectors (texts, tokens, [layers,] width), their mask and their IDF weights."""
+    metric = _metric(model, tokenizer, all_layers)
+    ids = [tokens.ids for tokens in metric.tokenize(inputs.texts(all_sens, "all_sens"))]
+    size, layers = batch_size if batch_size > 0 else BATCH_SIZE, metric.embedder.layers
+    found = dict(metric.embedder.encoder.vectors(ids, layers, size, unit=False))
+    states = [found[i].transpose(0, 1) if all_layers else found[i][0] for i in range(len(ids))]
+    mask = [state.new_ones(len(state), dtype=torch.long) for state in states]
+    idf = [torch.tensor([float(idf_dict[i]) for i in own.tolist()], device="cpu") for own in ids]
+    # Padding is not 0, since callers divide each vector by its length.
+    return pad_sequence(states, True, 2.0), pad_sequence(mask, True), pad_sequence(idf, True)
+
+
+def greedy_cos_idf(
+    ref_embedding: Tensor,
+    ref_masks: Tensor,
+    ref_idf: Tensor,
+    hyp_embedding: Tensor,
+    hyp_masks: Tensor,
+    hyp_idf: Tensor,
+    all_layers: bool = False,
+) -> tuple[Tensor, ...]:
+    """Raw precision, recall and F1 of what `get_bert_embedding` gave. The inputs stay unchanged."""
+    if torch.is_grad_enabled() and (ref_embedding.requires_grad or hyp_embedding.requires_grad):
+        raise InputError("Scores have no gradient. Detach the vectors, or use training.reward.")
+
+    def texts(vectors: Tensor, masks: Tensor, idf: Tensor) -> list[matching.Embedded]:
+        unit = torch.nn.functional.normalize(vectors.float(), dim=-1)
+        unit = unit.transpose(1, 2) if all_layers else unit[:, None]
+        weights = (idf / idf.sum(1, keepdim=True)).float().nan_to_num().cpu()
+        rows = zip(unit, weights, masks.bool().cpu(), strict=True)
+        return [matching.Embedded(v[:, real], w[real].numpy()) for v, w, real in rows]
+
+    with neutral_torch(ref_embedding.device):
+        sides = texts(hyp_embedding, hyp_masks, hyp_idf), texts(ref_embedding, ref_masks, ref_idf)
+        found = matching.match_pairs(*sides, lambda cosines, weights: (cosines * weights).sum(-1))
+        is_blank = (hyp_masks.sum(1) == 2) | (ref_masks.sum(1) == 2)
+        precision, recall = (found if all_layers else found[:, 0]) * ~is_blank.to(found.device)
+        return precision, recall, f_measure(precision, recall)
 
 
 def bert_cos_score_idf(
@@ -70,26 +151,54 @@ def bert_cos_score_idf(
     tokenizer: Any,
     idf_dict: Mapping[int, float],
     verbose: bool = False,
-    batch_size: int = 64,
+    batch_size: int = BATCH_SIZE,
     device: str | torch.device | None = None,
     all_layers: bool = False,
-) -> torch.Tensor:
+) -> Tensor:
     """Raw precision, recall and F1, along the last axis. It runs where `model` is."""
-    if model not in _model_options:
-        raise InputError(
-            "This model is not from get_model. Use BERTScorer(model=...) for your own."
-        )
-    name, layer = _model_options[model]
-    fast, place = _scorer_of(tokenizer).use_fast_tokenizer, next(model.parameters()).device
-    own: dict[str, Any] = {"device": place, "use_fast_tokenizer": fast, "model": model}
-    scorer = BERTScorer(name, layer, batch_size, all_layers=all_layers, idf=idf_dict, **own)
-    return torch.stack(scorer.score(hyps, refs, verbose), -1)
+    metric = _metric(model, tokenizer, all_layers)
+    if idf_dict or isinstance(idf_dict, defaultdict):
+        weights = Weights.from_mapping(idf_dict, metric.embedder.tokenizer)
+        metric = replace(metric, settings=replace(metric.settings, idf=True), idf=weights)
+    return torch.stack(BERTScorer.of(metric).score(hyps, refs, verbose, batch_size), -1)
 
 
-def _scorer_of(tokenizer: Any) -> BERTScorer:
-    if tokenizer not in _tokenizing:  # the user's own: follow the rule for its class
-        is_fast = type(tokenizer).__name__.endswith("Fast")
-        _tokenizing[tokenizer] = BERTScorer(
-            tokenizer.name_or_path, 0, device="cpu", use_fast_tokenizer=is_fast, tokenizer=tokenizer
-        )
-    return _tokenizing[tokenizer]
+def state_of(model: Any, tokenizer: Any) -> object:
+    """Changes when the caller trains, moves, cuts or reconfigures one of the two."""
+    weights = model and [(w.data_ptr(), w._version) for w in model.parameters()]
+    rules = tokenizer is not None and (
+        tokenizer.model_max_length,
+        tokenizer.truncation_side,
+        len(tokenizer),
+    )
+    return id(model), weights, id(tokenizer), rules
+
+
+def loaded(settings: Settings, model: Any, tokenizer: Any) -> BERTScore:
+    """A metric that follows the caller's objects as they are now. Either may be None."""
+    if model is not None:
+        depth = families.layers_in(model)
+        device, layer = str(next(model.parameters()).device), min(_layer.get(model, depth), depth)
+        settings = replace(settings, model=model, num_layers=layer, device=device)
+    if tokenizer is not None:
+        # Before transformers 5, the class of a tokenizer with this attribute ended in "Fast".
+        is_fast = _is_fast.get(tokenizer, hasattr(tokenizer, "backend_tokenizer"))
+        settings = replace(settings, tokenizer=tokenizer, use_fast_tokenizer=is_fast)
+    return plan(settings).load()
+
+
+def _metric(model: Any, tokenizer: Any, all_layers: bool = False) -> BERTScore:
+    """Our copy is made once, and again only after a change."""
+    key, state = model or tokenizer, (state_of(model, tokenizer), all_layers)
+    if key not in _copies or _copies[key][0] != state:
+        name = key.name_or_path or None
+        settings = Settings(model_type=name, num_layers=0, all_layers=all_layers, device="cpu")
+        _copies[key] = state, loaded(settings, model, tokenizer)
+    return _copies[key][1]
+
+
+def __getattr__(name: str) -> Any:
+    raise AttributeError(
+        f"bert_score.utils.{name} is not offered. get_bert_embedding gives padded vectors, and "
+        "BERTScorer.align gives tokens, weights and similarities."
+    )

@@ -54,7 +54,11 @@ def score_dataset(
     Cells("The dataset", header, lambda index: []).rows(candidate, reference)
     if not ray.is_initialized():
         ray.init()
-    count, cpus, threads = _allot(ray, actors, gpus_per_actor, cpus_per_actor)
+    machines = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    count, cpus, threads = allot(machines, actors, gpus_per_actor, cpus_per_actor)
+    placing: dict[str, Any] = {"num_cpus": cpus, "num_gpus": gpus_per_actor}
+    if isinstance(options.get("token"), str):  # the options are pickled, and may be logged
+        placing["runtime_env"] = {"env_vars": {"HF_TOKEN": options.pop("token")}}
 
     def run(actor: type, **arguments: Any) -> Any:
         common = {"candidate": candidate, "reference": reference, "threads": threads}
@@ -64,8 +68,7 @@ def score_dataset(
             compute=ray.data.ActorPoolStrategy(size=count),
             batch_format="pyarrow",
             batch_size=whole_number("rows_per_batch", rows_per_batch, 1),
-            num_cpus=cpus,
-            num_gpus=gpus_per_actor,
+            **placing,
         )
 
     if options.get("idf") is True and options.get("idf_sents") is None:
@@ -123,22 +126,32 @@ def _whole_idf(counts: Any) -> dict[int, float]:
     return defaultdict(partial(float, default), listed)
 
 
-def _allot(ray: Any, actors: int | None, gpus: float, cpus: float | None) -> tuple[int, float, int]:
-    """The number of actors, and the CPUs and threads of each."""
-    machines = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-    cores = [machine["CPU"] for machine in machines if machine.get("CPU")] or [1]
-    if actors is None:
-        actors = sum(int(m.get("GPU", 0) / gpus) for m in machines) if gpus else len(cores)
-        if not actors:
-            raise InputError(
-                f"gpus_per_actor={gpus}, but the cluster has no such GPU. Leave it at 0 or, on a "
-                "cluster that grows on demand, give actors."
-            )
-    actors = whole_number("actors", actors, 1)
+def allot(
+    machines: list[dict[str, float]], actors: int | None, gpus: float, cpus: float | None
+) -> tuple[int, float, int]:
+    """The number of actors, and the CPUs and threads of each, given each machine's resources."""
+
+    def fitting(machine: dict[str, float]) -> int:  # a fraction cannot span two GPUs
+        count = machine.get("GPU", 0)
+        return int(count / gpus) if gpus >= 1 else int(count) * int(1 / gpus + 1e-9)
+
+    able = [machine for machine in machines if not gpus or fitting(machine)]
+    if not able and actors is None:
+        raise InputError(
+            f"gpus_per_actor={gpus}, but the cluster has no such GPU. Leave it at 0 or, on a "
+            "cluster that grows on demand, give actors."
+        )
+    cores = [machine.get("CPU") or 1 for machine in able or machines]
+    if gpus and able:
+        slots = list(map(fitting, able))
+    else:  # a small head node must not set the size of the actors on large workers
+        cores = [count for count in cores if 4 * count >= max(cores)]
+        slots = [int(count // min(cores)) for count in cores]
+    actors = whole_number("actors", sum(slots) if actors is None else actors, 1)
     if cpus is not None:
         return actors, cpus, max(1, round(cpus))
+    placed = [(c, math.ceil(n * actors / sum(slots))) for c, n in zip(cores, slots, strict=True)]
     # Actors that reserved every CPU would leave none to read their input, and wait for ever.
-    per_machine = math.ceil(actors / len(cores))
-    share = (min(cores) - 1) / per_machine
+    share = min((count - 1) / sharing for count, sharing in placed)
     reserved = math.floor(share) if share >= 1 else math.floor(100 * share) / 100
-    return actors, reserved, max(1, int(min(cores) / per_machine))
+    return actors, reserved, max(1, int(min(count / sharing for count, sharing in placed)))

@@ -1,7 +1,9 @@
 """BERTScore as a torchmetrics `Metric`, for Lightning and distributed evaluation."""
 
+import inspect
 import json
 from collections.abc import Callable
+from functools import wraps
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -9,7 +11,7 @@ from torch import Tensor
 
 from bertscore.corpus.result import Scores
 from bertscore.digests import digest
-from bertscore.errors import InputError, require
+from bertscore.errors import InputError, InputTypeError, require
 from bertscore.options import inputs
 from bertscore.options.inputs import References, Row, Texts
 from bertscore.options.values import choice
@@ -24,6 +26,12 @@ _METRIC_OPTIONS = (
     *("compute_on_cpu", "compute_with_cache", "dist_sync_fn", "dist_sync_on_step"),
     *("distributed_available_fn", "process_group", "sync_on_compute"),
 )
+
+_THEIR_NAMES = {
+    "model_name_or_path": "model_type",
+    "user_tokenizer": "tokenizer",
+    "num_threads": "nthreads",
+}
 
 
 class _Shared:
@@ -59,7 +67,10 @@ class BERTScore(Metric):
         super().__init__(**{name: options.pop(name) for name in _METRIC_OPTIONS if name in options})
         self.measure = None if measure is None else choice("measure", measure, Scores._fields)
         self.per_pair = per_pair
-        scorer = checked_scorer(BERTScorer(**{"device": "cpu", **options}))
+        ours = {_THEIR_NAMES.get(name, name): value for name, value in options.items()}
+        if unknown := ours.keys() - inspect.signature(BERTScorer).parameters:
+            raise InputTypeError(f"{min(unknown)}= is not an option here. See help(BERTScorer).")
+        scorer = checked_scorer(BERTScorer(**{"device": "cpu", **ours}))
         self._shared = _Shared(scorer)
         self._holds_texts = scorer.metric.needs_idf
         self.add_state("scores", [], dist_reduce_fx="cat")
@@ -93,6 +104,21 @@ class BERTScore(Metric):
         values = (values if self.per_pair else values.mean(1)).to(self.device)
         result = dict(zip(Scores._fields, values, strict=True))
         return result[self.measure] if self.measure else result
+
+    def _wrap_compute(self, compute: Callable[..., Any]) -> Callable[..., Any]:
+        """`Metric` squeezes a result with one element, which would lose the axis of the pairs."""
+        squeezed = super()._wrap_compute(compute)
+
+        @wraps(compute)
+        def wrapped(*args: Any, **kwargs: Any) -> Any:
+            found = squeezed(*args, **kwargs)
+            if not self.per_pair:
+                return found
+            if isinstance(found, Tensor):
+                return found.reshape(-1)
+            return {name: values.reshape(-1) for name, values in found.items()}
+
+        return wrapped
 
     def sync(self, *args: Any, **kwargs: Any) -> None:
         """A process that got no data must still send tensors of the right type and shape."""

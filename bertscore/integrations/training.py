@@ -1,10 +1,11 @@
 """Callables for training loops: a metric for `Seq2SeqTrainer`, and a reward for TRL."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import torch
 
 from bertscore.corpus.result import Scores
 from bertscore.errors import InputError
@@ -28,6 +29,7 @@ def reward(scorer: BERTScorer, reference: str = "reference", *, measure: str = "
 
     `reference` names the dataset's column of references.
     An empty completion gets the reward of a raw 0, and no other completion gets less.
+    A row whose reference is None gets None, which TRL leaves out.
     """
     # IDF from each batch would make a reward depend on its neighbours, so this demands a table.
     checked_scorer(scorer).for_references(None)
@@ -38,16 +40,21 @@ def reward(scorer: BERTScorer, reference: str = "reference", *, measure: str = "
 class _Metrics:
     tokenizer: Any
     scorer: BERTScorer
+    held: list[inputs.Row] = field(default_factory=list)
 
-    def __call__(self, evaluation: Any) -> dict[str, float]:
+    def __call__(self, evaluation: Any, compute_result: bool = True) -> dict[str, float]:
+        """With `batch_eval_metrics`, the trainer asks for the result only with the last batch."""
         predictions, labels = evaluation[0], evaluation[1]
         predictions = predictions[0] if isinstance(predictions, tuple) else predictions
-        rows = inputs.rows(self._decode(predictions), self._decode(labels))
+        self.held += inputs.rows(self._decode(predictions), self._decode(labels))
+        if not compute_result:
+            return {}
+        rows, self.held = self.held, []
         measures = self.scorer.evaluate(rows).measures
         return {f"bertscore_{name}": values.mean().item() for name, values in measures.items()}
 
     def _decode(self, batch: Any) -> list[str]:
-        rows = [np.asarray(ids) for ids in batch]
+        rows = [np.asarray(ids.cpu() if torch.is_tensor(ids) else ids) for ids in batch]
         if any(ids.ndim != 1 or ids.dtype.kind not in "iu" for ids in rows):
             raise InputError(
                 "These predictions are logits, not ids. Set predict_with_generate=True."
@@ -69,31 +76,34 @@ class _Reward:
         """TRL logs a reward under this."""
         return f"bertscore_{self.measure}"
 
-    def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float]:
+    def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float | None]:
         if self.reference not in columns:
             raise InputError(
                 f"The dataset has no column {self.reference!r}. The reward was given: "
                 f"{', '.join(columns)}. Name the right one with reward(scorer, reference=...)."
             )
         references = [_text(value) for value in columns[self.reference]]
-        rows = inputs.rows([_text(value) or "" for value in completions], references)
+        texts = [_text(value) or "" for value in completions]
+        rows = inputs.rows(texts, ["" if one is None else one for one in references])
         floor = 0.0
         if self.scorer.rescale_with_baseline:
             baseline = self.scorer.baseline_vals[Scores._fields.index(self.measure)]
             floor = float(rescale(baseline * 0, baseline))
         # Empty completions are routine in training, and not worth a warning at every step.
         tokenized = self.scorer.metric.tokenize([row.candidate for row in rows])
-        real = [number for number, tokens in enumerate(tokenized) if not tokens.blank]
+        real = [i for i, one in enumerate(tokenized) if not one.blank and references[i] is not None]
         scored = self.scorer.evaluate(
             [rows[i] for i in real], place=lambda i: f"completion {real[i]}"
         )
         rewards = np.full(len(rows), floor)
         rewards[real] = np.maximum(scored.measures[self.measure].numpy(), floor)
-        return list(rewards.tolist())
+        return [None if r is None else v for r, v in zip(references, rewards.tolist(), strict=True)]
 
 
 def _text(value: Any) -> Any:
     """The assistant's last words, if `value` is a chat; otherwise `value` as it is."""
+    if isinstance(value, Mapping) and "content" in value:  # one message, whatever its role
+        value = [{"content": value["content"]}]
     if not isinstance(value, list) or not all(isinstance(message, Mapping) for message in value):
         return value
     for message in reversed(value):

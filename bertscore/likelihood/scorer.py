@@ -77,6 +77,8 @@ class MaskedLMScorer:
         tokenizer: Any = None,
         revision: str | None = None,
         trust_remote_code: bool = False,
+        token: str | bool | None = None,
+        cache_dir: StrPath | None = None,
     ) -> None:
         options = dict(locals())
         del options["self"]
@@ -95,7 +97,7 @@ class MaskedLMScorer:
         `verbose` shows a progress bar.
         """
         scores = self._scores(inputs.texts(texts, "texts"), masking, verbose)
-        return torch.tensor(list(map(total, scores)), dtype=torch.float32)
+        return torch.tensor(list(map(total, scores)), dtype=torch.float32, device="cpu")
 
     def token_scores(
         self, texts: Texts, masking: str = "original", *, verbose: bool = False, place: Place = ROW

@@ -10,6 +10,7 @@ from bertscore.metric.base import Metric
 from bertscore.metric.matching import Embedded
 from bertscore.metric.pairs import Pairs
 from bertscore.metric.rescaling import rescale
+from bertscore.model.guard import neutral_torch
 from bertscore.model.tokens import Tokens
 
 Texts = dict[Tokens, Embedded]
@@ -23,15 +24,17 @@ class BERTScore(Metric):
 
         `observe` is shown each batch of pairs, with its texts' vectors and its raw scores.
         """
-        by_pair = [torch.zeros(len(self.measures), len(self.embedder.layers), 0).float()]
-        for batch in pairs.batches(self.embedder.chunk_tokens):
-            texts = self.weigh(self.embed(batch))
-            precision, recall = self.match(batch, texts)
-            by_pair.append(self.measure(precision, recall))
-            if observe:
-                observe(batch, texts, by_pair[-1])
-        by_row = pairs.combine(torch.cat(by_pair, 2), self.settings.multi_ref)
-        return rescale(by_row, self.baseline)
+        with neutral_torch(self.embedder.encoder.device):
+            by_pair = [torch.zeros(len(self.measures), len(self.embedder.layers), 0)]
+            for batch in pairs.batches(self.embedder.chunk_tokens):
+                texts = self.weigh(self.embed(batch))
+                precision, recall = self.match(batch, texts)
+                by_pair.append(self.measure(precision, recall))
+                if observe:
+                    observe(batch, texts, by_pair[-1])
+                del texts  # before the next batch's vectors arrive
+            by_row = pairs.combine(torch.cat(by_pair, 2), self.settings.multi_ref)
+            return rescale(by_row, self.baseline)
 
     def embed(self, pairs: Pairs) -> dict[Tokens, Tensor]:
         """A unit vector for each token, from one layer of the model."""

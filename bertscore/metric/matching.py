@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from bertscore.model.batching import Batcher, in_input_order
-from bertscore.model.devices import exact_arithmetic, send
+from bertscore.model.devices import send
 
 _BLOCK_CELLS = 2**23  # similarities held at once, so that memory grows in line with length
 _CPU_TOKENS, _ACCELERATOR_TOKENS = 2048, 32_768  # on each side of a batch of pairs
@@ -31,8 +31,7 @@ class _Padded(NamedTuple):
 
 def similarity(candidate: Tensor, reference: Tensor) -> Tensor:
     """Cosines (..., candidate tokens, reference tokens) of unit vectors. Leading axes broadcast."""
-    with exact_arithmetic(candidate.device):
-        return torch.einsum("...nd,...md->...nm", candidate, reference)
+    return torch.einsum("...nd,...md->...nm", candidate, reference)
 
 
 def match_pairs(
@@ -79,13 +78,17 @@ def match_grid(
 def _greedy(candidate: _Padded, reference: _Padded, pool: Pool) -> Tensor:
     pairs = torch.broadcast_shapes(candidate.vectors.shape[:-2], reference.vectors.shape[:-2])
     step = max(1, _BLOCK_CELLS // (pairs.numel() * reference.vectors.shape[-2]))
-    candidate_best = []
-    reference_best = reference.vectors.new_full((), -torch.inf)
-    for block in candidate.vectors.split(step, dim=-2):
+    # Filled in place: a small result kept from each block would pin that block's gap in the heap.
+    candidate_best = candidate.vectors.new_empty(*pairs, candidate.vectors.shape[-2])
+    reference_best = reference.vectors.new_full((*pairs, reference.vectors.shape[-2]), -torch.inf)
+    for block, best in zip(
+        candidate.vectors.split(step, -2), candidate_best.split(step, -1), strict=True
+    ):
         cosines = similarity(block, reference.vectors)
-        candidate_best.append(cosines.amax(-1))
-        reference_best = torch.maximum(reference_best, cosines.amax(-2))
-    precision = pool(torch.cat(candidate_best, -1), candidate.weights)
+        best.copy_(cosines.amax(-1))
+        torch.maximum(reference_best, cosines.amax(-2), out=reference_best)
+        del cosines
+    precision = pool(candidate_best, candidate.weights)
     recall = pool(reference_best, reference.weights)
     return torch.stack([precision, recall]).clamp(max=1.0)
 

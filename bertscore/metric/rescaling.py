@@ -36,7 +36,7 @@ def at_layers(table: Baseline, layers: Sequence[int], settings: Settings) -> Ten
             f"The baseline {where} has layers {min(table)} to {max(table)}, but not {absent[0]}. "
             "Keep num_layers in that range, or build a baseline with `bertscore baseline`."
         )
-    return torch.tensor([table[layer] for layer in layers], dtype=torch.float32).T
+    return torch.tensor([table[layer] for layer in layers], dtype=torch.float32, device="cpu").T
 
 
 def rescale(raw: Tensor, baseline: Tensor | None) -> Tensor:

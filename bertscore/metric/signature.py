@@ -38,6 +38,8 @@ def short_hash(settings: Settings, embedder: Embedder) -> str:
         settings.revision and f"revision-{settings.revision}",
         dtype != "float32" and dtype,
         settings.long_text == "window" and "window",
+        settings.max_length and f"max-length-{settings.max_length}",
+        settings.lowercase and "lowercase",
         settings.multi_ref != "max" and f"multi-ref-{settings.multi_ref}",
     ]
     return "_".join([base, *(suffix for suffix in suffixes if suffix)])

@@ -1,4 +1,4 @@
-"""Group work of similar size under a budget, and shrink it when memory runs out."""
+"""Group work of similar size under a budget, which shrinks for one run if memory runs out."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
@@ -8,6 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from bertscore.model.cache import drop_cached_vectors
 from bertscore.model.devices import is_out_of_memory, send
 
 T = TypeVar("T")
@@ -28,28 +29,27 @@ class Batcher:
     ) -> Iterator[tuple[list[int], T]]:
         """Yield each batch's indices with `work(indices)`."""
         order = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
-        done = 0
+        done, budget = 0, self.budget
         while done < len(order):
             longest = max(lengths[order[done]], 1)
-            batch = order[done : done + self._rows(longest, max_rows)]
+            batch = order[done : done + max(1, min(max_rows, budget // longest))]
             batch = batch[:1] + [i for i in batch[1:] if lengths[i] >= self._min_fill * longest]
             try:
                 result = work(batch)
             except RuntimeError as error:
                 if not is_out_of_memory(error):
                     raise
+                if drop_cached_vectors():
+                    continue
                 if len(batch) == 1:
                     raise MemoryError(
-                        f"Out of memory on a single item of {longest} tokens. Lower cache_mb, or "
-                        "use a smaller model or another device."
+                        f"Out of memory on a single item of {longest} tokens. Lower max_length, "
+                        "or use a smaller model or another device."
                     ) from error
-                self.budget = longest * (len(batch) // 2)
+                budget = longest * (len(batch) // 2)
                 continue
             done += len(batch)
             yield batch, result
-
-    def _rows(self, longest: int, max_rows: int) -> int:
-        return max(1, min(max_rows, self.budget // longest))
 
 
 def in_input_order(batches: list[tuple[list[int], Tensor]], axis: int) -> Tensor:

@@ -2,6 +2,7 @@
 
 import threading
 from collections import OrderedDict
+from weakref import WeakSet
 
 from torch import Tensor
 
@@ -21,6 +22,7 @@ class VectorCache:
         self._references: OrderedDict[bytes, Tensor] = OrderedDict()
         self._lock = threading.Lock()
         self.used = 0
+        _ALL.add(self)
 
     def get(self, key: bytes) -> Tensor | None:
         with self._lock:
@@ -44,6 +46,17 @@ class VectorCache:
             self._candidates.clear()
             self._references.clear()
             self.used = 0
+
+
+_ALL: WeakSet[VectorCache] = WeakSet()
+
+
+def drop_cached_vectors() -> bool:
+    """Empty every cache in the process, and say whether that freed anything."""
+    filled = [cache for cache in _ALL if cache.used]
+    for cache in filled:
+        cache.clear()
+    return bool(filled)
 
 
 def _cost(vectors: Tensor) -> int:

@@ -1,10 +1,7 @@
-"""Choose the device, and keep the caller's torch modes from moving a score."""
+"""Choose the device, send arrays to it, and look after its memory."""
 
 import ctypes
 import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from typing import Any
 
 import torch
@@ -14,19 +11,19 @@ from bertscore.errors import InputError
 
 
 def find_device(name: str | None) -> torch.device:
+    """With its index, so that a later `torch.cuda.set_device` does not part ids from weights."""
     if name is None:
-        if torch.cuda.is_available():
-            return torch.device("cuda")
-        return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+        has_mps = torch.backends.mps.is_available()
+        name = "cuda" if torch.cuda.is_available() else "mps" if has_mps else "cpu"
     try:
-        device = torch.device(name)
-        torch.zeros(1, device=device).cpu()
+        probe = torch.zeros(1, device=name)
+        probe.cpu()
     except (RuntimeError, AssertionError, ImportError) as error:
         reason = str(error).partition("\n")[0][:120]
         raise InputError(
             f"device={name!r} cannot be used here ({reason}). Leave it out, or use 'cpu'."
         ) from None
-    return device
+    return torch.device(name) if probe.is_cpu else probe.device
 
 
 def send(array: NDArray[Any], device: torch.device) -> torch.Tensor:
@@ -38,8 +35,14 @@ def send(array: NDArray[Any], device: torch.device) -> torch.Tensor:
 
 
 def is_out_of_memory(error: RuntimeError) -> bool:
-    """CUDA has an error class for it; MPS and the CPU only have their messages."""
-    signs = ("out of memory", "can't allocate memory", "not enough memory")
+    """Only the CUDA allocator has an error class for it. The others have their messages."""
+    signs = (
+        "out of memory",
+        "can't allocate memory",
+        "not enough memory",
+        "Invalid buffer size",
+        "_STATUS_ALLOC_FAILED",
+    )
     return isinstance(error, torch.OutOfMemoryError) or any(sign in str(error) for sign in signs)
 
 
@@ -51,36 +54,3 @@ def release_free_memory() -> None:
     """
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
-
-
-@contextmanager
-def exact_arithmetic(device: torch.device) -> Iterator[None]:
-    """Inside a training loop, autocast or TF32 would round our products too."""
-    with torch.no_grad(), torch.autocast(device.type, enabled=False), _FULL_PRECISION:
-        yield
-
-
-class _FullPrecision:
-    """The setting is process-wide, so the last thread to leave restores it."""
-
-    def __init__(self) -> None:
-        self._lock, self._users, self._previous = threading.Lock(), 0, "highest"
-
-    def __enter__(self) -> None:
-        with self._lock:
-            self._users += 1
-            if self._users == 1:
-                self._previous = "highest"
-                with suppress(RuntimeError):  # set per backend, which this call cannot report
-                    self._previous = torch.get_float32_matmul_precision()
-                if self._previous != "highest":
-                    torch.set_float32_matmul_precision("highest")
-
-    def __exit__(self, *error: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if self._users == 0 and self._previous != "highest":
-                torch.set_float32_matmul_precision(self._previous)
-
-
-_FULL_PRECISION = _FullPrecision()

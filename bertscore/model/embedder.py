@@ -12,6 +12,7 @@ from bertscore.model import loading
 from bertscore.model.cache import VectorCache
 from bertscore.model.devices import find_device, send
 from bertscore.model.encoder import Encoder
+from bertscore.model.guard import neutral_torch
 from bertscore.model.tokens import Ids, Tokenizer, Tokens
 from bertscore.model.windows import windows
 from bertscore.options.settings import Settings
@@ -22,8 +23,9 @@ _CHUNK_BYTES, _MIN_CHUNK_TOKENS = 96 * 2**20, 4096
 class Embedder:
     def __init__(self, settings: Settings, checkpoint: loading.Checkpoint) -> None:
         self.settings, self.checkpoint = settings, checkpoint
-        self.tokenizer = Tokenizer(checkpoint, published=not settings.use_fast_tokenizer)
-        self.encoder = Encoder(checkpoint, find_device(settings.device), settings.dtype)
+        self.tokenizer = Tokenizer(checkpoint, not settings.use_fast_tokenizer).under(settings)
+        with neutral_torch():
+            self.encoder = Encoder(checkpoint, find_device(settings.device), settings.dtype)
         self.cache = VectorCache(settings.cache_mb)
         self.layer = checkpoint.depth if settings.num_layers is None else settings.num_layers
         self.layers = list(range(checkpoint.depth + 1)) if settings.all_layers else [self.layer]
@@ -32,6 +34,13 @@ class Embedder:
     def load(cls, settings: Settings, head: loading.Head | None = None) -> "Embedder":
         find_device(settings.device)  # a wrong name should not cost a download first
         return cls(settings.lasting(), loading.load(settings, head))
+
+    def under(self, settings: Settings) -> "Embedder":
+        """The same model and cache, for settings that differ only in what needs no loading."""
+        other = object.__new__(Embedder)
+        vars(other).update(vars(self))
+        other.settings, other.tokenizer = settings.lasting(), self.tokenizer.under(settings)
+        return other
 
     def on(self, device: str | None) -> "Embedder":
         """Move the model. This embedder must not be used afterwards."""
@@ -54,6 +63,7 @@ class Embedder:
             "tokenizer": self.tokenizer.digest,
             "leading_space": "yes" if self.tokenizer.leading_space else "no",
             "max_length": self.tokenizer.max_length,
+            **({"lowercase": "yes"} if self.settings.lowercase else {}),
             "dtype": self.encoder.dtype_name,
         }
 
@@ -61,7 +71,8 @@ class Embedder:
         self, candidates: Sequence[Tokens], references: Sequence[Tokens], batch_size: int
     ) -> dict[Tokens, Tensor]:
         """Each text's vectors: (layers, scored tokens, width). Equal texts are encoded once."""
-        keys = {tokens: tokens.ids.tobytes() for tokens in [*candidates, *references]}
+        limit = self.tokenizer.max_length.to_bytes(4, "big")  # it sets the windows of a long text
+        keys = {tokens: limit + tokens.ids.tobytes() for tokens in [*candidates, *references]}
         distinct = {key: tokens.ids for tokens, key in keys.items()}
         found = {key: hit for key in distinct if (hit := self.cache.get(key)) is not None}
         missing = {key: ids for key, ids in distinct.items() if key not in found}
@@ -79,7 +90,7 @@ class Embedder:
         jobs = [(key, window) for key, parts in cut.items() for window in parts]
         sequences = [window.ids for _, window in jobs]
         waiting: defaultdict[bytes, dict[int, Tensor]] = defaultdict(dict)
-        for index, vectors in self.encoder.unit_vectors(sequences, self.layers, batch_size):
+        for index, vectors in self.encoder.vectors(sequences, self.layers, batch_size):
             key, window = jobs[index]
             if len(cut[key]) == 1:
                 yield key, vectors

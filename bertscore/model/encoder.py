@@ -11,7 +11,8 @@ from bertscore import progress
 from bertscore.model import families, packed
 from bertscore.model.arithmetic import choose_dtype
 from bertscore.model.batching import Batcher, in_input_order, pad
-from bertscore.model.devices import exact_arithmetic, send
+from bertscore.model.devices import send
+from bertscore.model.guard import neutral_torch
 from bertscore.model.loading import Checkpoint
 from bertscore.model.stock import StockForward
 from bertscore.model.tokens import Ids
@@ -50,14 +51,15 @@ class Encoder:
     def dtype_name(self) -> str:
         return str(self.dtype).removeprefix("torch.")
 
-    def unit_vectors(
-        self, sequences: Sequence[Ids], layers: Sequence[int], batch_size: int
+    def vectors(
+        self, sequences: Sequence[Ids], layers: Sequence[int], batch_size: int, unit: bool = True
     ) -> Iterator[tuple[int, Tensor]]:
         """Each sequence's index and its float32 vectors (layers, tokens, width), in any order."""
 
         def work(batch: list[int]) -> list[Tensor]:
-            states = self._run([sequences[i] for i in batch], layers)
-            states = torch.nn.functional.normalize(states, dim=-1)
+            with neutral_torch(self.device):
+                states = self._run([sequences[i] for i in batch], layers)
+                states = torch.nn.functional.normalize(states, dim=-1) if unit else states
             # Copies, not views: a view that stayed in the cache would keep its whole batch alive.
             return [part.clone() for part in states.split([lengths[i] for i in batch], 1)]
 
@@ -72,7 +74,7 @@ class Encoder:
 
         The result is on the host. Nothing waits for the device before the last batch.
         """
-        with exact_arithmetic(self.device):
+        with neutral_torch(self.device):
             return in_input_order(list(self._batches(work, lengths, batch_size)), 0).cpu()
 
     def states_at(self, sequences: Sequence[Ids], positions: Sequence[int]) -> Tensor:
@@ -94,6 +96,5 @@ class Encoder:
         ids, mask = pad(sequences, self._pad_id)
         # Indices from the host: a mask applied on the device would make the host wait for it.
         real = send(np.flatnonzero(mask), self.device)
-        with exact_arithmetic(self.device):
-            lengths = [len(sequence) for sequence in sequences]
-            return self._forward(send(ids, self.device), real, lengths, layers, select)
+        lengths = [len(sequence) for sequence in sequences]
+        return self._forward(send(ids, self.device), real, lengths, layers, select)

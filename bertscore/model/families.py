@@ -37,6 +37,14 @@ def depth(config: Any) -> int:
     raise ModelError(f"A {config.model_type!r} model has no text encoder with layers to score by.")
 
 
+def layers_in(model: Any) -> int:
+    """The depth of a loaded model, whose list of layers the user may have cut short."""
+    encoder = encoder_of(model)
+    stacks = [len(module) for module in encoder.modules() if isinstance(module, nn.ModuleList)]
+    is_plain = stacks and is_known(encoder) and encoder.config.model_type != "albert"
+    return min(stacks[0], depth(model.config)) if is_plain else depth(model.config)
+
+
 def shorten_config(config: Any, layers: int) -> None:
     """Leave the upper layers and the decoder out of a config, so that they are never loaded."""
     if not is_known_config(config) or _shares_layers_in_groups(config):

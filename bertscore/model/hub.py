@@ -1,115 +1,193 @@
-"""Find a checkpoint's files: on disk if they are there, else on the hub, quietly either way."""
+"""Resolve a model's name to one complete folder: from the cache if it can, else from the hub."""
 
 import json
-import logging
 import os
-import threading
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import sys
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import huggingface_hub
-import torch
+import safetensors
 import transformers
-from transformers.utils import cached_file
 
 from bertscore.errors import InputError, MissingExtraError, ModelError
 from bertscore.options.settings import Settings
 
 T = TypeVar("T")
-_LOADING = threading.Lock()  # transformers changes process-wide state while it loads
+
+_WEIGHTS = [  # the first that exists is used
+    name + index
+    for name in ("model.safetensors", "pytorch_model.bin")
+    for index in ("", ".index.json")
+]
+_VOCABULARIES = """
+    tokenizer.json added_tokens.json special_tokens_map.json vocab.txt vocab.json merges.txt
+    spiece.model spm.model sentencepiece.bpe.model sentencepiece.model tokenizer.model bpe.codes
+    dict.txt entity_vocab.json source.spm target.spm vocab-src.json vocab-tgt.json emoji.json
+    prophetnet.tokenizer word_shape.json word_pronunciation.json byte_maps.json
+""".split()
+# Without this file a tokenizer still loads, but with other rules: a cased one turns uncased. It is
+# fetched last, so a snapshot that has it is whole.
+_RULES = "tokenizer_config.json"
 
 
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """No log lines or loading bars; the user's logging and random state are left as found."""
-    loggers = [logging.getLogger(name) for name in ("transformers", "huggingface_hub")]
-    bars = transformers.utils.logging
-    with _LOADING, torch.random.fork_rng(devices=[]), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        levels = [logger.level for logger in loggers]
-        # The public switch would also hide download bars, and overwrite the hub's own setting.
-        had_bars, bars._tqdm_active = bars._tqdm_active, False
-        for logger in loggers:
-            logger.setLevel(logging.CRITICAL)
-        try:
-            yield
-        finally:
-            bars._tqdm_active = had_bars
-            for logger, level in zip(loggers, levels, strict=True):
-                logger.setLevel(level)
+def fetch(settings: Settings, load: Callable[[Path], T]) -> T:
+    """Call `load` with the model's folder, using the network only if a file is missing.
 
-
-def fetch(settings: Settings, load: Callable[[dict[str, Any]], T]) -> T:
-    """Call `load` with the keywords for `from_pretrained`, using the network only if needed.
-
-    A cached model therefore loads offline without retries, and does not change under the user
-    when its repository does.
+    A cached model therefore loads offline at once, and does not change under the user when its
+    repository does.
     """
-    options = {"revision": settings.revision, "trust_remote_code": settings.trust_remote_code}
-    is_folder = os.path.isdir(settings.name)
-    if is_folder and not os.path.isfile(os.path.join(settings.name, "config.json")):
+    is_local = os.path.isdir(settings.name)
+    if is_local and not os.path.isfile(os.path.join(settings.name, "config.json")):
         raise ModelError(f"The folder {settings.name!r} has no config.json. Use `save_pretrained`.")
-    with _quietly():
+    failure = None
+    if folder := Path(settings.name) if is_local else _cached(settings):
         try:
-            return load({**options, "local_files_only": True})
-        except Exception as error:  # a half-cached model fails in many ways
-            is_final = isinstance(error, InputError) and not isinstance(error, ModelError)
-            if is_folder or is_final:
-                raise _explained(settings, error) from error
-            _check_hub(settings, error)
-        try:
-            return load(options)
-        except Exception as error:
-            raise _explained(settings, error) from error
-
-
-def commit(settings: Settings) -> str | None:
-    """The commit that a hub model was loaded from; None for a folder."""
-    if os.path.isdir(settings.name):
-        return None
-    config = cached_file(
-        settings.name, "config.json", revision=settings.revision, local_files_only=True
-    )
-    return Path(config).parent.name
-
-
-def tokenizer_config(settings: Settings) -> dict[str, Any]:
-    """The file as the checkpoint's author saved it, before transformers interprets it."""
+            return load(folder)
+        except Exception as error:  # a vocabulary that is missing fails in many ways
+            failure = _explained(settings, folder, error)
+            if is_local or not isinstance(failure, ModelError) or _damaged(folder):
+                raise failure from None
     try:
-        found = cached_file(
-            settings.name,
-            "tokenizer_config.json",
-            revision=settings.revision,
-            local_files_only=True,
-        )
-    except OSError:
-        return {}
-    return dict(json.loads(Path(found).read_text(encoding="utf-8"))) if found else {}
-
-
-def _check_hub(settings: Settings, local_error: Exception) -> None:
-    """One request, so that a wrong name or a missing network fails at once."""
-    try:
-        url = huggingface_hub.hf_hub_url(settings.name, "config.json", revision=settings.revision)
-        huggingface_hub.get_hf_file_metadata(url, timeout=20)
+        folder = _download(settings)
     except Exception as error:
-        if not isinstance(local_error, OSError) or isinstance(local_error, ModelError):
-            raise _explained(settings, local_error) from local_error
-        at = f" at revision {settings.revision!r}" if settings.revision else ""
-        raise ModelError(
-            f"The model {settings.name!r}{at} is not a folder, is not in the local cache, and "
-            f"could not be fetched from the hub ({type(error).__name__}). Check the name and the "
-            "network, or pass a folder that holds the model."
-        ) from None
+        raise failure or _unavailable(settings, error) from None
+    try:
+        return load(folder)
+    except Exception as error:
+        raise _explained(settings, folder, error) from None
 
 
-def _explained(settings: Settings, error: Exception) -> Exception:
-    if isinstance(error, InputError):
+def source(settings: Settings, folder: Path) -> dict[str, Any]:
+    """The arguments of `from_pretrained`. Only a model's own code may still have to be fetched."""
+    remote = _access(settings) if settings.trust_remote_code else {"local_files_only": True}
+    if settings.trust_remote_code and not os.path.isdir(settings.name):
+        where = {"pretrained_model_name_or_path": settings.name, "revision": folder.name}
+    else:
+        where = {"pretrained_model_name_or_path": str(folder)}
+    return remote | where | {"trust_remote_code": settings.trust_remote_code}
+
+
+def _access(settings: Settings) -> dict[str, Any]:
+    older = getattr(transformers.utils.hub, "TRANSFORMERS_CACHE", None)  # transformers 4 has it
+    cache = settings.cache_dir or older
+    return {"revision": settings.revision, "cache_dir": cache, "token": settings.token}
+
+
+def _cached(settings: Settings) -> Path | None:
+    """The snapshot, if each file that we need is in it, or is known not to exist."""
+    try:
+        where = {"local_files_only": True, **_access(settings)}
+        folder = Path(huggingface_hub.hf_hub_download(settings.name, "config.json", **where)).parent
+        weights = settings.model is not None or _has_weights(lambda n: _present(folder / n))
+    except (OSError, ValueError):
+        return None
+    has_rules = (folder / _RULES).exists() or _mark_of_absence(folder, _RULES).exists()
+    return folder if weights and (has_rules or settings.tokenizer is not None) else None
+
+
+def _download(settings: Settings) -> Path:
+    """File by file, since many mirrors cannot list a repository."""
+    name, access = settings.name, _access(settings)
+
+    def download(file: str) -> str:
+        try:
+            return str(huggingface_hub.hf_hub_download(name, file, **access))
+        except Exception as error:  # before its release 1.0, the library retries all but this
+            if _status(error) != 429 or not huggingface_hub.__version__.startswith("0."):
+                raise
+        url = huggingface_hub.hf_hub_url(name, file, revision=settings.revision)
+        huggingface_hub.utils.http_backoff("HEAD", url, retry_on_status_codes=429)
+        return str(huggingface_hub.hf_hub_download(name, file, **access))
+
+    folder = Path(download("config.json")).parent
+    print(f"Fetching {name} into {folder.parents[1]}. This happens once.", file=sys.stderr)
+
+    def get(file: str) -> Path | None:
+        try:
+            download(file)
+        except Exception as error:
+            if _status(error) != 404:
+                raise
+            with suppress(OSError):  # the hub's library does this too, but not for every mirror
+                _mark_of_absence(folder, file).parent.mkdir(parents=True, exist_ok=True)
+                _mark_of_absence(folder, file).touch()
+            return None
+        if not (folder / file).exists():
+            raise ModelError(f"{name!r} changed on the hub while it was fetched. Try again.")
+        return folder / file
+
+    if settings.model is None and not _has_weights(get):
+        raise ModelError(f"{name!r} has no PyTorch weights, or lacks a part of them.")
+    if settings.tokenizer is None:
+        for file in (*_VOCABULARIES, _RULES):
+            get(file)
+    return folder
+
+
+def _has_weights(get: Callable[[str], Path | None]) -> bool:
+    found = next(filter(None, map(get, _WEIGHTS)), None)
+    if found and found.suffix == ".json":
+        return all(map(get, set(json.loads(found.read_bytes())["weight_map"].values())))
+    return found is not None
+
+
+def _present(file: Path) -> Path | None:
+    return file if file.exists() else None
+
+
+def _mark_of_absence(folder: Path, file: str) -> Path:
+    return folder.parents[1] / ".no_exist" / folder.name / file
+
+
+def _status(error: BaseException | None) -> int | None:
+    if error is None:
+        return None
+    return getattr(getattr(error, "response", None), "status_code", None) or _status(
+        error.__cause__
+    )
+
+
+def _unavailable(settings: Settings, error: Exception) -> Exception:
+    if isinstance(error, ModelError):
+        return error
+    at = f" at revision {settings.revision!r}" if settings.revision else ""
+    remedy = "Check the name and the network, or pass a folder that holds the model."
+    if (status := _status(error)) in (401, 403):
+        remedy = (
+            "Check the name. If the model is gated or private, ask for access on its page, then "
+            "log in with `hf auth login` or pass token=."
+        )
+    cause = f"HTTP {status}" if status else getattr(error, "strerror", None) or type(error).__name__
+    return ModelError(
+        f"The model {settings.name!r}{at} is not a folder, is not in the local cache as a whole, "
+        f"and could not be fetched from the hub ({cause}). {remedy}"
+    )
+
+
+def _damaged(folder: Path) -> Path | None:
+    for file in sorted(folder.iterdir()):
+        try:
+            if file.suffix == ".json":
+                json.loads(file.read_bytes())
+            elif file.suffix == ".safetensors":
+                safetensors.safe_open(file, "pt")
+            elif file.match("pytorch_model*.bin") and not any(folder.glob("*.safetensors")):
+                transformers.modeling_utils.load_state_dict(str(file), map_location="meta")
+        except Exception:
+            return file
+    return None
+
+
+def _explained(settings: Settings, folder: Path, error: Exception) -> Exception:
+    detail = " ".join(str(error).split())
+    detail = (detail.replace(settings.token, "...") if isinstance(settings.token, str) else detail)[
+        :400
+    ]
+    if isinstance(error, InputError) and not isinstance(error, ModelError):
         return type(error)(*error.args)
-    detail = " ".join(str(error).split())[:400]
     if isinstance(error, ImportError):
         return MissingExtraError(f"{settings.name!r} needs another package: {detail}")
     if "trust_remote_code" in str(error):
@@ -117,4 +195,12 @@ def _explained(settings: Settings, error: Exception) -> Exception:
             f"{settings.name!r} comes with its own Python code. If you have read and trust it, "
             "pass trust_remote_code=True."
         )
+    if file := _damaged(folder):
+        remedy = f"Delete {file.resolve()}, and it will be fetched again."
+        return ModelError(
+            f"The file {file.name} of {settings.name!r} is damaged or cut short. "
+            + ("Save or copy it again." if os.path.isdir(settings.name) else remedy)
+        )
+    if isinstance(error, ModelError):
+        return ModelError(*error.args)
     return ModelError(f"Could not load {settings.name!r}: {type(error).__name__}: {detail}")

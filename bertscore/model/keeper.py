@@ -22,7 +22,7 @@ def kept_or_loaded(settings: Settings, head: Head | None = None) -> Embedder:
         if key not in _kept:
             _kept.clear()
             _kept[key] = Embedder.load(settings, head)
-        return _kept[key]
+        return _kept[key].under(settings)
 
 
 def clear_cache() -> None:

@@ -2,8 +2,10 @@
 
 import copy
 import json
+import os
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, Literal
 
 import torch
@@ -12,6 +14,7 @@ import transformers
 from bertscore.digests import digest
 from bertscore.errors import InputError, InputTypeError, ModelError, brief
 from bertscore.model import families, hub
+from bertscore.model.guard import neutral_loading
 from bertscore.options.settings import Settings
 
 Head = Literal["masked-lm", "classifier"]
@@ -37,6 +40,7 @@ class Checkpoint:
     depth: int  # layers of the whole encoder, loaded or not
     takes_leading_space: bool
     commit: str | None
+    head: Head | None
 
     @cached_property
     def revision(self) -> str:
@@ -54,34 +58,52 @@ def load(settings: Settings, head: Head | None = None) -> Checkpoint:
 
     The user's own model is copied, so neither side can change the other afterwards.
     """
-    model, tokenizer = settings.model, settings.tokenizer
-    if tokenizer is not None and not hasattr(tokenizer, "convert_ids_to_tokens"):
-        raise InputTypeError(f"tokenizer={brief(tokenizer)} is not a transformers tokenizer.")
-    if model is None:
-        network, depth = hub.fetch(settings, lambda kw: _load_model(settings, head, kw))
-        commit = hub.commit(settings)
-        if commit is None:
-            for weight in network.parameters():  # else they map a file that may be saved over
-                weight.data = weight.data.clone()
-    else:
-        depth, commit = _checked_depth(settings, model.config), None
-        if head == "masked-lm" and not type(model).__name__.endswith(
-            ("MaskedLM", "WithLMHeadModel")
-        ):
-            raise ModelError(
-                f"A {type(model).__name__} has no masked-LM head. Use AutoModelForMaskedLM."
-            )
-        network = copy.deepcopy(model if head else families.encoder_of(model)).float()
-    if tokenizer is None:
-        tokenizer = hub.fetch(settings, lambda kw: _load_tokenizer(settings, kw))
-        saved = hub.tokenizer_config(settings)
+    if (given := settings.tokenizer) is not None and not hasattr(given, "convert_ids_to_tokens"):
+        raise InputTypeError(f"tokenizer={brief(given)} is not a transformers tokenizer.")
+    with neutral_loading():
+        own = None if settings.model is None else _copy_model(settings, head)
+        if own and given is not None:
+            return _checkpoint(settings, head, own, Path())
+        return hub.fetch(settings, partial(_checkpoint, settings, head, own))
+
+
+def _checkpoint(
+    settings: Settings, head: Head | None, own: tuple[Any, int] | None, folder: Path
+) -> Checkpoint:
+    """`folder` has whichever of the model and the tokenizer the user did not give."""
+    network, depth = own or _load_model(settings, head, hub.source(settings, folder))
+    commit = None if own or os.path.isdir(settings.name) else folder.name
+    if not own and not commit:
+        for weight in network.parameters():  # else they map a file that may be saved over
+            weight.data = weight.data.clone()
+    if settings.tokenizer is None:
+        tokenizer = _load_tokenizer(settings, hub.source(settings, folder))
+        file = folder / "tokenizer_config.json"  # as its author saved it
+        saved = json.loads(file.read_bytes()) if file.exists() else {}
         name = saved.get("tokenizer_class") or getattr(network.config, "tokenizer_class", None)
         named_by_5 = "backend" in saved
+        tokenizer.name_or_path = settings.name
     else:
+        tokenizer = copy.deepcopy(settings.tokenizer)
         name, named_by_5 = type(tokenizer).__name__, _TRANSFORMERS_5
-        tokenizer = copy.deepcopy(tokenizer)
     spaced = _takes_leading_space(name, network.config.model_type, named_by_5)
-    return Checkpoint(network.eval().requires_grad_(False), tokenizer, depth, spaced, commit)
+    return Checkpoint(network.eval().requires_grad_(False), tokenizer, depth, spaced, commit, head)
+
+
+def _copy_model(settings: Settings, head: Head | None) -> tuple[Any, int]:
+    model = settings.model
+    if head == "masked-lm" and not type(model).__name__.endswith(("MaskedLM", "WithLMHeadModel")):
+        raise ModelError(
+            f"A {type(model).__name__} has no masked-LM head. Use AutoModelForMaskedLM."
+        )
+    depth = _checked_depth(settings, families.layers_in(model))
+    network = copy.deepcopy(model if head else families.encoder_of(model)).float()
+    if depth < families.depth(network.config):
+        families.shorten_config(network.config, depth)
+    for module in network.modules():
+        if vars(module).pop("_original_forward", None):  # accelerate's mixed precision
+            del module.forward
+    return network, depth
 
 
 def _takes_leading_space(tokenizer_class: str | None, model_type: str, named_by_5: bool) -> bool:
@@ -91,23 +113,22 @@ def _takes_leading_space(tokenizer_class: str | None, model_type: str, named_by_
     return tokenizer_class.removesuffix("Fast") in ("RobertaTokenizer", "GPT2Tokenizer")
 
 
-def _checked_depth(settings: Settings, config: Any) -> int:
-    depth, layer = families.depth(config), settings.num_layers or 0
-    if layer > depth:
+def _checked_depth(settings: Settings, depth: int) -> int:
+    if (layer := settings.num_layers or 0) > depth:
         raise InputError(f"num_layers={layer} must be between 0 and {depth} for {settings.name!r}.")
     return depth
 
 
 def _load_model(settings: Settings, head: Head | None, options: dict[str, Any]) -> tuple[Any, int]:
-    config = transformers.AutoConfig.from_pretrained(settings.name, **options)
-    depth = _checked_depth(settings, config)
+    config = transformers.AutoConfig.from_pretrained(**options)
+    depth = _checked_depth(settings, families.depth(config))
     if head is None:
         families.shorten_config(config, depth if settings.all_layers else settings.num_layers or 0)
     if config.model_type == "big_bird":
         # Left sparse, it turns to full attention for good at the first short batch.
         config.attention_type = "original_full"
     model, report = _model_class(settings, config, head).from_pretrained(
-        settings.name, config=config, dtype=torch.float32, output_loading_info=True, **options
+        config=config, dtype=torch.float32, output_loading_info=True, **options
     )
     used = model if head else families.encoder_of(model)
     _check_weights(settings, model, used, set(report["missing_keys"]), head)
@@ -117,6 +138,7 @@ def _load_model(settings: Settings, head: Head | None, options: dict[str, Any]) 
             f"{settings.name!r} uses relative positions, which transformers "
             f"{transformers.__version__} ignores for this family. Install 'transformers<5'."
         )
+    used.name_or_path = settings.name
     return used, depth
 
 
@@ -159,7 +181,7 @@ def _load_tokenizer(settings: Settings, options: dict[str, Any]) -> Any:
         "or pass tokenizer=."
     )
     try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(settings.name, **options)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(**options)
     except (TypeError, AttributeError) as error:  # how transformers 4 reports an absent file
         raise no_files from error
     # Without files, transformers 5 makes up a vocabulary of the special tokens alone.

@@ -1,11 +1,15 @@
 """Cut strings into token ids, the same way on every transformers release."""
 
+import base64
 import json
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
+import sentencepiece
 import tokenizers
+from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 Span = tuple[int, int]
 
@@ -23,6 +27,9 @@ class Splitter(Protocol):
 
     def description(self) -> str:
         """All that decides the ids, for a digest."""
+
+    def vocabulary(self) -> list[str]:
+        """Every token, as the text that it stands for."""
 
 
 def splitter_for(tokenizer: Any, like_python: bool) -> Splitter:
@@ -43,20 +50,74 @@ class RustSplitter:
         spec["truncation"] = spec["padding"] = spec["post_processor"] = None
         if "dropout" in spec["model"]:
             spec["model"]["dropout"] = None
-        if like_python:
-            _follow_python_tokenizer(spec)
+        if not like_python and "DebertaV2" in type(tokenizer).__name__:
+            # transformers 4 strips the text before it normalizes it, and 5 does so afterwards.
+            (spec["normalizer"] or {}).get("normalizers", []).sort(
+                key=lambda s: s["type"] != "Strip"
+            )
+        self._normalize = _follow_python_tokenizer(spec) if like_python else None
         self._backend = tokenizers.Tokenizer.from_str(json.dumps(spec))
 
     def __call__(self, texts: list[str], spans: bool) -> list[Pieces]:
+        normal = [self._normalize(t, spans) if self._normalize else (t, None) for t in texts]
+        texts = [text for text, _ in normal]
         if not spans:
             return [Pieces(found.ids) for found in self._backend.encode_batch_fast(texts)]
-        return [Pieces(e.ids, e.offsets, e.word_ids) for e in self._backend.encode_batch(texts)]
+        return [
+            Pieces(e.ids, moved(e.offsets, origins) if origins else e.offsets, e.word_ids)
+            for e, (_, origins) in zip(self._backend.encode_batch(texts), normal, strict=True)
+        ]
 
     def description(self) -> str:
-        return str(self._backend.to_str())
+        return str(self._backend.to_str()) + (self._normalize.steps if self._normalize else "")
+
+    def vocabulary(self) -> list[str]:
+        return list(
+            self._backend.decode_batch([[i] for i in range(self._backend.get_vocab_size())])
+        )
 
 
-def _follow_python_tokenizer(spec: dict[str, Any]) -> None:
+class _Normalizer:
+    """SentencePiece's own normalization. The Rust copy of it drops some combining marks."""
+
+    REPLACES = ("NFKD", "StripAccents", "Precompiled")
+
+    def __init__(self, steps: list[dict[str, Any]]) -> None:
+        self.steps, by_type = json.dumps(steps), {step["type"]: step for step in steps}
+        self._strips_accents, model = "StripAccents" in by_type, ModelProto()
+        table = base64.b64decode(by_type["Precompiled"]["precompiled_charsmap"])
+        model.normalizer_spec.precompiled_charsmap = table
+        self._own = sentencepiece.SentencePieceNormalizer(model_proto=model.SerializeToString())
+
+    def __call__(self, text: str, spans: bool) -> tuple[str, Sequence[int] | None]:
+        """The normal form, and where each of its characters came from."""
+        if text.isascii() and text.isprintable():
+            return text, None
+        origins: Sequence[int] = range(len(text))
+        if self._strips_accents:  # ALBERT and XLNet
+            parts = (unicodedata.normalize("NFKD", " " if c.isspace() else c) for c in text)
+            kept = [
+                (i, c) for i, part in enumerate(parts) for c in part if not unicodedata.combining(c)
+            ]
+            text, origins = "".join(c for _, c in kept), [i for i, _ in kept]
+        if not (spans and text):
+            return self._own.normalize(text), None
+        normal, offsets = self._own.normalize(text, with_offsets=True)
+        return normal, [origins[at] if at < len(origins) else origins[-1] + 1 for at in offsets]
+
+
+def moved(spans: Sequence[Span], origins: Sequence[int]) -> list[Span]:
+    """Spans of a rewritten text, in the original. `origins` has each new character's old index."""
+
+    def before(index: int) -> int:
+        return origins[max(index, 0)] if index < len(origins) else origins[-1] + 1
+
+    return [
+        (before(start), max(before(end), before(end - 1) + (end > start))) for start, end in spans
+    ]
+
+
+def _follow_python_tokenizer(spec: dict[str, Any]) -> _Normalizer | None:
     normalizer, model = spec["normalizer"], spec["model"]
     if normalizer and normalizer["type"] == "BertNormalizer":
         spec["normalizer"] = {"type": "Sequence", "normalizers": [{"type": "NFC"}, normalizer]}
@@ -65,6 +126,12 @@ def _follow_python_tokenizer(spec: dict[str, Any]) -> None:
         model["byte_fallback"] = any(piece == "<0x00>" for piece, _ in model["vocab"])
         for token in spec["added_tokens"]:
             token["lstrip"] = True  # and it drops the space before a special token
+    steps = normalizer.get("normalizers", [normalizer]) if normalizer else []
+    if not any(step.get("precompiled_charsmap") for step in steps):
+        return None
+    others = [step for step in steps if step["type"] not in _Normalizer.REPLACES]
+    spec["normalizer"] = {"type": "Sequence", "normalizers": others}
+    return _Normalizer(steps)
 
 
 class PythonSplitter:
@@ -84,6 +151,9 @@ class PythonSplitter:
     def description(self) -> str:
         options = {k: v for k, v in self._tokenizer.init_kwargs.items() if isinstance(v, bool)}
         return f"{type(self._tokenizer).__name__} {sorted(options.items())}"
+
+    def vocabulary(self) -> list[str]:
+        return list(self._tokenizer.get_vocab())
 
     def _encode(self, text: str) -> list[int]:
         if getattr(self._tokenizer, "do_lower_case", False):

@@ -1,23 +1,28 @@
 """Texts as the model sees them: stripped, tokenized, cut to length and wrapped."""
 
+import copy
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bertscore.digests import digest
-from bertscore.errors import ModelError
+from bertscore.errors import InputError, ModelError
 from bertscore.model import families
 from bertscore.model.loading import Checkpoint
-from bertscore.model.splitters import Pieces, Span, splitter_for
+from bertscore.model.scripts import Scripts, main_script
+from bertscore.model.splitters import Pieces, Span, moved, splitter_for
 from bertscore.notes import Note, Notes
+from bertscore.options.settings import Settings
 
 Ids = NDArray[np.int64]
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# What generators leave in a text that was decoded with its special tokens.
+_MARKERS = r"</?s>|<pad>|\[(?:PAD|CLS|SEP)\]|<\|\w{1,30}\|>|<[be]os>|<(?:start|end)_of_turn>"
 _PROBE = "The Café's 12 tables, naïvely re-arranged."
 
 
@@ -45,24 +50,46 @@ class Tokenizer:
     def __init__(self, checkpoint: Checkpoint, published: bool) -> None:
         self.stock = stock = checkpoint.tokenizer
         self.leading_space = published and checkpoint.takes_leading_space
-        self._split = splitter_for(stock, like_python=published)
+        self._split = splitter_for(stock, like_python=published or checkpoint.head is not None)
         self.prefix, self.suffix = self._special_tokens()
         self.unweighted = sorted({stock.cls_token_id, stock.sep_token_id} - {None})
         self._unknown = stock.unk_token_id
         self._closes_once = "T5Tokenizer" in type(stock).__name__ and (
             published or not hasattr(stock, "backend_tokenizer")
         )
+        own = stock.pad_token, stock.bos_token, stock.eos_token, stock.cls_token, stock.sep_token
+        self._markers = re.compile("|".join([_MARKERS, *(re.escape(str(t)) for t in own if t)]))
         encoder = families.encoder_of(checkpoint.model)
-        self.max_length = families.max_length(encoder, stock.model_max_length)
+        self.limit_for = partial(families.max_length, encoder)  # given the length that is wanted
+        self.max_length, self._lowercase = self.limit_for(stock.model_max_length), False
         self.size = int(getattr(encoder.config, "vocab_size", None) or len(stock))
-        self.capacity = self.max_length - len(self.prefix) - len(self.suffix)
+        self._scripts = cache(lambda: Scripts(self._split.vocabulary()))
         if self.capacity < 2:
             raise ModelError(f"The tokenizer's model_max_length, {self.max_length}, is too small.")
+
+    @property
+    def capacity(self) -> int:
+        return self.max_length - len(self.prefix) - len(self.suffix)
+
+    def under(self, settings: Settings) -> "Tokenizer":
+        """With the length and the casing of these settings."""
+        wanted = settings.max_length or self.limit_for(self.stock.model_max_length)
+        if (wanted, settings.lowercase) == (self.max_length, self._lowercase):
+            return self
+        other = copy.copy(self)
+        other.max_length, other._lowercase = wanted, settings.lowercase
+        if wanted > self.limit_for(wanted) or other.capacity < 2:
+            raise InputError(
+                f"max_length={wanted} must be between {wanted - other.capacity + 2} and "
+                f"{self.limit_for(max(wanted, self.max_length))} for {settings.name!r}."
+            )
+        return other
 
     def __call__(self, texts: Sequence[str], truncate: bool, spans: bool = False) -> list[Tokens]:
         mended = [text if text.isascii() else _SURROGATE.sub("\ufffd", text) for text in texts]
         space = " " if self.leading_space else ""
-        found = self._split([t and space + t for t in map(str.strip, mended)], spans)
+        cased = map(str.lower, mended) if self._lowercase else mended
+        found = self._split([t and space + t for t in map(str.strip, cased)], spans)
         return [
             self._wrap(text, clean != text, pieces, truncate, spans)
             for text, clean, pieces in zip(texts, mended, found, strict=True)
@@ -78,9 +105,9 @@ class Tokenizer:
     def vocabulary_digest(self) -> str:
         """Equal for tokenizers that give the same ids, also across transformers releases."""
         vocabulary = sorted(self.stock.get_vocab().items(), key=lambda entry: entry[::-1])
-        return digest(
-            [token for token, _ in vocabulary], [str(self([_PROBE], False)[0].ids.tolist())]
-        )
+        (probe,) = self._split([" " * self.leading_space + _PROBE], False)
+        ids = self.wrap(np.array(probe.ids, dtype=np.int64)).tolist()
+        return digest([token for token, _ in vocabulary], [str(ids)])
 
     @cached_property
     def digest(self) -> str:
@@ -100,10 +127,7 @@ class Tokenizer:
                 slice(len(ids) - self.capacity, len(ids)) if from_left else slice(self.capacity)
             )
         ids = ids[window]
-        if self._is_blank(ids):
-            notes.add(Note.BLANK)
-        elif 2 * self._count_unknown(ids) > len(ids):
-            notes.add(Note.UNKNOWN)
+        notes.update(self._notice(text, ids))
         if ids and max(ids) >= self.size:
             raise ModelError(
                 f"The tokenizer gives the id {max(ids)}, but the model knows only {self.size} "
@@ -114,22 +138,29 @@ class Tokenizer:
             return Tokens(wrapped, length, frozenset(notes))
         before, after = [None] * len(self.prefix), [None] * len(self.suffix)
         shift = len(text) - len(text.lstrip()) - self.leading_space
-        located = [
-            _in_text(text, start + shift, end + shift) for start, end in pieces.spans[window]
-        ]
+        places = [(start + shift, end + shift) for start, end in pieces.spans[window]]
+        if self._lowercase and len(text.lower()) != len(text):  # as Turkish İ gives two characters
+            places = moved(places, [i for i, letter in enumerate(text) for _ in letter.lower()])
+        located = [_in_text(text, *place) for place in places]
         words = [*before, *pieces.words[window], *after] if pieces.words else []
         return Tokens(wrapped, length, frozenset(notes), [*before, *located, *after], words)
+
+    def _notice(self, text: str, ids: list[int]) -> Iterator[Note]:
+        words, markers = self._markers.subn("", text)
+        if not words.strip() or all(i in self.unweighted for i in ids):
+            yield Note.BLANK
+            return
+        if markers:
+            yield Note.SPECIAL
+        if 2 * self._count_unknown(ids) > len(ids):
+            yield Note.UNKNOWN
+        elif (script := main_script(words)) != "LATIN" and self._scripts().lack(script):
+            yield Note.SCRIPT
 
     def _count_unknown(self, ids: list[int]) -> int:
         count = ids.count(self._unknown) if self._unknown is not None else 0
         # SentencePiece puts a bare word-start mark before an unknown word: count that too.
         return count and count + self.stock.convert_ids_to_tokens(ids).count("▁")
-
-    def _is_blank(self, ids: list[int]) -> bool:
-        """No tokens, or only typed-in start and end markers with white space between them."""
-        if not any(marker in ids for marker in self.unweighted):
-            return not ids
-        return not self.stock.decode([i for i in ids if i not in self.unweighted]).strip()
 
     def _special_tokens(self) -> tuple[Ids, Ids]:
         """What the tokenizer puts before and after a text, learnt from an example."""

@@ -38,8 +38,8 @@ _CODES = {name: code for code, names in _SPELLINGS.items() for name in names.spl
 _OWNERS = "albert distilbert facebookai google-bert google-t5 openai-community xlnet".split()
 
 
-def language_code(lang: object) -> str:
-    """`"EN"`, `"en_US"` and `"english"` all give `"en"`."""
+def language_code(lang: object, is_used: bool = True) -> str:
+    """`"EN"`, `"en_US"` and `"english"` all give `"en"`. Any string passes if it is not used."""
     if not isinstance(lang, str):
         raise InputTypeError(f"lang={brief(lang)} is not a string. Use a code such as 'en'.")
     tag = lang.strip().lower().replace("_", "-")
@@ -47,7 +47,7 @@ def language_code(lang: object) -> str:
         return tag
     primary = tag.partition("-")[0]
     code = _CODES.get(primary, primary)
-    if not re.fullmatch("[a-z]{2,3}", code):
+    if is_used and not re.fullmatch("[a-z]{2,3}", code):
         raise InputError(
             f"lang={brief(lang)} is not a language code. Use an ISO 639 code such as 'en', 'zh' "
             "or 'ja', or 'en-sci' for scientific English."

@@ -36,9 +36,9 @@ def _choice(allowed: str, about: str, loads: bool = False) -> Any:
     return _option(allowed.split()[0], check, about, loads, choices=allowed.split())
 
 
-def _transient(about: str) -> Any:
-    """An object of the user's that is used while loading, and then let go. It has no flag."""
-    return field(default=None, repr=False, compare=False, metadata={"about": about})
+def _transient(about: str, **more: Any) -> Any:
+    """An object of the user's that is used while loading, and then let go."""
+    return field(default=None, repr=False, compare=False, metadata={"about": about, **more})
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,11 @@ class Settings:
     long_text: str = _choice("truncate window error",
         "For a text over the model's limit: 'truncate' it with a warning (the default), score "
         "all of it by 'window', or raise an 'error'.")
+    max_length: int | None = _option(None, _positive,
+        "The most tokens that the model reads at once, special ones included. The default is the "
+        "model's own limit.", type=int)
+    lowercase: bool = _option(False, flag,
+        "Put every text in lower case first, so that casing does not count.")
     use_fast_tokenizer: bool = _option(False, flag,
         "Tokenize as bert-score's fast tokenizers do, with no space before a RoBERTa text. This "
         "changes the scores, and not the speed.", loads=True)
@@ -88,6 +93,11 @@ class Settings:
         "The model's branch, tag or commit on the hub.", loads=True)
     trust_remote_code: bool = _option(False, flag,
         "Let the model run the Python code that comes with it.", loads=True)
+    cache_dir: str | None = _option(None, path,
+        "The folder that holds downloaded models. The default is Hugging Face's own.", loads=True)
+    token: str | bool | None = _transient(
+        "Your Hugging Face access token, for a gated or private model. The default is the one "
+        "that you logged in with.", check=values.secret, cli={})
     idf_table: Mapping[int, float] | None = _transient("The mapping that was passed as idf.")
     idf_sents: Any = _transient("The texts to compute the IDF weights from.")
     model: Any = _transient("A loaded transformers model. The scores come from a copy of it.")
@@ -108,8 +118,10 @@ class Settings:
                 f"model={brief(self.model)} is not a loaded transformers model. "
                 "Pass a name or a folder as model_type."
             )
+        has_model = self.model_type is not None or self.model is not None
+        is_used = not has_model or (self.rescale_with_baseline and not self.baseline_path)
         if self.lang is not None:
-            assign("lang", catalog.language_code(self.lang))
+            assign("lang", catalog.language_code(self.lang, is_used))
 
     @property
     def name(self) -> str:

@@ -43,3 +43,10 @@ def path(option: str, value: object) -> str:
 
 def device(option: str, value: object) -> str:
     return f"cuda:{value}" if isinstance(value, int) else str(value)
+
+
+def secret(option: str, value: object) -> str | bool:
+    """The message leaves the value out."""
+    if not isinstance(value, str | bool):
+        raise InputTypeError(f"{option} is a {type(value).__name__}. Pass a string.")
+    return value.strip() or False if isinstance(value, str) else value

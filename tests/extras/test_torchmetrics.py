@@ -93,3 +93,11 @@ def shard(rank, address):
 
 def test_two_processes_with_uneven_shards_get_the_whole_result(tmp_path):
     torch.multiprocessing.spawn(shard, args=((tmp_path / "store").as_uri(),), nprocs=2)
+
+
+def test_it_takes_the_names_of_torchmetrics_and_keeps_the_axis_of_one_pair():
+    metric = bertscore.integrations.torchmetrics.BERTScore(
+        model_name_or_path=TINY / "roberta", num_layers=2, max_length=50, per_pair=True
+    )
+    assert metric(CANDS[:1], REFS[:1])["f1"].shape == metric.compute()["f1"].shape == (1,)
+    assert "max_length:50" in metric.scorer.signature

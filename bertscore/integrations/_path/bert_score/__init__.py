@@ -2,13 +2,40 @@
 
 import sys
 
-from bertscore import __version__, api, scorer
-from bertscore.api import plot_example, score
+from bertscore import __version__
+from bertscore.integrations import bert_score_calls as scorer
 from bertscore.integrations import bert_score_names as utils
-from bertscore.scorer import BERTScorer
-
-sys.modules.update(
-    {"bert_score.score": api, "bert_score.scorer": scorer, "bert_score.utils": utils}
+from bertscore.integrations.bert_score_calls import BERTScorer, plot_example, score
+from bertscore.integrations.bert_score_names import (
+    bert_cos_score_idf,
+    get_bert_embedding,
+    get_hash,
+    get_idf_dict,
+    get_model,
+    get_tokenizer,
+    lang2model,
+    model2layers,
+    sent_encode,
 )
 
-__all__ = ["BERTScorer", "__version__", "plot_example", "score", "scorer", "utils"]
+sys.modules.update(
+    {"bert_score.score": scorer, "bert_score.scorer": scorer, "bert_score.utils": utils}
+)
+
+__all__ = [
+    "BERTScorer",
+    "__version__",
+    "bert_cos_score_idf",
+    "get_bert_embedding",
+    "get_hash",
+    "get_idf_dict",
+    "get_model",
+    "get_tokenizer",
+    "lang2model",
+    "model2layers",
+    "plot_example",
+    "score",
+    "scorer",
+    "sent_encode",
+    "utils",
+]

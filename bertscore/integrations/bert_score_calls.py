@@ -1,0 +1,127 @@
+"""`score` and `BERTScorer` as code written for bert-score uses them, private attributes and all."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+from functools import wraps
+from typing import Any
+
+from bertscore import api, scorer
+from bertscore.integrations import bert_score_names as utils
+from bertscore.metric.weights import Weights
+from bertscore.options import catalog
+
+_VIEWS = ("_model", "_tokenizer", "_idf_dict")
+_READABLE = (
+    "_idf",
+    "_lang",
+    "_model_type",
+    "_num_layers",
+    "_rescale_with_baseline",
+    "_use_fast_tokenizer",
+    "_baseline_vals",
+)
+
+
+def _with_their_tables(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Take the default model and layer from `utils`, whose tables the caller may have changed."""
+    signature = inspect.signature(function)
+
+    @wraps(function)
+    def call(*arguments: Any, **options: Any) -> Any:
+        bound = signature.bind(*arguments, **options)
+        given = bound.arguments
+        if not (options.get("preset") or options.get("model")):
+            if given.get("model_type") is None and given.get("lang") is not None:
+                given["model_type"] = utils.lang2model[catalog.language_code(given["lang"])]
+            if given.get("model_type") is not None:
+                name = str(given["model_type"])
+                if given.get("num_layers") is None:
+                    with suppress(KeyError):  # our own error says more
+                        given["num_layers"] = utils.model2layers[name]
+                given["model_type"] = utils.cache_scibert(name)
+        return function(*bound.args, **bound.kwargs)
+
+    return call
+
+
+score, plot_example = _with_their_tables(api.score), _with_their_tables(api.plot_example)
+
+
+class _UsedHash(str):
+    """evaluate keeps a scorer until `hash != get_hash(...)`, and with it a stale IDF table."""
+
+    def __ne__(self, other: object) -> bool:
+        return isinstance(other, utils.WantedHash) or str(self) != other
+
+
+class BERTScorer(scorer.BERTScorer):
+    """`_model`, `_tokenizer` and `_idf_dict` are made on first use. Each call follows them."""
+
+    __init__ = _with_their_tables(scorer.BERTScorer.__init__)
+    _has_scored = False
+    _followed: object = utils.state_of(None, None)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _READABLE:
+            return getattr(self, name[1:])
+        if name not in _VIEWS:
+            raise AttributeError(f"A BERTScorer has no attribute {name!r}.")
+        metric, is_current = self.metric, self._followed == self._state()
+        if name == "_idf_dict":
+            view = metric.idf and utils.as_dict(metric.idf)
+        elif name == "_tokenizer":
+            view = utils.own_tokenizer(metric.embedder.tokenizer.stock, self.use_fast_tokenizer)
+        elif metric.embedder.checkpoint.head or metric.settings.revision:
+            raise AttributeError(
+                "With a preset or a revision, pass your own BERTScorer(model=...)."
+            )
+        else:
+            view = utils.get_model(self.model_type, self.num_layers, self.all_layers).to(
+                self.device
+            )
+        vars(self)[name] = view
+        if is_current:
+            self._followed = self._state()
+        return view
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in _VIEWS:
+            vars(self)[name] = value
+        elif name == "device":
+            self.to(value)
+            if "_model" in vars(self):
+                self._model.to(value)
+        else:
+            super().__setattr__(name, value)
+
+    def for_references(self, references: Iterable[str] | None) -> Any:
+        """Every way to score starts here."""
+        self._follow()
+        self._has_scored = True
+        return super().for_references(references)
+
+    def compute_idf(self, sents: Any) -> None:
+        self._follow()
+        super().compute_idf(sents)
+
+    def _set_idf(self, weights: Weights) -> None:
+        vars(self).pop("_idf_dict", None)
+        super()._set_idf(weights)
+
+    def _follow(self) -> None:
+        own = vars(self)
+        if self._followed != (state := self._state()):
+            found = utils.loaded(self.metric.settings, own.get("_model"), own.get("_tokenizer"))
+            self.metric, self._followed = replace(found, idf=self.metric.idf), state
+        if own.get("_idf_dict") is not None:
+            weights = Weights.from_mapping(own["_idf_dict"], self.metric.embedder.tokenizer)
+            self.metric = replace(self.metric, idf=weights)
+
+    @property
+    def hash(self) -> str:
+        return _UsedHash(super().hash) if self.idf and self._has_scored else super().hash
+
+    def _state(self) -> object:
+        return utils.state_of(vars(self).get("_model"), vars(self).get("_tokenizer"))

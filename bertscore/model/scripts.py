@@ -1,0 +1,34 @@
+"""Tell whether a vocabulary knows the script that a text is written in."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache
+
+# English vocabularies have under 200 tokens of any other script, and multilingual ones over 300 of
+# each that they were trained on. One of bytes or characters has few in every script.
+_FEW_TOKENS, _MANY_TOKENS = 250, 5000
+_SAMPLE = 400  # characters of a text
+
+
+def main_script(text: str) -> str:
+    """The script of most of the letters, as Unicode names it, or else "LATIN"."""
+    if text.isascii():
+        return "LATIN"
+    letters = list(filter(str.isalpha, unicodedata.normalize("NFKC", text[:_SAMPLE])))
+    others = Counter(script for script in map(_script, letters) if script != "LATIN")
+    return others.most_common(1)[0][0] if 2 * others.total() > len(letters) > 2 else "LATIN"
+
+
+class Scripts:
+    def __init__(self, tokens: Iterable[str]) -> None:
+        letters = (next(filter(str.isalpha, token), None) for token in tokens)
+        self._counts = Counter(map(_script, filter(None, letters)))
+
+    def lack(self, script: str) -> bool:
+        return self._counts[script] < _FEW_TOKENS and self._counts["LATIN"] > _MANY_TOKENS
+
+
+@cache
+def _script(letter: str) -> str:
+    return unicodedata.name(letter, "?").replace("-", " ").partition(" ")[0]

@@ -1,0 +1,154 @@
+"""Loading from a hub of our own on this machine: interrupted, offline, busy, gated and damaged."""
+
+import hashlib
+import pickle
+import shutil
+import threading
+import traceback
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+import torch
+import transformers
+from huggingface_hub import constants, file_download
+from huggingface_hub.errors import OfflineModeIsEnabled
+from safetensors.torch import load_file
+from samples import CANDS, REFS, assert_same
+
+from bertscore import BERTScorer, ModelError
+
+COMMIT, TOKEN = "c0ffee" * 6 + "0000", "hf_" + "s3cret" * 5
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        hub, name = self.server, self.path.rpartition("/")[2]
+        hub.requests.append(name)
+        file, status, body = hub.folder / name, 200, b""
+        headers = {"X-Repo-Commit": COMMIT}
+        if hub.failures and name == "model.safetensors":
+            status, headers = hub.failures.pop(), {"Retry-After": "0"}
+        elif hub.token and self.headers.get("Authorization") != f"Bearer {hub.token}":
+            status, headers = 401, {"X-Error-Code": "GatedRepo"}
+        elif "/resolve/" in self.path and file.is_file():
+            body = file.read_bytes()
+            headers["ETag"] = f'"{hashlib.sha256(body).hexdigest()}"'
+        else:
+            status = 404
+            headers = {} if hub.is_mirror else headers | {"X-Error-Code": "EntryNotFound"}
+        self.send_response(status)
+        for header in {**headers, "Content-Length": len(body)}.items():
+            self.send_header(*header)
+        self.end_headers()
+        self.wfile.write(body * (self.command == "GET"))
+
+    do_HEAD = do_GET
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def hub(folder, tmp_path, monkeypatch):
+    """Serves a cased tiny BERT under any name. `load()` loads it into an empty cache."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        monkeypatch.setattr(constants, "ENDPOINT", url)
+        template = url + "/{repo_id}/resolve/{revision}/{filename}"
+        for module in (constants, file_download):  # older releases keep a copy in the second
+            monkeypatch.setattr(module, "HUGGINGFACE_CO_URL_TEMPLATE", template, raising=False)
+        assert file_download.hf_hub_url("our/model", "config.json").startswith(url)
+        transformers.BertTokenizer.from_pretrained(folder, do_lower_case=False).save_pretrained(
+            folder
+        )
+        vars(server).update(folder=folder, requests=[], failures=[], token=None, is_mirror=False)
+        server.snapshot = tmp_path / "cache/models--our--model/snapshots" / COMMIT
+        server.load = lambda **more: BERTScorer(
+            "our/model", 2, cache_dir=tmp_path / "cache", **more
+        )
+        yield server
+        server.shutdown()
+
+
+def assert_whole(scorer, hub):
+    assert_same(scorer.score(CANDS, REFS), BERTScorer(hub.folder, 2).score(CANDS, REFS))
+
+
+@pytest.mark.parametrize("is_mirror", [False, True])
+@pytest.mark.parametrize("weights", ["safetensors", "bin", "shards"])
+def test_one_line_announces_a_download_and_later_loads_ask_nothing(hub, capsys, weights, is_mirror):
+    hub.is_mirror, whole = is_mirror, hub.folder / "model.safetensors"
+    if weights == "bin":
+        torch.save(load_file(whole), hub.folder / "pytorch_model.bin")
+    elif weights == "shards":
+        transformers.AutoModel.from_pretrained(hub.folder).save_pretrained(
+            hub.folder / "parts", max_shard_size="10KB"
+        )
+        shutil.copytree(hub.folder / "parts", hub.folder, dirs_exist_ok=True)
+    if weights != "safetensors":
+        whole.unlink()
+    assert f"revision:{COMMIT[:12]}" in hub.load().signature
+    assert capsys.readouterr().err.count("Fetching our/model") == 1
+    hub.requests.clear()
+    assert_whole(hub.load(), hub)
+    assert (hub.requests, capsys.readouterr().err) == ([], "")
+
+
+@pytest.mark.parametrize("is_mirror", [False, True])
+def test_a_model_that_never_had_a_tokenizer_config_is_asked_for_once(hub, is_mirror):
+    hub.is_mirror = is_mirror
+    (hub.folder / "tokenizer_config.json").unlink()
+    hub.load()
+    hub.requests.clear()
+    hub.load()
+    assert hub.requests == []
+
+
+@pytest.mark.parametrize(
+    "lost", ["tokenizer_config.json", "model.safetensors", "vocab.txt tokenizer.json"]
+)
+def test_an_interrupted_download_is_finished_or_refused(hub, monkeypatch, lost):
+    hub.load()
+    for name in lost.split():
+        (hub.snapshot / name).unlink(missing_ok=True)
+    with monkeypatch.context() as patch:
+        patch.setattr(constants, "HF_HUB_OFFLINE", True)
+        patch.setattr("huggingface_hub.file_download.get_hf_file_metadata", refuse)
+        with pytest.raises(ModelError, match=r"not in the local cache|no usable tokenizer"):
+            hub.load()
+    assert_whole(scorer := hub.load(), hub)
+    assert scorer.score("the Rain", "the rain").f1 < 0.999
+
+
+def refuse(*arguments, **options):
+    raise OfflineModeIsEnabled
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_busy_hub_is_asked_again(hub, status):
+    hub.failures.append(status)
+    assert_whole(hub.load(), hub)
+    assert not hub.failures
+
+
+def test_a_gated_model_needs_a_token_which_never_shows(hub):
+    hub.token = TOKEN
+    for token in (None, TOKEN + "x", TOKEN + "\nx"):
+        with pytest.raises(ModelError, match="could not be fetched") as caught:
+            hub.load(token=token)
+        assert TOKEN not in "".join(traceback.format_exception(caught.value))
+        assert token == TOKEN + "\nx" or "log in" in str(caught.value)
+    assert_whole(scorer := hub.load(token=TOKEN), hub)
+    assert TOKEN not in f"{scorer.signature} {scorer} {scorer.metric} {pickle.dumps(scorer)}"
+
+
+@pytest.mark.parametrize("name", ["model.safetensors", "tokenizer_config.json", "config.json"])
+def test_a_file_that_is_cut_short_is_named_and_deleting_it_helps(hub, name):
+    hub.load()
+    blob = (hub.snapshot / name).resolve()
+    blob.write_bytes(blob.read_bytes()[:-20])
+    with pytest.raises(ModelError, match=f"Delete {blob}"):
+        hub.load()
+    blob.unlink()
+    assert_whole(hub.load(), hub)
