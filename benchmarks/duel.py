@@ -32,7 +32,9 @@ def machine() -> str:
     lines = info.read_text().splitlines() if info.exists() else []
     fields = {key.strip(): value.strip() for key, _, value in (s.partition(":") for s in lines)}
     flags = [
-        f for f in ("avx2", "avx512f", "avx512_bf16", "amx_bf16") if f in fields.get("flags", "")
+        f
+        for f in ("avx2", "avx512f", "avx512_vnni", "avx512_bf16", "amx_bf16")
+        if f in fields.get("flags", "")
     ]
     name = fields.get("model name", platform.processor())
     return f"{name}, family {fields.get('cpu family', '?')} ({', '.join(flags)}), {THREADS} threads"

@@ -4,48 +4,93 @@ import statistics
 import subprocess
 import sys
 import time
+import timeit
+from pathlib import Path
 from typing import Any
 
 import duel
 import rated
 import torch
-from transformers import AutoConfig, AutoTokenizer
+from transformers import AutoConfig, AutoTokenizer, DebertaConfig, DebertaModel
 
-WORKLOADS = ["wmt16", "summaries", "systems", "single", "start"]
+import bertscore
+from bertscore.model import onednn
+
+WORKLOADS = ["wmt16", "summaries", "systems", "single", "flat", "start"]
 
 parser = rated.parser(__doc__)
 duel.add_peer(parser)
 parser.add_argument("--only", nargs="+", choices=WORKLOADS, default=WORKLOADS)
 parser.add_argument("--model", default="roberta-large")
 parser.add_argument("--layer", type=int, default=17)
-parser.add_argument("--dtype", default="float32", help="ours; the peer has only float32")
+parser.add_argument("--dtype", nargs="+", default=["float32", "fast"], help="bert-score has one")
+parser.add_argument("--pairs", type=int, default=500, help="of WMT16")
+parser.add_argument("--fast-tokenizer", action="store_true", help="on both sides")
+parser.add_argument("--deberta-v1", action="store_true", help="random weights in the base shape")
 parser.add_argument("--device", default="cpu")
 arguments = parser.parse_args()
 
-OPTIONS = {"model_type": arguments.model, "num_layers": arguments.layer, "device": arguments.device}
+if arguments.deberta_v1:  # its vocabulary is as large as RoBERTa's, whose tokenizer stands in
+    arguments.model, arguments.layer = str(arguments.saved / "deberta-v1"), 9
+    shape = {"relative_attention": True, "position_biased_input": False, "pos_att_type": "c2p|p2c"}
+    torch.manual_seed(0)
+    DebertaModel(DebertaConfig(**shape)).save_pretrained(arguments.model)
+    AutoTokenizer.from_pretrained("roberta-base").save_pretrained(arguments.model)
+    config = Path(arguments.model, "tokenizer_config.json")
+    config.write_text('{"tokenizer_class": "RobertaTokenizer", "model_max_length": 512}')
+
+OPTIONS = {
+    "model_type": arguments.model,
+    "num_layers": arguments.layer,
+    "device": arguments.device,
+    "use_fast_tokenizer": arguments.fast_tokenizer,
+}
 WARM_UP = [rated.sides(rated.sample(rated.read(arguments.data, "wmt15_da_to_en"), 8))]
 
 
-def both(calls: list[Any], **job: Any) -> tuple[duel.Result, duel.Result]:
+def duels(calls: list[Any], **job: Any) -> tuple[dict[str, duel.Result], duel.Result]:
     common = {"calls": calls, "warm_up": job.pop("warm_up", WARM_UP), "options": OPTIONS}
-    ours = duel.run("bertscore", common | job | {"options": OPTIONS | {"dtype": arguments.dtype}})
+    ours = {
+        d: duel.run("bertscore", common | job | {"options": OPTIONS | {"dtype": d}})
+        for d in arguments.dtype
+    }
     return ours, duel.run("bert_score", common, arguments.peer)
 
 
+def report(name: str, calls: list[Any], **job: Any) -> dict[str, duel.Result]:
+    ours, peer = duels(calls, **job)
+    for dtype, result in ours.items():
+        duel.report(f"{name}, {dtype}", result, peer)
+    return ours
+
+
 def multiply_rate(width: int) -> float:
-    """Operations per second of plain float32 products, shaped as in a layer: the median of 30."""
+    """Operations per second of the machine's best float32 routine, on a layer's shapes."""
     torch.set_num_threads(duel.THREADS)
     x, up, down = (
-        torch.randn(2048, width),
-        torch.randn(width, 4 * width),
+        torch.randn(768, width),
         torch.randn(4 * width, width),
+        torch.randn(width, 4 * width),
     )
-    hidden, out, times = x @ up, torch.empty_like(x), []
-    for _ in range(30):
-        start = time.perf_counter()
-        torch.mm(torch.mm(x, up, out=hidden), down, out=out)
-        times.append(time.perf_counter() - start)
-    return 2 * 2048 * 8 * width**2 / statistics.median(times)
+    first, second = (onednn.FloatProduct(w, torch.zeros(len(w))) for w in (up, down))
+    times = [
+        statistics.median(timeit.repeat(routine, number=1, repeat=40))
+        for routine in (lambda: x @ up.T @ down.T, lambda: second(first(x)))
+    ]
+    return 2 * 768 * 8 * width**2 / min(times)
+
+
+def report_growth(dtype: str, rows: rated.Rows) -> None:
+    """One layer, so that thousands of calls of every size are quick."""
+    scorer, used = bertscore.BERTScorer(**OPTIONS | {"num_layers": 1}, dtype=dtype, cache_mb=0), []
+    for call in range(2000):
+        scorer.score(*rated.sides(rows[call : call + 1 + call % 12]))
+        used.append(int(Path("/proc/self/statm").read_text().split()[1]) / 256)
+    print(
+        f"Memory in {dtype}: at most",
+        *(f"{max(used[n - 500 : n]):.0f}" for n in (500, 1000, 1500, 2000)),
+        "MB in each 500 calls",
+    )
 
 
 def report_share(texts: set[str], seconds: float) -> None:
@@ -57,36 +102,38 @@ def report_share(texts: set[str], seconds: float) -> None:
     plain = multiply_rate(width)
     print(
         f"  {tokens} tokens at {work / seconds / 1e9:.0f} GFLOP/s: "
-        f"{work / seconds / plain:.0%} of the plain rate, {plain / 1e9:.0f} GFLOP/s"
+        f"{work / seconds / plain:.0%} of the best rate, {plain / 1e9:.0f} GFLOP/s"
     )
 
 
 print(duel.machine(), flush=True)
-wmt16 = rated.sample(rated.read(arguments.data, "wmt16_da_to_en"), 500)
+everything = rated.sample(rated.read(arguments.data, "wmt16_da_to_en"), 3360)
+wmt16 = everything[: arguments.pairs]
 if "wmt16" in arguments.only:
     cands, refs = rated.sides(wmt16)
-    ours, peer = both([(cands, refs)])
-    duel.report("WMT16, 500 pairs", ours, peer)
-    if arguments.device == "cpu":
-        report_share({*cands, *refs}, ours.seconds)
+    ours = report(f"WMT16, {len(wmt16)} pairs", [(cands, refs)])
+    if arguments.device == "cpu" and "float32" in ours:
+        report_share({*cands, *refs}, ours["float32"].seconds)
 if "summaries" in arguments.only:
-    rows = rated.sample(rated.read(arguments.data, "summeval"), 100)
-    cands, refs = rated.sides(rows)
-    duel.report("SummEval, 100 pairs", *both([(cands, [group[0] for group in refs])]))
+    cands, refs = rated.sides(rated.sample(rated.read(arguments.data, "summeval"), 100))
+    report("SummEval, 100 pairs", [(cands, [group[0] for group in refs])])
 if "systems" in arguments.only:
     rows = rated.read(arguments.data, "wmt17_de_en_systems")
     systems = dict.fromkeys(row["system"] for row in rows)
-    calls = [rated.sides([row for row in rows if row["system"] == s][:200]) for s in systems]
-    duel.report(f"{len(calls)} systems of 200 segments, a call each", *both(calls))
+    calls = [rated.sides([row for row in rows if row["system"] == s][:50]) for s in systems]
+    report(f"{len(calls)} systems of 50 segments, a call each", calls)
 if "single" in arguments.only:
     calls = [rated.sides([row]) for row in wmt16[:60]]
-    duel.report("One pair a call, score() against BERTScorer", *both(calls, function=True))
+    report("One pair a call, score() against BERTScorer", calls, function=True)
+if "flat" in arguments.only:
+    for dtype in arguments.dtype:
+        report_growth(dtype, everything)
 if "start" in arguments.only:
-    runs = [both([rated.sides(wmt16[:1])], warm_up=[]) for _ in range(3)]
-    ours_wall, peer_wall = (
-        statistics.median(r.wall for r in side) for side in zip(*runs, strict=True)
-    )
-    print(f"Start to first score: {ours_wall:.1f} against {peer_wall:.1f} s (median of 3)")
+    runs = [duels([rated.sides(wmt16[:1])], warm_up=[]) for _ in range(3)]
+    walls = {d: statistics.median(ours[d].wall for ours, _ in runs) for d in arguments.dtype}
+    peer_wall = statistics.median(peer.wall for _, peer in runs)
+    for dtype, wall in walls.items():
+        print(f"Start to first score, {dtype}: {wall:.1f} against {peer_wall:.1f} s (median of 3)")
     start = time.perf_counter()
     subprocess.run([sys.executable, "-m", "bertscore", "--help"], check=True, capture_output=True)
     print(f"bertscore --help: {time.perf_counter() - start:.2f} s")

@@ -44,7 +44,19 @@ def test_the_users_own_model_scores_as_its_folder_does(family):
 
 
 @quiet
-@pytest.mark.parametrize("family", ["bert", "distilbert", "electra", "roberta", "xlm-roberta"])
+@pytest.mark.parametrize(
+    "family",
+    [
+        "bert",
+        "distilbert",
+        "electra",
+        "roberta",
+        "xlm-roberta",
+        "deberta",
+        "deberta-v2",
+        "deberta-v3",
+    ],
+)
 def test_the_packed_forward_pass_equals_the_stock_one(family, monkeypatch):
     texts = [*CANDS, "a <pad> [PAD] b"], [*REFS, "a b"]
     ours = tiny(family, None, all_layers=True)

@@ -79,8 +79,13 @@ def test_the_scorers_batch_size_is_the_default(batches):
 
 @quiet
 def test_a_long_text_does_not_pad_short_ones(batches):
-    tiny("deberta").score([*numbered(9), LONG], ["a b c d e f"] * 10)
+    tiny("mpnet").score([*numbered(9), LONG], ["a b c d e f"] * 10)
     assert batches[0] == [96]
+
+
+def test_the_budget_sizes_the_batches_unless_batch_size_was_changed(batches):
+    tiny().score([str(number) for number in range(100)], ["a"] * 100)
+    assert list(map(len, batches)) == [101]
 
 
 def test_running_out_of_memory_halves_the_batch(scorer, batches):
@@ -154,37 +159,6 @@ def test_reduced_precision_is_close_and_is_named(family, dtype):
     assert f"dtype:{dtype}" in scorer.signature
 
 
-@pytest.mark.parametrize(("native", "dtype"), [(True, "bfloat16"), (False, "float32")])
-def test_fast_is_bfloat16_only_on_a_cpu_that_has_it(scorer, monkeypatch, native, dtype):
-    monkeypatch.setattr(arithmetic, "cpu_has_bfloat16", lambda: native)
-    fast = tiny(dtype="fast", device="cpu")
-    assert f"dtype:{dtype}" in fast.signature
-    assert_same(fast.score(CANDS, REFS), tiny(dtype=dtype).score(CANDS, REFS), 0)
-
-
-@pytest.mark.parametrize(
-    ("generation", "fits", "dtype"),
-    [
-        (9, False, torch.bfloat16),
-        (7, True, torch.float16),
-        (7, False, torch.float32),
-        (6, True, torch.float32),
-    ],
-)
-def test_fast_follows_the_gpus_generation(monkeypatch, generation, fits, dtype):
-    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda device: (generation, 0))
-    assert arithmetic.choose_dtype("fast", torch.device("cuda"), fits) == dtype
-
-
-@pytest.mark.skipif(not arithmetic.cpu_has_bfloat16(), reason="needs bfloat16")
-def test_the_prepacked_product_equals_the_plain_one():
-    layer, x = (
-        torch.nn.Linear(32, 48).bfloat16().requires_grad_(False),
-        torch.randn(7, 32).bfloat16(),
-    )
-    torch.testing.assert_close(arithmetic.prepacked(layer.weight, layer.bias)(x), layer(x))
-
-
 @pytest.mark.parametrize(("cuda", "mps", "found"), [(1, 1, "cuda"), (0, 1, "mps"), (0, 0, "cpu")])
 def test_the_best_device_is_found(monkeypatch, cuda, mps, found):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
@@ -198,8 +172,7 @@ def test_nothing_waits_for_the_device_before_the_end_of_a_chunk(monkeypatch):
     """The meta device holds no values, so any read or any stray CPU tensor raises."""
     scorer, reached = tiny(long_text="window"), []
     meta = torch.device("meta")
-    monkeypatch.setattr(torch, "autocast", lambda *a, **k: torch.no_grad())
-    scorer.metric.embedder.encoder = Encoder(scorer.metric.embedder.checkpoint, meta, "bfloat16")
+    scorer.metric.embedder.encoder = Encoder(scorer.metric.embedder.checkpoint, meta, "float32")
 
     def to_host(matched):
         reached.append(matched.device)

@@ -26,6 +26,8 @@ from bertscore.options.inputs import ROW, Place, Texts
 from bertscore.options.settings import Settings, documents_options
 from bertscore.options.values import StrPath, choice
 
+_BATCH_SIZE = 256
+
 
 class TokenScore(NamedTuple):
     text: str
@@ -61,7 +63,7 @@ class MaskedLMScorer:
 
     Args:
         model_type: A hub name or a folder, with a trained masked-LM head.
-        batch_size: The most masked copies in one pass; a token budget caps them too.
+        batch_size: The most masked copies in one pass. At the default, a budget of tokens decides.
         long_text: "error", or "window" to score each token with the context that fits.
     """
 
@@ -69,7 +71,7 @@ class MaskedLMScorer:
         self,
         model_type: StrPath | None = None,
         *,
-        batch_size: int = 256,
+        batch_size: int = _BATCH_SIZE,
         long_text: str = "error",
         device: str | int | torch.device | None = None,
         dtype: str | torch.dtype = "float32",
@@ -183,7 +185,8 @@ class MaskedLMScorer:
         own = {text: list(copies(t, self._tokenizer, masking)) for text, t in texts.items()}
         jobs = [one for group in own.values() for one in group]
         work, lengths = partial(self._predict, jobs), [len(job.ids) for job in jobs]
-        values = self._model.encoder.gather(work, lengths, self.batch_size).tolist() if jobs else []
+        most = len(jobs) if self.batch_size == _BATCH_SIZE else self.batch_size
+        values = self._model.encoder.gather(work, lengths, most).tolist() if jobs else []
         if not np.isfinite(values).all():
             raise ModelError("The model gave scores that are not finite. Use dtype='float32'.")
         remaining = iter(values)

@@ -38,7 +38,7 @@ class BERTScore(Metric):
 
     def embed(self, pairs: Pairs) -> dict[Tokens, Tensor]:
         """A unit vector for each token, from one layer of the model."""
-        return self.embedder.embed(pairs.candidates, pairs.references, self.settings.batch_size)
+        return self.embedder.embed(pairs.candidates, pairs.references, self.settings.most_rows)
 
     def weigh(self, vectors: dict[Tokens, Tensor]) -> Texts:
         """A weight for each token: equal, or by IDF. Those of one text sum to 1."""

@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from bertscore.model.batching import Batcher, in_input_order
+from bertscore.model.batching import Batcher, coarse, in_input_order
 from bertscore.model.devices import send
 
 _BLOCK_CELLS = 2**23  # similarities held at once, so that memory grows in line with length
@@ -100,7 +100,8 @@ def _pad(texts: Sequence[Embedded], batch: list[int]) -> _Padded:
     if len(chosen) == 1:
         return _Padded(chosen[0].vectors[:, None], send(chosen[0].weights[None], device))
     lengths = np.array([len(text.weights) for text in chosen])[:, None]
-    positions = np.arange(lengths.max())
+    longest = int(lengths.max())
+    positions = np.arange(longest if device.type == "cpu" else coarse(longest))
     places = lengths.cumsum(0) - lengths + np.minimum(positions, lengths - 1)
     weights = np.concatenate([text.weights for text in chosen])[places] * (positions < lengths)
     vectors = torch.cat([text.vectors for text in chosen], 1)

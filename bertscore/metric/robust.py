@@ -93,7 +93,7 @@ class Robust(BERTScore):
         body = self.embedder.tokenizer.body
         asked = [(body(reference.ids), body(candidate.ids)) for candidate, reference in pairs]
         asked += [(hypothesis, premise) for premise, hypothesis in asked]
-        return entailment.margins(self.embedder, asked, self.settings.batch_size).view(2, -1)
+        return entailment.margins(self.embedder, asked, self.settings.most_rows).view(2, -1)
 
     @property
     def hash(self) -> str:

@@ -1,78 +1,95 @@
-"""Which number format to multiply in, and linear layers that use it."""
+"""Which number format to multiply in, and a model's linear layers as products in that format."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from functools import partial
+from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
-Linear = Callable[[Tensor], Tensor]
+from bertscore.model import families, onednn
+from bertscore.model.devices import release_pages
+from bertscore.model.int8 import Int8Product
+from bertscore.model.onednn import FloatProduct
 
-_TYPICAL_ROWS = 1024  # tells oneDNN which layout to pack the weights in
+Product = FloatProduct | Int8Product
 
 
-def choose_dtype(name: str, device: torch.device, fits_float16: bool) -> torch.dtype:
-    """`fits_float16` is false for a family whose activations may overflow it, such as T5."""
+def choose_dtype(name: str, device: torch.device, config: Any, for_likelihood: bool = False) -> str:
     if name != "fast":
-        dtype: torch.dtype = getattr(torch, name)
-        return dtype
+        return name
     if device.type == "cpu":
-        return torch.bfloat16 if cpu_has_bfloat16() else torch.float32
+        if families.keeps_accuracy_in_int8(config) and not for_likelihood and onednn.has_int8():
+            return "int8"
+        return "bfloat16" if onednn.has_bfloat16() else "float32"
     generation = torch.cuda.get_device_capability(device)[0] if device.type == "cuda" else 0
     if generation >= 8:
-        return torch.bfloat16
+        return "bfloat16"
     has_float16 = generation == 7 or device.type == "mps"
-    return torch.float16 if has_float16 and fits_float16 else torch.float32
+    return "float16" if has_float16 and config.model_type in families.FIT_FLOAT16 else "float32"
 
 
-def cpu_has_bfloat16() -> bool:
-    """AVX-512 bfloat16, which every CPU with AMX also has. Emulated, it is slower than float32."""
-    return bool(
-        torch.backends.mkldnn.is_available()
-        and torch.cpu._is_avx512_bf16_supported()
-        and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    )
+class Weights:
+    """What a forward pass multiplies by. It takes the place of the model's own linear weights.
 
+    Those are given up as it is filled, so the checkpoint keeps it for pickling and for moving.
+    """
 
-def linear(layer: nn.Linear, dtype: torch.dtype) -> Linear:
-    """`layer` as a function from `dtype` to `dtype`. The layer itself is left alone."""
-    if dtype == torch.float32:
-        weight, bias = layer.weight, layer.bias
-        return lambda x: F.linear(x, weight, bias)
-    low_weight = layer.weight.to(dtype)
-    low_bias = low_weight.new_zeros(len(low_weight)) if layer.bias is None else layer.bias.to(dtype)
-    if low_weight.device.type != "cpu":
-        return lambda x: F.linear(x, low_weight, low_bias)
-    if dtype == torch.bfloat16 and cpu_has_bfloat16():
-        with suppress(RuntimeError, AttributeError):  # the operators are private to torch
-            return prepacked(low_weight, low_bias)
-        return lambda x: F.linear(x, low_weight, low_bias)
-    # The same rounding as the hardware's, which also sums in float32, at float32's speed.
-    rounded_weight, rounded_bias = low_weight.float(), low_bias.float()
-    return lambda x: F.linear(x.float(), rounded_weight, rounded_bias).to(dtype)
+    def __init__(self, dtype: str, may_release: bool, is_mapped: bool) -> None:
+        self.dtype, self._may_release, self._is_mapped = dtype, may_release, is_mapped
+        self._parts: dict[str, Any] = {}
 
+    @property
+    def activations(self) -> torch.dtype:
+        return torch.float32 if self.dtype == "int8" else getattr(torch, self.dtype)
 
-def reduce_products(model: nn.Module, dtype: torch.dtype) -> None:
-    """Make a model's linear layers multiply in `dtype`, while all else stays in float32."""
+    def move(self, device: torch.device) -> None:
+        for name, part in self._parts.items():
+            self._parts[name] = part.to(device)
 
-    def in_float32(multiply: Linear) -> Linear:
-        return lambda x: multiply(x.to(dtype).contiguous()).float()
+    def table(self, name: str, make: Callable[[], Tensor]) -> Tensor:
+        """Values that never change. Ask for them before the products that they are made from."""
+        if name not in self._parts:
+            self._parts[name] = make().contiguous()
+        table: Tensor = self._parts[name]
+        return table
 
-    for module in model.modules():
-        if type(module) is nn.Linear:
-            module.forward = in_float32(linear(module, dtype))  # type: ignore[assignment]
-
-
-def prepacked(weight: Tensor, bias: Tensor) -> Linear:
-    """A oneDNN product whose weights are laid out once, not at every call."""
-    packed = torch.ops.mkldnn._reorder_linear_weight(weight, _TYPICAL_ROWS)
-
-    def multiply(x: Tensor) -> Tensor:
-        product: Tensor = torch.ops.mkldnn._linear_pointwise(x, packed, bias, "none", [], "")
+    def product(self, name: str, *layers: nn.Linear, bias: Tensor | None = None) -> Product:
+        """One product for all the `layers`, with their outputs side by side."""
+        if name not in self._parts:
+            weights = [layer.weight.data for layer in layers]
+            if bias is None:
+                own = zip(layers, weights, strict=True)
+                bias = torch.cat(
+                    [w.new_zeros(len(w)) if one.bias is None else one.bias for one, w in own]
+                )
+            take = partial(self._take, weights)
+            if self.dtype == "int8":
+                self._parts[name] = Int8Product(take, bias)
+            else:
+                self._parts[name] = FloatProduct(
+                    take().to(self.activations), bias.to(self.activations)
+                )
+            for layer in layers if self._may_release else ():
+                _hollow(layer)
+        product: Product = self._parts[name]
         return product
 
-    probe = weight[:2].contiguous()
-    if not torch.allclose(multiply(probe), F.linear(probe, weight, bias), rtol=0.02, atol=0.02):
-        raise RuntimeError("oneDNN's packed product differs from the plain one")
-    return multiply
+    def needing_calibration(self) -> list[Int8Product]:
+        return [p for p in self._parts.values() if isinstance(p, Int8Product) and p.is_waiting]
+
+    def _take(self, weights: list[Tensor]) -> Tensor:
+        joined = torch.cat(weights)
+        for weight in weights if self._may_release and self._is_mapped else ():
+            release_pages(weight)
+        return joined
+
+
+def _hollow(layer: nn.Linear) -> None:
+    """Keep only its shape. Whatever uses it by mistake gets NaN, and so an error."""
+    layer.weight = nn.Parameter(layer.weight.new_full((), torch.nan).expand_as(layer.weight), False)
+    layer.forward = partial(_nothing, layer.out_features)  # type: ignore[method-assign]
+
+
+def _nothing(width: int, x: Tensor) -> Tensor:
+    return x.new_full((*x.shape[:-1], width), torch.nan)

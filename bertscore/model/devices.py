@@ -1,6 +1,7 @@
 """Choose the device, send arrays to it, and look after its memory."""
 
 import ctypes
+import mmap
 import sys
 from typing import Any
 
@@ -34,6 +35,17 @@ def send(array: NDArray[Any], device: torch.device) -> torch.Tensor:
     return tensor.to(device)
 
 
+def move_module(module: torch.nn.Module, device: torch.device) -> None:
+    """As `module.to`, but a weight that is one value, repeated, stays so small."""
+
+    def moved(tensor: torch.Tensor) -> torch.Tensor:
+        if tensor.ndim == 2 and not any(tensor.stride()):
+            return tensor[:1, :1].to(device).expand_as(tensor)
+        return tensor.to(device)
+
+    module._apply(moved)
+
+
 def is_out_of_memory(error: RuntimeError) -> bool:
     """Only the CUDA allocator has an error class for it. The others have their messages."""
     signs = (
@@ -54,3 +66,14 @@ def release_free_memory() -> None:
     """
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
+
+
+def release_pages(tensor: torch.Tensor) -> None:
+    """Drop a tensor that maps a file from this process's memory. It must not be read afterwards.
+
+    Freeing it would not do that, since the model's other tensors keep the whole file mapped.
+    """
+    if sys.platform == "linux" and tensor.is_cpu and tensor.is_contiguous():
+        start = tensor.data_ptr() + -tensor.data_ptr() % mmap.PAGESIZE
+        size = max(tensor.data_ptr() + tensor.nbytes - start, 0) // mmap.PAGESIZE * mmap.PAGESIZE
+        ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(size), mmap.MADV_DONTNEED)

@@ -1,14 +1,18 @@
 """A loaded model that turns tokens into unit vectors, and remembers the recent ones."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from bertscore.errors import InputError
 from bertscore.model import loading
+from bertscore.model.arithmetic import choose_dtype
 from bertscore.model.cache import VectorCache
 from bertscore.model.devices import find_device, send
 from bertscore.model.encoder import Encoder
@@ -44,7 +48,16 @@ class Embedder:
 
     def on(self, device: str | None) -> "Embedder":
         """Move the model. This embedder must not be used afterwards."""
-        return Embedder(replace(self.settings, device=device), self.checkpoint)
+        settings, config = replace(self.settings, device=device), self.checkpoint.model.config
+        head = self.checkpoint.head
+        best = choose_dtype(settings.dtype, find_device(device), config, head == "masked-lm")
+        can_reload = self.checkpoint.commit or os.path.isdir(settings.name)
+        if best != self.encoder.dtype_name and can_reload:  # "fast" starts from float32 weights
+            with suppress(InputError):
+                again = loading.load(replace(settings, revision=self.checkpoint.commit), head)
+                if again.revision == self.checkpoint.revision:
+                    return Embedder(settings, replace(again, tokenizer=self.checkpoint.tokenizer))
+        return Embedder(settings, self.checkpoint)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Embedder, (self.settings, self.checkpoint)

@@ -8,48 +8,55 @@ import torch
 from torch import Tensor
 
 from bertscore import progress
-from bertscore.model import families, packed
-from bertscore.model.arithmetic import choose_dtype
-from bertscore.model.batching import Batcher, in_input_order, pad
-from bertscore.model.devices import send
+from bertscore.model import attention, families, packed
+from bertscore.model.arithmetic import Weights, choose_dtype
+from bertscore.model.batching import Batcher, coarse, in_input_order, pad
+from bertscore.model.devices import move_module, release_free_memory, send
 from bertscore.model.guard import neutral_torch
+from bertscore.model.int8 import CALIBRATION
 from bertscore.model.loading import Checkpoint
 from bertscore.model.stock import StockForward
 from bertscore.model.tokens import Ids
 
 T = TypeVar("T")
 
-# Tokens in a batch. A CPU multiplies at full rate from about a thousand rows on, and larger
+# Tokens in a batch. A CPU multiplies at full rate from a few hundred rows on, and larger
 # activations only fall out of its caches.
-_CPU_BUDGET, _ACCELERATOR_BUDGET = 1536, 32_768
+_CPU_BUDGET, _ACCELERATOR_BUDGET = 768, 32_768
 # On a CPU, padding costs as much as real tokens do; elsewhere, more batches cost more.
 _CPU_FILL, _ACCELERATOR_FILL = 0.8, 0.5
 
 
 class Encoder:
     def __init__(self, checkpoint: Checkpoint, device: torch.device, dtype: str) -> None:
-        network = families.encoder_of(checkpoint.model.to(device))
-        self.is_packed = packed.supports(network)
-        self.device = device
-        self.dtype = choose_dtype(dtype, device, fits_float16=self.is_packed)
-        self.width = int(network.config.hidden_size)
-        self._depth = checkpoint.depth
-        self._pad_id = checkpoint.tokenizer.pad_token_id or 0
-        self._forward = (packed.PackedForward if self.is_packed else StockForward)(
-            network, self.dtype
-        )
+        """A checkpoint that has been used before keeps the number format that it was given."""
+        is_known = families.is_known(network := families.encoder_of(checkpoint.model))
+        if checkpoint.weights is None:
+            checkpoint.revision  # noqa: B018 (a digest needs the weights while they are there)
+            dtype = choose_dtype(dtype, device, network.config, checkpoint.head == "masked-lm")
+            checkpoint.weights = Weights(dtype, is_known, is_mapped=checkpoint.commit is not None)
+        checkpoint.weights.move(device)
+        move_module(checkpoint.model, device)
+        self.device, self.dtype_name = device, checkpoint.weights.dtype
+        self.is_packed, self.width = packed.supports(network), int(network.config.hidden_size)
+        self._depth, self._pad_id = checkpoint.depth, checkpoint.tokenizer.pad_token_id or 0
+        self._longest = families.max_length(network, None)
+        kind = packed.PackedForward if self.is_packed else StockForward
+        self._forward = kind(network, checkpoint.weights)
         on_cpu = device.type == "cpu"
-        if self.is_packed:
-            fill = 0.0
-        elif families.is_known(network):
-            fill = _CPU_FILL if on_cpu else _ACCELERATOR_FILL
-        else:
-            fill = 1.0  # it may read its padding, as ConvBERT's convolutions do
-        self._batcher = Batcher(_CPU_BUDGET if on_cpu else _ACCELERATOR_BUDGET, fill)
-
-    @property
-    def dtype_name(self) -> str:
-        return str(self.dtype).removeprefix("torch.")
+        self._is_coarse = is_known and attention.pads_attention(device)
+        fill = _ACCELERATOR_FILL if not on_cpu else 0.0 if self.is_packed else _CPU_FILL
+        # An unknown family may read its padding, as ConvBERT's convolutions do.
+        self._batcher = Batcher(
+            _CPU_BUDGET if on_cpu else _ACCELERATOR_BUDGET, fill if is_known else 1.0
+        )
+        if checkpoint.weights.needing_calibration():
+            texts = checkpoint.tokenizer(CALIBRATION)["input_ids"]
+            sample = [np.array(ids[: min(self._longest, 48)], dtype=np.int64) for ids in texts]
+            self._run(sample, [families.depth(network.config)])
+            for unused in checkpoint.weights.needing_calibration():
+                unused.calibrate(None)
+        release_free_memory()
 
     def vectors(
         self, sequences: Sequence[Ids], layers: Sequence[int], batch_size: int, unit: bool = True
@@ -93,8 +100,12 @@ class Encoder:
     def _run(
         self, sequences: Sequence[Ids], layers: Sequence[int], select: Tensor | None = None
     ) -> Tensor:
-        ids, mask = pad(sequences, self._pad_id)
+        lengths = [len(sequence) for sequence in sequences]
+        rows, width = len(lengths), max(lengths)
+        if self._is_coarse:
+            rows = coarse(rows) if self.is_packed and rows > 8 else rows
+            width = max(width, min(coarse(width), self._longest))
+        ids, mask = pad(sequences, self._pad_id, rows, width)
         # Indices from the host: a mask applied on the device would make the host wait for it.
         real = send(np.flatnonzero(mask), self.device)
-        lengths = [len(sequence) for sequence in sequences]
         return self._forward(send(ids, self.device), real, lengths, layers, select)

@@ -1,8 +1,9 @@
-"""What differs between model architectures: depth, final norm, padding and length."""
+"""What differs between model architectures: layout, depth, final norm, precision and length."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
-from torch import nn
+import torch
+from torch import Tensor, nn
 
 from bertscore.errors import ModelError
 
@@ -16,6 +17,31 @@ FINAL_NORMS: dict[str, str | None] = {
     "modernbert": "final_norm",
 }
 
+
+class Layout(NamedTuple):
+    """Where a layer of the packed pass keeps its parts."""
+
+    qkv: tuple[str, ...]
+    products: tuple[str, str, str] = "attention.output.dense", "intermediate.dense", "output.dense"
+    norms: tuple[str, str] = "attention.output.LayerNorm", "output.LayerNorm"
+
+
+_BERT = Layout(tuple(f"attention.self.{part}" for part in ("query", "key", "value")))
+LAYOUTS = {
+    **dict.fromkeys(["bert", "camembert", "electra", "roberta", "xlm-roberta"], _BERT),
+    "distilbert": Layout(
+        ("attention.q_lin", "attention.k_lin", "attention.v_lin"),
+        ("attention.out_lin", "ffn.lin1", "ffn.lin2"),
+        ("sa_layer_norm", "output_layer_norm"),
+    ),
+    "deberta": Layout(("attention.self.in_proj",)),
+    "deberta-v2": Layout(tuple(f"{path}_proj" for path in _BERT.qkv)),
+}
+FIT_FLOAT16 = LAYOUTS.keys() - {"deberta", "deberta-v2"}  # others, such as T5, may overflow it
+# Those whose real checkpoints keep the error bounds in benchmarks/precision.py.
+_ACCURATE_IN_INT8 = ("bert", "roberta", "xlm-roberta", "distilbert")
+_NARROWEST_IN_INT8 = 768
+
 # Where neither the tokenizer nor the config has a limit (XLNet), attention's memory sets one.
 FALLBACK_LENGTH = 4096
 _NO_LIMIT = 1_000_000  # tokenizers say "none" with a huge number
@@ -28,6 +54,47 @@ def is_known(model: Any) -> bool:
 
 def is_known_config(config: Any) -> bool:
     return config.model_type in FINAL_NORMS and type(config).__module__.startswith("transformers.")
+
+
+def has_plain_layers(config: Any) -> bool:
+    """Whether a family with a layout computes what the packed pass does."""
+    if config.model_type.startswith("deberta"):
+        width = config.hidden_size // config.num_attention_heads
+        is_usual = (
+            config.relative_attention
+            and sorted(config.pos_att_type or ()) == ["c2p", "p2c"]
+            and getattr(config, "attention_head_size", width) == width
+            and not getattr(config, "talking_head", False)
+        )
+    else:
+        is_usual = getattr(config, "position_embedding_type", "absolute") == "absolute"
+    return bool(
+        is_usual
+        and getattr(config, "hidden_act", getattr(config, "activation", None)) == "gelu"
+        and not getattr(config, "is_decoder", False)
+        and not getattr(config, "pruned_heads", None)
+    )
+
+
+def keeps_accuracy_in_int8(config: Any) -> bool:
+    return config.model_type in _ACCURATE_IN_INT8 and config.hidden_size >= _NARROWEST_IN_INT8
+
+
+def distance_projections(layer: Any) -> tuple[nn.Module, nn.Module]:
+    """What turns DeBERTa's embedding of a distance into a key, and into a query."""
+    own = layer.attention.self
+    if hasattr(own, "in_proj"):
+        return own.pos_proj, own.pos_q_proj
+    if own.share_att_key:
+        return own.key_proj, own.query_proj
+    return own.pos_key_proj, own.pos_query_proj
+
+
+def fused_bias(layer: Any) -> Tensor:
+    """DeBERTa v1 keeps the biases of its queries and values apart from their one product."""
+    own = layer.attention.self
+    biases = own.q_bias, torch.zeros_like(own.q_bias), own.v_bias
+    return torch.stack([bias.view(own.num_attention_heads, -1) for bias in biases], 1).flatten()
 
 
 def depth(config: Any) -> int:

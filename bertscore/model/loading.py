@@ -14,6 +14,7 @@ import transformers
 from bertscore.digests import digest
 from bertscore.errors import InputError, InputTypeError, ModelError, brief
 from bertscore.model import families, hub
+from bertscore.model.arithmetic import Weights
 from bertscore.model.guard import neutral_loading
 from bertscore.options.settings import Settings
 
@@ -41,6 +42,7 @@ class Checkpoint:
     takes_leading_space: bool
     commit: str | None
     head: Head | None
+    weights: Weights | None = None  # once an encoder has taken them out of the model
 
     @cached_property
     def revision(self) -> str:

@@ -5,25 +5,33 @@ import inspect
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
 from bertscore.errors import ModelError
 from bertscore.model import families
-from bertscore.model.arithmetic import reduce_products
+from bertscore.model.arithmetic import Product, Weights
+
+
+def _in_float32(product: Product, x: Tensor) -> Tensor:
+    return product(x).float()
 
 
 class StockForward:
-    def __init__(self, encoder: Any, dtype: torch.dtype) -> None:
+    def __init__(self, encoder: Any, weights: Weights) -> None:
+        linear = {path: one for path, one in encoder.named_modules() if type(one) is nn.Linear}
+        is_as_given = weights.dtype == "float32" and not families.is_known(encoder)
+        products = {} if is_as_given else {p: weights.product(p, one) for p, one in linear.items()}
         # New modules around the same weights: our changes, and the hooks that transformers adds
         # on first use, must not reach the checkpoint, which has to stay fit to pickle.
         tensors = [*encoder.parameters(), *encoder.buffers()]
         self._encoder = encoder = copy.deepcopy(encoder, {id(t): t for t in tensors})
-        if dtype != torch.float32:
-            reduce_products(encoder, dtype)
+        for path, product in products.items():
+            encoder.get_submodule(path).forward = partial(_in_float32, product)
         self._depth = families.depth(encoder.config)
         self._is_known = families.is_known(encoder)
         self._stack = families.layer_stack(encoder, self._depth)

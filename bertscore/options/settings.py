@@ -4,6 +4,7 @@ Each field also carries its explanation and its flag, so `help()` and `--help` c
 """
 
 import inspect
+import sys
 import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -76,14 +77,15 @@ class Settings:
     use_fast_tokenizer: bool = _option(False, flag,
         "Tokenize as bert-score's fast tokenizers do, with no space before a RoBERTa text. This "
         "changes the scores, and not the speed.", loads=True)
-    dtype: str = _choice("float32 bfloat16 float16 fast",
+    dtype: str = _choice("float32 bfloat16 float16 int8 fast",
         "The number format of the model's products. The default is 'float32'; 'fast' picks the "
         "quickest accurate one for this machine.", loads=True)
     device: str | None = _option(None, values.device,
         "Where to run, such as cpu, cuda:1 or mps. The default is the best device found.",
         loads=True)
     batch_size: int = _option(BATCH_SIZE, _positive,
-        "The most texts in one pass through the model.", short="-b", type=int)
+        "The most texts in one pass through the model. By default, a token budget decides.",
+        short="-b", type=int)
     cache_mb: float = _option(CACHE_MB, amount,
         "Megabytes of vectors to keep for texts that come again. 0 keeps none.",
         loads=True, type=float)
@@ -133,6 +135,11 @@ class Settings:
         if self.lang is None:
             raise InputError("No model was chosen. Give lang (such as 'en') or model_type.")
         return catalog.default_model(self.lang)
+
+    @property
+    def most_rows(self) -> int:
+        """In one batch. Unless the user chose a `batch_size`, the budget of tokens is the limit."""
+        return sys.maxsize if self.batch_size == BATCH_SIZE else self.batch_size
 
     def completed(self) -> "Settings":
         """With the default model and layer filled in. Only `all_layers` can do without a layer."""
