@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 Rows = list[dict[str, Any]]
+HERE = Path(__file__).parent
 _BLOCK = 160
 
 

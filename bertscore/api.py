@@ -47,6 +47,7 @@ def score(
     preset: str | None = None,
     max_length: int | None = None,
     lowercase: bool = False,
+    store: StrPath | None = None,
     token: str | bool | None = None,
     cache_dir: StrPath | None = None,
 ) -> Any:
@@ -80,6 +81,9 @@ def plot_example(
     fname: StrPath = "",
     *,
     ax: "Axes | None" = None,
+    level: str = "token",
+    vmin: float | None = None,
+    vmax: float | None = None,
     **options: Any,
 ) -> "Figure":
     """Show the heatmap of token similarities for one pair, and return its figure.
@@ -89,11 +93,14 @@ def plot_example(
         reference: Its reference. Of several, the one with the highest F1 is shown.
         fname: Save the picture here, as PNG, SVG or PDF.
         ax: Draw on these matplotlib axes.
+        level: Draw a cell for each pair of tokens ("token") or of words ("word").
+        vmin: The similarity that gets the palest colour. By default it suits the pair.
+        vmax: The similarity that gets the darkest colour.
         options: Any other options of `BERTScorer`.
     """
     given = dict(locals())
     row = inputs.row(given.pop("candidate"), given.pop("reference"), 0)
-    drawing = {name: given.pop(name) for name in ("fname", "ax")}
+    drawing = {name: given.pop(name) for name in ("fname", "ax", "level", "vmin", "vmax")}
     return _scorer(**given.pop("options"), **given).plot_example(*row, **drawing)
 
 

@@ -1,10 +1,11 @@
 """`code_score`: CodeBERTScore in one call."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from torch import Tensor
 
+from bertscore.corpus.result import as_frame, as_small_table
 from bertscore.errors import InputError
 from bertscore.metric.code import InContext, default_model
 from bertscore.metric.variants import plan
@@ -15,6 +16,9 @@ from bertscore.options.settings import Settings, documents_options
 from bertscore.options.values import StrPath, flag
 from bertscore.scorer import BERTScorer
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 
 class CodeScores(NamedTuple):
     """The precision, recall and f1 of `Scores`, and f3, which weighs recall nine times as much."""
@@ -23,6 +27,13 @@ class CodeScores(NamedTuple):
     recall: Tensor
     f1: Tensor
     f3: Tensor
+
+    def to_frame(self) -> "DataFrame":
+        """A column for each measure, and a row for each candidate."""
+        return as_frame(self)
+
+    def _repr_html_(self) -> str:
+        return as_small_table(self)
 
 
 @documents_options

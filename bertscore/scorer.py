@@ -90,6 +90,7 @@ class BERTScorer:
         preset: str | None = None,
         max_length: int | None = None,
         lowercase: bool = False,
+        store: StrPath | None = None,
         token: str | bool | None = None,
         cache_dir: StrPath | None = None,
     ) -> None:
@@ -132,7 +133,12 @@ class BERTScorer:
         return (result.scores, result.hash) if return_hash else result.scores
 
     def evaluate(
-        self, pairs: Iterable[Any], *, verbose: bool = False, place: Place = ROW
+        self,
+        pairs: Iterable[Any],
+        *,
+        verbose: bool = False,
+        place: Place = ROW,
+        quiet: bool = False,
     ) -> Result:
         """The entry point to build on. Its `Result` has the measures, notes, hash and signature.
 
@@ -142,10 +148,11 @@ class BERTScorer:
             pairs: `(candidate, references)` for each row.
             verbose: Show a progress bar.
             place: Names a row in warnings and errors, given its number.
+            quiet: Do not warn about the notes, since the caller will.
         """
         rows = list(inputs.each_pair(pairs))
         metric = self.for_references(inputs.all_references(rows)).metric
-        return scoring.score_rows(metric, rows, verbose, place)
+        return scoring.score_rows(metric, rows, verbose, place, quiet)
 
     def evaluate_chunks(
         self, pairs: Iterable[Any], *, verbose: bool = False, place: Place = ROW, total: int = 0
@@ -191,13 +198,18 @@ class BERTScorer:
         fname: StrPath = "",
         *,
         ax: "Axes | None" = None,
+        level: str = "token",
+        vmin: float | None = None,
+        vmax: float | None = None,
     ) -> "Figure":
         """Show the heatmap of the similarities between a `candidate` and its `reference`.
 
-        `fname` saves the picture, and `ax` takes matplotlib axes to draw on.
+        `fname` saves the picture, and `ax` takes matplotlib axes to draw on. `level`, `vmin`
+        and `vmax` are as in `Alignment.plot`.
         """
         row = inputs.row(candidate, reference, 0)
-        return self.for_references(row.references).align(*row).plot(fname, ax=ax, show=True)
+        alignment = self.for_references(row.references).align(*row)
+        return alignment.plot(fname, ax=ax, level=level, vmin=vmin, vmax=vmax, show=True)
 
     def compute_idf(self, sents: References) -> None:
         """Compute IDF weights from `sents`, which are usually all the references."""
@@ -293,10 +305,10 @@ class BERTScorer:
         return self.model_type, self.metric.embedder.tokenizer.vocabulary_digest
 
 
-def checked_scorer(scorer: object, all_layers: bool = False) -> BERTScorer:
-    """The `scorer` argument of a feature that needs one layer's scores, or every layer's."""
+def checked_scorer(scorer: object, all_layers: bool | None = False) -> BERTScorer:
+    """The `scorer` argument of a feature that needs one layer, every layer, or (None) either."""
     if not isinstance(scorer, BERTScorer):
         raise InputTypeError(f"scorer is {brief(scorer)}. Pass a BERTScorer(lang=...).")
-    if scorer.all_layers != all_layers:
+    if all_layers not in (scorer.all_layers, None):
         raise InputError(f"This needs a scorer with all_layers={all_layers}.")
     return scorer

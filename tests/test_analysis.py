@@ -16,7 +16,9 @@ from scipy import stats
 
 import bertscore
 from bertscore import BERTScoreWarning
+from bertscore.analysis.coefficients import Coefficients
 from bertscore.analysis.statistics import Resampling, holm
+from bertscore.analysis.threshold import find_threshold
 
 MANY = [f"{text} {number}" for number in range(10) for text in CANDS]
 MANY_REFS = REFS * 10
@@ -39,25 +41,32 @@ def test_summarize_gives_one_pair_no_interval_and_refuses_none():
 
 def test_intervals_cover_the_true_mean_about_95_times_in_100():
     samples = np.random.default_rng(0).beta(18, 2, size=(600, 40))  # skewed, as scores are
-    found = [Resampling(resamples=500, seed=i).estimate(sample) for i, sample in enumerate(samples)]
+    found = [
+        Resampling(resamples=500, seed=i).estimates(sample[None])[0]
+        for i, sample in enumerate(samples)
+    ]
     assert 0.925 < np.mean([one.low <= 0.9 <= one.high for one in found]) < 0.975
 
 
 def test_equal_systems_are_called_different_about_5_times_in_100():
     a, b = np.random.default_rng(0).beta(18, 2, size=(2, 400, 20))
-    p_values = [Resampling(seed=i).p_value(differences) for i, differences in enumerate(a - b)]
+    p_values = [
+        Resampling(seed=i).p_values(differences[None])[0] for i, differences in enumerate(a - b)
+    ]
     assert 0.025 < np.mean(np.array(p_values) <= 0.05) < 0.075
 
 
 def test_a_small_test_is_exact_and_holm_steps_down():
-    assert Resampling().p_value(np.array([0.1, 0.2, 0.3, 0.0])) == pytest.approx(2 / 8)
+    assert Resampling().p_values(np.array([[0.1, 0.2, 0.3, 0.0]])) == pytest.approx([2 / 8])
     assert holm([0.04, 0.01, 0.03, 0.9]).tolist() == pytest.approx([0.09, 0.04, 0.09, 0.9])
 
 
 def test_compare_finds_the_better_system_and_calls_a_copy_equal(scorer):
     frame = bertscore.compare({"a": MANY, "copy": MANY, "perfect": MANY_REFS}, MANY_REFS, scorer)
     f1 = scorer.score(MANY, MANY_REFS).f1.mean().item()
-    assert list(frame) == "precision recall f1 f1_low f1_high delta p_value".split()
+    columns = "precision recall f1 f1_low f1_high delta p_value delta_low delta_high"
+    assert list(frame) == [*columns.split(), "wins", "ties", "losses"]
+    assert frame[["wins", "ties", "losses"]].values.tolist()[1:] == [[0, 30, 0], [30, 0, 0]]
     assert frame["f1"].tolist() == pytest.approx([f1, f1, 1])
     assert frame["delta"].tolist() == pytest.approx([0, 0, 1 - f1], abs=1e-6)
     assert frame["p_value"].tolist() == pytest.approx([math.nan, 1, 2e-4], nan_ok=True)
@@ -74,8 +83,10 @@ def test_compare_derives_idf_from_the_references_once():
 def test_compare_names_the_system_at_fault(scorer):
     with pytest.raises(ValueError, match="System 'b': There are 2 candidates but 3"):
         bertscore.compare({"a": CANDS, "b": CANDS[:2]}, REFS, scorer)
-    with pytest.warns(BERTScoreWarning, match="row 2 of 'b'"):
-        bertscore.compare({"a": CANDS, "b": ["a", "b", ""]}, REFS, scorer)
+    with pytest.warns(
+        BERTScoreWarning, match="System 'b': 1 of 3 .*row 2 of 'b'.* 1.0000 to 0.6667"
+    ):
+        bertscore.compare({"a": CANDS, "b": [*REFS[:2], ""]}, REFS, scorer)
 
 
 def test_every_format_has_the_signature_and_keeps_names_as_text(scorer, tmp_path):
@@ -193,3 +204,92 @@ def test_select_picks_the_consensus(scorer):
     assert bertscore.select(texts, scorer) == np.argmax(utility)
     assert bertscore.select([CANDS[0], REFS[1], REFS[1]], scorer) == 1
     assert bertscore.select(["", "", "rain"], scorer) == 2
+
+
+@pytest.mark.parametrize("count", [3, 40, 700])
+@pytest.mark.parametrize("levels", [2, 5, 10**6])
+def test_the_coefficients_of_a_resample_are_scipys(count, levels):
+    generator = np.random.default_rng(count)
+    y = np.r_[0, 1, generator.integers(levels, size=count - 2)] * 1.0
+    x = (y / levels + generator.normal(size=count)).round(1)
+    drawn = np.r_[0, 1, generator.integers(count, size=count - 2)]
+    for rows in (np.arange(count), drawn):
+        found = Coefficients(x, y, levels == 2)(np.bincount(rows, minlength=count)[None] * 1.0)[
+            :, 0
+        ]
+        a, b = x[rows], y[rows]
+        assert found[:2] == pytest.approx([stats.pearsonr(a, b)[0], stats.spearmanr(a, b)[0]])
+        if count <= 200 or rows is not drawn:  # for the rest, see the next test
+            assert found[2] == pytest.approx(stats.kendalltau(a, b)[0])
+        if levels == 2:
+            wins = stats.mannwhitneyu(a[b == 1], a[b == 0]).statistic
+            assert found[3] == pytest.approx(wins / b.sum() / (1 - b).sum())
+
+
+def test_the_first_order_interval_of_tau_is_that_of_the_full_bootstrap():
+    x, noise = np.random.default_rng(0).normal(size=(2, 300))
+    y = (x + noise).round()
+    draws = np.random.default_rng(0).integers(300, size=(1000, 300))
+    expected = np.quantile([stats.kendalltau(x[d], y[d])[0] for d in draws], [0.025, 0.975])
+    assert bertscore.correlate(x, y).kendall[1:] == pytest.approx(expected, abs=0.003)
+
+
+def test_yes_and_no_labels_give_an_auc_and_a_cut_off():
+    """For two unit normals 2 apart, the best cut is 1, with 84.1% right and an AUC of .921."""
+    labels = np.arange(6000) % 2
+    scores = 2 * labels + np.random.default_rng(0).normal(size=6000)
+    found = bertscore.correlate(scores, ["No", "yes"] * 3000, resamples=200)
+    assert found.auc.low < 0.921 < found.auc.high < found.auc.low + 0.02
+    assert found.threshold.value == pytest.approx(1, abs=0.2)
+    assert found.threshold[1:] == pytest.approx((0.841, 0.159, 0.159), abs=0.04)
+    assert found == bertscore.correlate(scores, labels == 1, resamples=200)
+    assert bertscore.correlate(scores, labels + 1, resamples=100).auc is None
+
+
+def test_the_cut_off_is_judged_on_rows_that_did_not_choose_it():
+    """On noise, the best cut-off of 30 rows is right on about 62% of those same rows."""
+    noise = np.random.default_rng(0).random((200, 30))
+    found = [find_threshold(scores, np.arange(30.0) % 2, 0).accuracy for scores in noise]
+    assert np.mean(found) == pytest.approx(0.5, abs=0.03)
+
+
+def test_the_correlate_command_prints_the_cut_off(command):
+    Path("r.csv").write_text("s,human\n" + "".join(f"0.{i},{i > 4}\n" for i in range(10)))
+    assert "The best cut-off is 0.45." in command("correlate", "r.csv", "--scores", "s")[1]
+    found = json.loads(command("correlate", "r.csv", "--scores", "s", "--json")[1])
+    assert (found["auc"], found["threshold"]["value"]) == (1, 0.45)
+
+
+def test_results_show_as_small_tables(scorer):
+    scores = scorer.score(MANY, MANY_REFS)
+    summary, frame = bertscore.summarize(scores), scores.to_frame()
+    assert frame["recall"].tolist() == scores.recall.tolist()
+    assert scorer.matrix(CANDS, REFS[:2]).to_frame().index[-1] == (2, 1)
+    assert summary.to_frame().loc["f1", "low"] == summary.f1.low
+    agreement = bertscore.correlate(scores, scores.recall, by=[0, 1] * 15, system=[*"abc"] * 10)
+    assert agreement.to_frame().loc[("system", "1"), "count"] == 3
+    assert all(2 < one._repr_html_().count("<tr") < 15 for one in (scores, summary, agreement))
+
+
+@quiet
+def test_summarize_takes_one_tensor_or_a_scored_table(scorer):
+    scores = scorer.score(CANDS, REFS)
+    whole = bertscore.summarize(scores)
+    assert bertscore.summarize(scores.f1) == pytest.approx(whole.f1)
+    table = pd.DataFrame({"candidate": CANDS, "reference": REFS, "f1": 0.0})
+    assert bertscore.summarize(scored := bertscore.score_table(table, scorer)) == whole
+    assert bertscore.summarize(pd.DataFrame(scored.to_dict())) == whole
+
+
+def test_a_baseline_comes_from_any_scorer(baseline, tmp_path):
+    rescaled = tiny(rescale_with_baseline=True, baseline_path=baseline)
+    one = bertscore.build_baseline(MANY, rescaled, tmp_path / "one.csv")
+    every = bertscore.build_baseline(MANY, tiny(all_layers=True))
+    pd.testing.assert_frame_equal(one, every.loc[[2]], atol=1e-6, check_index_type=False)
+    again = tiny(rescale_with_baseline=True, baseline_path=tmp_path / "one.csv")
+    assert again.baseline_vals.tolist() == pytest.approx(one.loc[2].tolist())
+
+
+def test_a_missing_baseline_names_the_languages_that_have_one():
+    with pytest.raises(ValueError, match=r"'ja'\. It has one for cs, de, .*\bzh\b"):
+        bertscore.BERTScorer(lang="ja", rescale_with_baseline=True)

@@ -12,7 +12,7 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 import bertscore
 from bertscore.corpus import chunks
 from bertscore.metric import matching
-from bertscore.model import arithmetic, devices, loading
+from bertscore.model import devices, loading
 from bertscore.model.cache import VectorCache
 from bertscore.model.encoder import Encoder
 

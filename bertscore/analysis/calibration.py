@@ -1,6 +1,7 @@
 """Fit a new model in: its best layer, and its rescaling baseline."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -82,7 +83,7 @@ def build_baseline(
 
     Args:
         texts: Unrelated texts of the language and length that you will score.
-        scorer: A `BERTScorer` with `all_layers=True`, and no rescaling.
+        scorer: A `BERTScorer`. The baseline has its layer, or with `all_layers=True` every layer.
         path: Save the result here, for use as `baseline_path`.
         pairs: The most pairs to draw.
         seed: The seed of the draw.
@@ -91,16 +92,15 @@ def build_baseline(
     pool = sample_texts(inputs.each_text(texts, "texts"), pairs, seed)
     if path is not None:
         check_target(path)
-    scorer = checked_scorer(scorer, all_layers=True).for_references(pool)
-    if scorer.rescale_with_baseline:
-        raise InputError("A baseline is made of raw scores. Use a scorer without rescaling.")
+    metric = checked_scorer(scorer, all_layers=None).metric
+    scorer = BERTScorer.of(replace(metric, baseline=None)).for_references(pool)
     # Each text meets the next one, in a ring: every text is encoded once and used twice.
     rows = [Row(text, (other,)) for text, other in zip(pool, pool[1:] + pool[:1], strict=True)]
     chunks = scorer.evaluate_chunks(
         rows, verbose=verbose, total=len(rows), place="sampled pair {}".format
     )
     totals = torch.stack([torch.stack(chunk.scores).double().sum(-1) for chunk in chunks]).sum(0)
-    result = _by_layer((totals / len(rows)).numpy())
+    result = _by_layer((totals / len(rows)).view(3, -1).numpy(), metric.embedder.layers)
     if result.to_numpy().max() > 1 - 1e-6:
         raise InputError("The texts all look alike to this model. Use a more varied corpus.")
     result.attrs.update(pairs=len(rows), signature=scorer.signature)
@@ -109,5 +109,5 @@ def build_baseline(
     return result
 
 
-def _by_layer(values: Any) -> pd.DataFrame:
-    return pd.DataFrame(values.T, columns=["precision", "recall", "f1"]).rename_axis("layer")
+def _by_layer(values: Any, layers: list[int] | None = None) -> pd.DataFrame:
+    return pd.DataFrame(values.T, layers, ["precision", "recall", "f1"]).rename_axis("layer")

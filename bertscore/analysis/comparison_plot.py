@@ -1,11 +1,13 @@
-"""A comparison as a picture: each system's F1, with its interval."""
+"""A comparison as a picture: each system's mean, with its interval."""
 
 import os
+import textwrap
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from bertscore.analysis.columns import Comparison
 from bertscore.explain import figures
 from bertscore.explain.fonts import families_for
 from bertscore.explain.units import visible
@@ -18,23 +20,35 @@ def plot_comparison(
 
     `fname` saves the picture, and `ax` takes matplotlib axes to draw on.
     """
-    about, ranked = frame.attrs, frame.sort_values("f1")
-    figure, axes = figures.axes_for(ax, (7.5, min(1.5 + 0.35 * len(frame), 20.0)))
-    places = range(len(ranked))
-    axes.hlines(places, ranked["f1_low"], ranked["f1_high"], color="#0072b2", linewidth=2)
-    axes.plot(ranked["f1"], places, "o", color="#0072b2")
-    if about["baseline"] in frame.index:
-        axes.axvline(frame.loc[about["baseline"], "f1"], color="grey", linestyle="--", linewidth=1)
-    labels = [
-        visible(str(name))[:40]
-        + (" (baseline)" if name == about["baseline"] else f" (p = {p:.2g})")
-        for name, p in ranked["p_value"].items()
-    ]
+    table = Comparison(frame)
+    measure = table.measure
+    table.checked([measure, "interval"])
+    # Where every pair was tested, a system's first row is the one against the baseline.
+    records = {record["system"]: record for record in reversed(table.records)}
+    ranked = sorted(records.values(), key=lambda record: record[measure])
+    figure, axes = figures.axes_for(ax, (7.5, min(1.5 + 0.35 * len(ranked), 20.0)))
+    places, labels = range(len(ranked)), []
+    means, lows, highs = ([r[measure + end] for r in ranked] for end in ("", "_low", "_high"))
+    axes.hlines(places, lows, highs, color="#0072b2", linewidth=2)
+    axes.plot(means, places, "o", color="#0072b2")
+    for record in ranked:
+        remark = ""
+        if table.is_baseline(record):
+            axes.axvline(record[measure], color="grey", linestyle="--", linewidth=1)
+            remark = " (baseline)"
+        elif "p_value" in record:
+            remark = f" (p = {table.cell(record, 'p_value', 4)})".replace("= <", "<")
+        name = visible(str(record["system"]))
+        labels.append((name if len(name) <= 40 else f"{name[:19]}\u2026{name[-20:]}") + remark)
     literal: dict[str, Any] = {"parse_math": False, "usetex": False}
     axes.set_yticks(places, labels, family=families_for(labels), **literal)
     axes.set_ylim(-0.6, len(ranked) - 0.4)
-    axes.set_xlabel(f"BERTScore F1, with {100 * about['confidence']:g}% interval", **literal)
-    axes.set_title(about["hash"][-90:], fontsize=7, **literal)
+    name = "F1" if measure == "f1" else measure
+    name = f"BERTScore {name}" if table.about.get("is_bertscore", True) else "Score"
+    axes.set_xlabel(f"{name}, with {100 * table.confidence:g}% interval", **literal)
+    # Flush right, so that it can reach over the labels and not over the figure's edge.
+    title = textwrap.fill(table.about.get("hash", ""), 80)
+    axes.set_title(title, fontsize=7, x=1, ha="right", **literal)
     if fname:
         figures.save(figure, fname)
     return figure

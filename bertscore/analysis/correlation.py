@@ -3,14 +3,17 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
-from scipy import stats
 
 from bertscore import progress
+from bertscore.analysis.coefficients import Coefficients
 from bertscore.analysis.statistics import Floats, Resampling
+from bertscore.analysis.threshold import Threshold, find_threshold
 from bertscore.errors import InputError, warn
 from bertscore.files.numbers import read_numbers
 from bertscore.options import inputs
@@ -29,6 +32,7 @@ class Agreement:
     """The coefficients `pearson`, `spearman` and `kendall`, over `count` segments.
 
     With `groups`, each is the mean over them. `system` has the same for the systems' means.
+    Yes/no labels add `auc`, the chance that a yes outscores a no, and the best `threshold`.
     """
 
     pearson: Coefficient
@@ -37,6 +41,30 @@ class Agreement:
     count: int
     groups: dict[str, "Agreement"] = field(default_factory=dict)
     system: "Agreement | None" = None
+    auc: Coefficient | None = None
+    threshold: Threshold | None = None
+
+    def coefficients(self) -> dict[str, Coefficient]:
+        """By name."""
+        return {name: one for name, one in vars(self).items() if isinstance(one, Coefficient)}
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for all the segments, for each group, and then the same for the systems."""
+        records = {}
+        for level, whole in {"segment": self, "system": self.system}.items():
+            for group, part in [("(all)", whole), *whole.groups.items()] if whole else ():
+                records[level, group] = record = dict[str, float](count=part.count)
+                for name, one in part.coefficients().items():
+                    record |= {name: one.value, f"{name}_low": one.low, f"{name}_high": one.high}
+                if part.threshold:
+                    record |= zip(
+                        ["threshold", *Threshold._fields[1:]], part.threshold, strict=True
+                    )
+        index = pd.MultiIndex.from_tuples(records, names=["level", "group"])
+        return pd.DataFrame(list(records.values()), index)
+
+    def _repr_html_(self) -> str:
+        return str(self.to_frame().to_html(max_rows=12, float_format="{:.3f}".format, na_rep=""))
 
 
 def correlate(
@@ -51,6 +79,8 @@ def correlate(
     verbose: bool = False,
 ) -> Agreement:
     """Pearson's r, Spearman's rho and Kendall's tau-b between `scores` and `human` ratings.
+
+    Labels of 0 and 1, or yes and no, also give the AUC and the best cut-off.
 
     `by` gives each segment a group, such as its language pair. `system` gives each its system,
     and adds the agreement between the systems' mean scores and mean ratings. `verbose` shows a
@@ -70,7 +100,10 @@ def correlate(
     groups, systems = (None if labels is None else labels[rated] for labels in (groups, systems))
     members = group_members(groups, len(x))
     samples = {name: (x[rows], y[rows]) for name, rows in members.items()}
-    agreement = _over_groups(samples, "segments", resampling, verbose)
+    is_yes_or_no = set(np.unique(y)) == {0, 1}
+    agreement = _over_groups(samples, "segments", resampling, verbose, is_yes_or_no)
+    if is_yes_or_no:
+        agreement = replace(agreement, threshold=find_threshold(x, y, seed))
     if systems is not None:
         for name, rows in members.items():
             parts = [rows[part] for part in group_members(systems[rows], len(rows)).values()]
@@ -126,45 +159,34 @@ def usable(
 
 
 def _over_groups(
-    samples: dict[Any, tuple[Floats, Floats]], unit: str, resampling: Resampling, verbose: bool
+    samples: dict[Any, tuple[Floats, Floats]],
+    unit: str,
+    resampling: Resampling,
+    verbose: bool,
+    is_yes_or_no: bool = False,
 ) -> Agreement:
     generator, found, groups = resampling.generator(), [], {}
     kept = usable(samples, unit)
     with progress.bar(verbose, len(kept), "group") as step, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # a resample can be constant; it is then left out
         for name, (x, y) in kept.items():
-            resampled = stats.bootstrap(
-                (x, y),
-                _coefficients,
-                paired=True,
-                vectorized=True,
-                n_resamples=resampling.resamples,
-                batch=max(1, 2**20 // len(x)),
-                method="percentile",
-                rng=generator,
-            ).bootstrap_distribution
-            found.append((_coefficients(x, y), resampled))
-            if name is not None:
-                groups[name] = _agreement(*found[-1], len(x), resampling.confidence)
             with step(1):
-                pass
-        values, resampled = (np.nanmean(part, 0) for part in zip(*found, strict=True))
-    count = sum(len(x) for x, _ in kept.values())
-    return replace(_agreement(values, resampled, count, resampling.confidence), groups=groups)
+                counts = chain([np.ones((1, len(x)))], resampling.draws(len(x), generator))
+                found.append(np.hstack(list(map(Coefficients(x, y, is_yes_or_no), counts))))
+            if name is not None:
+                threshold = find_threshold(x, y, resampling.seed) if is_yes_or_no else None
+                own = _agreement(found[-1], len(x), resampling.confidence)
+                groups[name] = replace(own, threshold=threshold)
+        count = sum(len(x) for x, _ in kept.values())
+        whole = _agreement(np.nanmean(found, 0), count, resampling.confidence)
+    return replace(whole, groups=groups)
 
 
-def _coefficients(x: Floats, y: Floats, axis: int = -1) -> Floats:
-    ranks = stats.rankdata(x, axis=axis), stats.rankdata(y, axis=axis)
-    rows = zip(np.atleast_2d(x), np.atleast_2d(y), strict=True)
-    kendall = [stats.kendalltau(a, b, method="asymptotic").statistic for a, b in rows]
-    pearson, spearman = (stats.pearsonr(*pair, axis=axis).statistic for pair in [(x, y), ranks])
-    return np.stack([pearson, spearman, np.reshape(kendall, np.shape(pearson))])
-
-
-def _agreement(values: Floats, resampled: Floats, count: int, confidence: float) -> Agreement:
-    lows, highs = np.nanquantile(resampled, [(1 - confidence) / 2, (1 + confidence) / 2], axis=1)
-    pearson, spearman, kendall = map(Coefficient, values.tolist(), lows.tolist(), highs.tolist())
-    return Agreement(pearson, spearman, kendall, count)
+def _agreement(values: Floats, count: int, confidence: float) -> Agreement:
+    """`values` are (coefficients, samples): first the sample itself, then its resamples."""
+    ends = np.nanquantile(values[:, 1:], [(1 - confidence) / 2, (1 + confidence) / 2], axis=1)
+    pearson, spearman, kendall, *auc = map(Coefficient, values[:, 0].tolist(), *ends.tolist())
+    return Agreement(pearson, spearman, kendall, count, auc=auc[0] if auc else None)
 
 
 def _plain(values: Any, name: str) -> list[Any]:

@@ -31,11 +31,10 @@ def score_table(
     rows = cells.rows(candidate, reference)
     result = checked_scorer(scorer).evaluate(rows, verbose=verbose, place=cells.place)
     scored = frame.copy()
-    for name, values in zip(
-        free_names(cells.header, SCORED, overwrite), as_columns(result), strict=True
-    ):
+    names = free_names(cells.header, SCORED, overwrite)
+    for name, values in zip(names, as_columns(result), strict=True):
         scored[name] = values
-    scored.attrs.update(result.names())
+    scored.attrs.update(result.names(), prefix=names[0].removesuffix(SCORED[0]))
     return scored
 
 

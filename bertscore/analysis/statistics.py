@@ -1,7 +1,7 @@
 """Seeded bootstrap intervals and paired tests."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, NamedTuple
@@ -15,8 +15,8 @@ from bertscore.options.values import whole_number
 
 Floats = NDArray[np.float64]
 
-_BATCH_CELLS = 2**21  # resampled values held at once
-_TRIALS = 9_999
+_BATCH_CELLS = 2**17  # resampled values held at once
+TRIALS = 9_999
 
 
 class Estimate(NamedTuple):
@@ -44,45 +44,53 @@ class Resampling:
     def generator(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)
 
-    def estimate(self, values: Floats) -> Estimate:
-        count, mean = len(values), float(values.mean())
+    def draws(self, count: int, generator: np.random.Generator) -> Iterator[Floats]:
+        """Batches (resamples, count) of how often each row is drawn."""
+        for size in _batches(self.resamples, count):
+            drawn = generator.integers(0, count, (size, count))
+            drawn += count * np.arange(size)[:, None]
+            yield np.bincount(drawn.ravel(), minlength=drawn.size).reshape(size, -1).astype(float)
+
+    def estimates(self, series: Floats) -> list[Estimate]:
+        """The mean of each of the `series`, which are (series, rows) and are resampled together."""
+        count, means = series.shape[1], series.mean(1)
         if count < 2:
-            return Estimate(mean, math.nan, math.nan)
+            return [Estimate(mean, math.nan, math.nan) for mean in means.tolist()]
         # Plain percentiles are too narrow for a small sample; these widen as Student's t does.
         reach = math.sqrt(count / (count - 1)) * stats.t.ppf((1 + self.confidence) / 2, count - 1)
-        interval = stats.bootstrap(
-            (values,),
-            np.mean,
-            n_resamples=self.resamples,
-            batch=max(1, _BATCH_CELLS // count),
-            confidence_level=min(2 * stats.norm.cdf(reach) - 1, 1 - 1e-12),
-            method="percentile",
-            rng=self.generator(),
-        ).confidence_interval
-        return Estimate(mean, float(interval.low), float(interval.high))
+        centred, tail = (series - means[:, None]).T, stats.norm.sf(reach)
+        moves = np.concatenate([drawn @ centred for drawn in self.draws(count, self.generator())])
+        lows, highs = means + np.quantile(moves / count, [tail, 1 - tail], axis=0)
+        return list(map(Estimate, means.tolist(), lows.tolist(), highs.tolist()))
 
-    def p_value(self, differences: Floats) -> float:
-        """Two-sided paired randomization test. Ties count, so equal systems give exactly 1."""
-        differences = differences[differences != 0]  # swapping an equal pair changes nothing
-        if len(differences) < 2:
-            return 1.0
-
-        def size(values: Any, axis: int) -> Any:
-            return np.abs(values.sum(axis))
-
-        test = stats.permutation_test(
-            (differences,),
-            size,
-            permutation_type="samples",
-            alternative="greater",
-            n_resamples=_TRIALS,
-            batch=max(1, _BATCH_CELLS // len(differences)),
-            rng=self.generator(),
-        )
-        return float(test.pvalue)
+    def p_values(self, differences: Floats) -> Floats:
+        """A two-sided paired randomization test of each series. Equal systems give exactly 1."""
+        count, generator = differences.shape[1], self.generator()
+        as_large = np.ones(len(differences))  # the observed arrangement counts too
+        for size in _batches(TRIALS, count):
+            bits = generator.integers(0, 256, (size, count // 8 + 1), dtype=np.uint8)
+            as_large += _count_as_large(np.unpackbits(bits, axis=1, count=count), differences)
+        found = as_large / (TRIALS + 1)
+        for index, series in enumerate(differences):
+            if (few := np.count_nonzero(series)) <= math.log2(TRIALS):  # so try all arrangements
+                swaps = np.arange(2**few)[:, None] >> np.arange(few) & 1
+                found[index] = _count_as_large(swaps, series[series != 0][None])[0] / 2**few
+        return found
 
 
-def holm(p_values: Sequence[float]) -> Floats:
+def _count_as_large(swaps: NDArray[Any], differences: Floats) -> NDArray[np.int64]:
+    total, rounding = differences.sum(1), 1e-12 * np.abs(differences).sum(1)
+    swapped = total - 2 * (swaps.astype(float) @ differences.T)
+    counts: NDArray[np.int64] = (np.abs(swapped) >= np.abs(total) - rounding).sum(0)
+    return counts
+
+
+def _batches(total: int, count: int) -> Iterator[int]:
+    size = max(1, _BATCH_CELLS // count)
+    return (min(size, total - start) for start in range(0, total, size))
+
+
+def holm(p_values: Sequence[float] | Floats) -> Floats:
     """Holm's step-down correction, which bounds the chance of any false finding."""
     values = np.array(p_values, dtype=np.float64)
     order = values.argsort()

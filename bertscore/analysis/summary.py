@@ -1,13 +1,11 @@
 """The overall score of a system."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-import torch
+import pandas as pd
 
+from bertscore.analysis.given import read_scores
 from bertscore.analysis.statistics import Estimate, Resampling
-from bertscore.errors import InputError, brief
 
 
 class Summary(NamedTuple):
@@ -17,24 +15,22 @@ class Summary(NamedTuple):
     recall: Estimate
     f1: Estimate
 
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each measure."""
+        return pd.DataFrame(list(self), pd.Index(self._fields, name="measure"))
+
+    def _repr_html_(self) -> str:
+        return str(self.to_frame().to_html(float_format="{:.4f}".format))
+
 
 def summarize(
-    scores: Sequence[Any], *, confidence: float = 0.95, resamples: int = 2000, seed: int = 0
-) -> Summary:
-    """The mean precision, recall and F1 of `scores`, each with a bootstrap interval.
+    scores: Any, *, confidence: float = 0.95, resamples: int = 2000, seed: int = 0
+) -> Any:
+    """The mean precision, recall and F1, each with a bootstrap interval, as a `Summary`.
 
-    The interval has the level `confidence`, and comes from `resamples` draws with this `seed`.
+    `scores` come from `score` or `score_table`. One tensor or list of numbers, of any metric,
+    gives one `mean`, `low` and `high`. The interval has the level `confidence`, and comes from
+    `resamples` draws with this `seed`.
     """
-    resampling = Resampling(confidence, resamples, seed)
-    try:
-        values = np.stack(
-            [torch.as_tensor(measure).double().cpu().numpy() for measure in scores[:3]]
-        )
-    except (TypeError, ValueError, RuntimeError, KeyError):
-        values = np.zeros(0)
-    if values.ndim != 2 or len(values) != 3 or not values.size or not np.isfinite(values).all():
-        raise InputError(
-            f"Cannot summarize {brief(scores)}. Pass what `score` returns for one layer and at "
-            "least one pair: precision, recall and F1, each a finite number per pair."
-        )
-    return Summary(*map(resampling.estimate, values))
+    found = Resampling(confidence, resamples, seed).estimates(read_scores(scores, "scores").values)
+    return Summary(*found) if len(found) == 3 else found[0]

@@ -6,21 +6,18 @@ example: bertscore correlate rated.jsonl --lang en --human rating --by lang_pair
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
-from bertscore.analysis.reports import aligned, interval, to_json
-from bertscore.cli import options, ratings, reading
+from bertscore.analysis.layout import interval, laid_out, to_json
+from bertscore.cli import gates, options, ratings, reading
 from bertscore.options.values import whole_number
 
 if TYPE_CHECKING:
     from bertscore.analysis.correlation import Agreement
 
-_MEASURES = ["precision", "recall", "f1"]
-_COEFFICIENTS = ("pearson", "spearman", "kendall")
-
 
 def configure(parser: ArgumentParser) -> None:
     ratings.add_flags(parser)
     parser.add_argument("--system", metavar="COL", help="also correlate the means of its systems")
-    parser.add_argument("--measure", choices=_MEASURES, default="f1", help="default: f1")
+    gates.add_measure(parser, "to correlate")
     parser.add_argument(
         "--scores", metavar="COL", help="use this column's scores, and load no model"
     )
@@ -49,23 +46,31 @@ def run(arguments: Namespace) -> None:
         print(to_json(names | _as_dict(found)))
         return
     lines = _lines(found, "segments") + (_lines(found.system, "systems") if found.system else [])
-    print(aligned([["", "n", "Pearson [95%]", "Spearman [95%]", "Kendall [95%]"], *lines]))
+    titles = ["Pearson", "Spearman", "Kendall", "AUC"][: len(found.coefficients())]
+    print(laid_out([["Over", "n", *(f"{title} [95%]" for title in titles)], *lines]))
+    if best := found.threshold:
+        print(
+            f"\nThe best cut-off is {best.value:.6g}. In cross-validation, it is right on "
+            f"{best.accuracy:.1%} of the rows, passes {best.false_positive_rate:.1%} of the no "
+            f"rows, and fails {best.false_negative_rate:.1%} of the yes rows."
+        )
     print(f"\n{names.get('signature', '')}".rstrip())
 
 
 def _as_dict(found: "Agreement") -> dict[str, Any]:
-    coefficients = {name: getattr(found, name) for name in _COEFFICIENTS}
+    coefficients = found.coefficients()
     return {
         "count": found.count,
         **{name: one.value for name, one in coefficients.items()},
         "intervals": {name: [one.low, one.high] for name, one in coefficients.items()},
         "groups": {name: _as_dict(group) for name, group in found.groups.items()},
+        **({"threshold": found.threshold._asdict()} if found.threshold else {}),
         **({"system": _as_dict(found.system)} if found.system else {}),
     }
 
 
 def _lines(found: "Agreement", title: str) -> list[list[str]]:
-    coefficients = (getattr(found, name) for name in _COEFFICIENTS)
+    coefficients = found.coefficients().values()
     cells = [f"{one.value:.4f} {interval(one.low, one.high)}" for one in coefficients]
-    groups = [line for name, group in found.groups.items() for line in _lines(group, f"  {name}")]
+    groups = [line for name, group in found.groups.items() for line in _lines(group, f"- {name}")]
     return [[title + (", mean of groups" if groups else ""), str(found.count), *cells], *groups]

@@ -11,6 +11,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from bertscore.cli.gates import GateFailed
 from bertscore.errors import InputError, MissingExtraError
 from bertscore.version import __version__
 
@@ -18,6 +19,8 @@ COMMANDS = {
     "show": "why one pair got its score: in the terminal, as a heatmap or as a page",
     "compare": "several systems, with intervals and significance",
     "table": "score the rows of a CSV, TSV, JSON Lines, Parquet or xlsx file",
+    "answers": "whether each answer to a question is right",
+    "support": "whether a source supports each sentence of a text",
     "correlate": "agreement with human ratings",
     "tune": "the best layer of a new model",
     "baseline": "a rescaling baseline for a new model, language or domain",
@@ -43,6 +46,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.showwarning = _show_warning
             _run(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()
+    except GateFailed as reason:
+        print(f"bertscore: failed: {' '.join(str(reason).splitlines())}", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:

@@ -2,7 +2,7 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
@@ -26,13 +26,16 @@ def add_flag(parser: Any, name: str, short: str = "", **how: Any) -> None:
 
 
 def add_scorer_flags(
-    parser: ArgumentParser, without: Collection[str] = (), only: Collection[str] = _OPTIONS
+    parser: ArgumentParser,
+    without: Collection[str] = (),
+    only: Collection[str] = _OPTIONS,
+    about: Mapping[str, str] | None = None,
 ) -> None:
     """A flag for each of the settings. One that is left unset keeps the API's default."""
     group = parser.add_argument_group("model and scoring")
     for name, option in _OPTIONS.items():
         if name in only and name not in without:
-            how = {"name": name, "help": option["about"], **option["cli"]}
+            how = {"name": name, "help": (about or {}).get(name, option["about"]), **option["cli"]}
             add_flag(group, dest=name, default=None, **how)
     parser.add_argument(
         "-v", "--verbose", action="store_true", help="Show progress, even in a log."

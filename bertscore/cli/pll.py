@@ -8,7 +8,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
-from bertscore.analysis.reports import to_json
+from bertscore.analysis.layout import to_json
 from bertscore.cli import options, reading
 from bertscore.errors import InputError
 from bertscore.files import nbest

@@ -11,15 +11,17 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from bertscore.corpus.result import Result
 
-_LABELS = {"precision": "P", "recall": "R", "f1": "F1", "f3": "F3"}
+LABELS = {"precision": "P", "recall": "R", "f1": "F1", "f3": "F3"}
+LABELS |= {"pass_rate": "Pass rate", "probability": "Probability"}
 
 
 def summary_line(configuration: str, means: dict[str, float]) -> str:
     """bert-score's form."""
-    return " ".join([configuration, *(f"{_LABELS[m]}: {value:.6f}" for m, value in means.items())])
+    return " ".join([configuration, *(f"{LABELS[m]}: {value:.6f}" for m, value in means.items())])
 
 
-def print_scores(results: Iterable["Result"], segments: bool, as_json: bool) -> None:
+def print_scores(results: Iterable["Result"], segments: bool, as_json: bool) -> dict[str, float]:
+    """Returns the means."""
     totals: Counter[str] = Counter()
     count = 0
     with tempfile.SpooledTemporaryFile(2**24, "w+", encoding="ascii") as spool:
@@ -47,3 +49,4 @@ def print_scores(results: Iterable["Result"], segments: bool, as_json: bool) -> 
         spool.seek(0)
         shutil.copyfileobj(spool, sys.stdout)
         sys.stdout.write(closing)
+    return means

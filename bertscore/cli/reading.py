@@ -85,7 +85,7 @@ class Side:
 def sides(
     arguments: Namespace, candidates: Sequence[str], references: Sequence[str] = ()
 ) -> list[Side]:
-    """A side for each path. The same path, such as a pipe, is opened once."""
+    """A side for each path, and for each --candidate. A path, such as a pipe, is opened once."""
     named = arguments.candidate if isinstance(arguments.candidate, list) else [arguments.candidate]
     roles = {
         "candidate": [*filter(None, named)],
@@ -94,8 +94,11 @@ def sides(
     wanted = [name for role, names in roles.items() for name in names or [role]]
     paths = dict.fromkeys([*candidates, *references])
     opened = {path: open_source(path, wanted, how(arguments)) for path in paths}
-    given = [("candidate", path) for path in candidates] + [("reference", p) for p in references]
-    return [Side(opened[path], roles[role], role, arguments) for role, path in given]
+    each = [[name] for name in roles["candidate"]] or [[]]
+    return [
+        *(Side(opened[path], one, "candidate", arguments) for path in candidates for one in each),
+        *(Side(opened[path], roles["reference"], "reference", arguments) for path in references),
+    ]
 
 
 class Parallel:

@@ -7,7 +7,7 @@ import os
 import re
 from argparse import ArgumentParser, Namespace
 
-from bertscore.cli import options, reading
+from bertscore.cli import gates, options, reading
 from bertscore.cli.printing import print_scores
 from bertscore.errors import InputError, brief
 from bertscore.files.table import Table
@@ -42,6 +42,8 @@ def configure(parser: ArgumentParser) -> None:
         parser, "seg_level", "-s", action="store_true", help="Print each pair's scores."
     )
     options.add_json(parser)
+    gates.add_fail_under(parser)
+    gates.add_measure(parser, "for --fail-under")
     reading.add_file_flags(parser)
     options.add_scorer_flags(parser)
 
@@ -60,7 +62,9 @@ def run(arguments: Namespace) -> None:
     chunks = scorer.evaluate_chunks(
         files.rows(), total=len(files), verbose=verbose, place=files.place
     )
-    print_scores(chunks, arguments.seg_level, arguments.json)
+    means = print_scores(chunks, arguments.seg_level, arguments.json)
+    measure = arguments.measure
+    gates.enforce(gates.shortfall(arguments, f"the mean {measure}", means[measure]))
 
 
 def _are_sentences(given: list[str]) -> bool:

@@ -28,7 +28,7 @@ class Output:
     def __init__(self, arguments: Namespace, found: Segments, columns: Sequence[str]) -> None:
         whole_number("worst", arguments.worst)
         self._arguments, self._found = arguments, found
-        self.labels = found.cells.labels(arguments.by)
+        found.cells.labels(arguments.by)
         if arguments.output:
             given = [arguments.input, arguments.cand, *(arguments.ref or ())]
             check_target(arguments.output, filter(None, given))

@@ -22,7 +22,9 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--level", choices=["token", "word"], help="default: words, but tokens in a heatmap"
     )
-    options.add_scorer_flags(parser)
+    parser.add_argument("--vmin", type=float, help="The similarity with a heatmap's palest colour.")
+    parser.add_argument("--vmax", type=float, help="The similarity with its darkest colour.")
+    options.add_scorer_flags(parser, without=["store"])
 
 
 def run(arguments: Namespace) -> None:
@@ -40,7 +42,10 @@ def run(arguments: Namespace) -> None:
     if not arguments.file:
         print(alignment.to_text(color=_wants_color(), **level))
         return
-    (alignment.to_html if is_page else alignment.plot)(arguments.file, **level)
+    if is_page:
+        alignment.to_html(arguments.file, **level)
+    else:
+        alignment.plot(arguments.file, vmin=arguments.vmin, vmax=arguments.vmax, **level)
     print(f"Saved {arguments.file}")
 
 

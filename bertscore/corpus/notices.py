@@ -1,7 +1,7 @@
 """Things that a user should know about their texts, gathered into one warning per kind."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import repeat
 
 from bertscore.errors import warn
@@ -57,11 +57,15 @@ class Tally:
     def __exit__(self, kind: type[BaseException] | None, *error: object) -> None:
         if kind not in (None, GeneratorExit):  # a caller that stops early has used some scores
             return
+        for message in self.messages():
+            warn(message)
+
+    def messages(self) -> Iterator[str]:
         for note in filter(self._counts.get, Note):
             count = self._counts[note]
             first = ", ".join(map(self._place, self._first[note]))
             more = ", ..." if count > _FIRST_ROWS else ""
-            warn(
+            yield (
                 f"{count} of {self._rows} rows {'has' if count == 1 else 'have'} "
                 f"{_MESSAGES[note].format(limit=self._limit)} ({first}{more})."
                 + (self._shift() if note is Note.BLANK else _REMEDIES.get(note, ""))

@@ -1,13 +1,33 @@
 """What scoring gives back."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 from bertscore.metric.base import Metric
-from bertscore.notes import Notes
+from bertscore.notes import Note, Notes
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def as_frame(scores: Any) -> "DataFrame":
+    """Where the measures have two axes, the index has two levels."""
+    import pandas as pd
+
+    shape = scores[0].shape
+    index = pd.MultiIndex.from_product(map(range, shape)) if len(shape) > 1 else None
+    columns = {name: v.double().flatten().cpu().numpy() for name, v in scores._asdict().items()}
+    return pd.DataFrame(columns, index)
+
+
+def as_small_table(scores: Any) -> str:
+    frame = as_frame(scores)
+    means = ", ".join(f"{name} {mean:.4f}" for name, mean in frame.mean().items())
+    table = frame.to_html(max_rows=10, float_format="{:.4f}".format)
+    return f"{table}<p>{len(frame):,} rows. Means: {means}.</p>"
 
 
 class Scores(NamedTuple):
@@ -19,6 +39,13 @@ class Scores(NamedTuple):
     precision: Tensor
     recall: Tensor
     f1: Tensor
+
+    def to_frame(self) -> "DataFrame":
+        """A column for each measure, and a row for each candidate."""
+        return as_frame(self)
+
+    def _repr_html_(self) -> str:
+        return as_small_table(self)
 
 
 @dataclass(frozen=True)
@@ -41,6 +68,20 @@ class Result:
         measures = {name: torch.cat([part.measures[name] for part in parts], -1) for name in names}
         return cls(measures, [notes for part in parts for notes in part.notes], parts[0].metric)
 
+    def to_records(self) -> list[Any]:
+        """For each row, its measures and the names of its notes, as the store keeps them."""
+        values = torch.stack(list(self.measures.values())).movedim(-1, 0).tolist()
+        names = [sorted(note.name for note in notes) for notes in self.notes]
+        return list(zip(values, names, strict=True))
+
+    @classmethod
+    def from_records(cls, metric: Metric, records: list[Any]) -> "Result":
+        """The inverse of `to_records`, for the `metric` that gave the `records`."""
+        values, names = zip(*records, strict=True)
+        columns = torch.tensor(values, dtype=torch.float32, device="cpu").movedim(0, -1)
+        notes = [frozenset(Note[name] for name in own) for own in names]
+        return cls(dict(zip(metric.measures, columns.contiguous(), strict=True)), notes, metric)
+
     @property
     def scores(self) -> Scores:
         return Scores(*(self.measures[name] for name in Scores._fields))
@@ -54,4 +95,5 @@ class Result:
         return self.metric.signature
 
     def names(self) -> dict[str, str]:
+        """The hash and the signature."""
         return {"hash": self.hash, "signature": self.signature}

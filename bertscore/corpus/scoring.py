@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
+from typing import Any
 
 from bertscore import progress
+from bertscore.corpus import recall
 from bertscore.corpus.chunks import blocks, chunks, map_ahead
 from bertscore.corpus.notices import Tally
 from bertscore.corpus.result import Result
@@ -18,27 +20,54 @@ from bertscore.notes import Note, Notes
 from bertscore.options.inputs import ROW, Place, Row
 
 
-def score_rows(metric: BERTScore, rows: Sequence[Row], verbose: bool, place: Place) -> Result:
+def score_rows(
+    metric: BERTScore, rows: Sequence[Row], verbose: bool, place: Place, quiet: bool = False
+) -> Result:
     if metric.settings.long_text == "error":
         for _ in tokenize_rows(metric, rows, place):  # fail before the work, not hours into it
             pass
-    parts = list(score_chunks(metric, rows, verbose, len(rows), place))
+    parts = list(score_chunks(metric, rows, verbose, len(rows), place, quiet))
     return Result.joined(parts or [score_chunk(metric, [])])
 
 
 def score_chunks(
-    metric: BERTScore, rows: Iterable[Row], verbose: bool, total: int | None, place: Place
+    metric: BERTScore,
+    rows: Iterable[Row],
+    verbose: bool,
+    total: int | None,
+    place: Place,
+    quiet: bool = False,
 ) -> Iterator[Result]:
-    limit, budget = metric.embedder.tokenizer.max_length, metric.embedder.chunk_tokens
+    results = _recalled if metric.settings.store else _computed
+    limit = metric.embedder.tokenizer.max_length
     with Tally(limit, place) as tally, progress.bar(verbose, total) as step:
-        for number, chunk in enumerate(chunks(tokenize_rows(metric, rows, place), budget)):
-            if number:
-                release_free_memory()
-            with step(len(chunk)):
-                result = score_chunk(metric, chunk)
-            f1 = result.measures["f1"]
-            tally.add(result.notes, (f1[metric.embedder.layer] if f1.ndim > 1 else f1).tolist())
+        for result in results(metric, rows, place, step):
+            if not quiet:
+                f1 = result.measures["f1"]
+                tally.add(result.notes, (f1[metric.embedder.layer] if f1.ndim > 1 else f1).tolist())
             yield result
+
+
+def _computed(
+    metric: BERTScore, rows: Iterable[Row], place: Place, step: progress.Step
+) -> Iterator[Result]:
+    tokenized = tokenize_rows(metric, rows, place)
+    for number, chunk in enumerate(chunks(tokenized, metric.embedder.chunk_tokens)):
+        if number:
+            release_free_memory()
+        with step(len(chunk)):
+            result = score_chunk(metric, chunk)
+        yield result
+
+
+def _recalled(
+    metric: BERTScore, rows: Iterable[Row], place: Place, step: progress.Step
+) -> Iterator[Result]:
+    def compute(rows: list[Row], place: Place, step: progress.Step) -> Iterator[list[Any]]:
+        return map(Result.to_records, _computed(metric, rows, place, step))
+
+    found = recall.records(rows, compute, metric.settings.store, metric.signature, place, step)
+    return (Result.from_records(metric, records) for records in found)
 
 
 def score_chunk(

@@ -57,7 +57,7 @@ class Alignment:
         """A row for each token, or with `level="word"` each word, of both texts."""
         import pandas as pd
 
-        view = self._view(level)
+        view = self.view(level)
         sides = {"candidate": view.candidate_units, "reference": view.reference_units}
         columns = "side position text start end special weight similarity match match_text".split()
         rows = [
@@ -75,30 +75,34 @@ class Alignment:
         ax: "Axes | None" = None,
         level: str = "token",
         show: bool = False,
+        vmin: float | None = None,
+        vmax: float | None = None,
     ) -> "Figure":
         """The heatmap, drawn on `ax` or a figure of its own. `fname` saves it: PNG, SVG or PDF.
 
-        `level` is "token" or "word". `show` also displays the figure.
+        `level` is "token" or "word". `show` also displays the figure. `vmin` and `vmax` fix the
+        ends of the colour scale, so that several heatmaps can be compared.
         """
         from bertscore.explain import figures
 
-        return figures.heatmap_figure(self._view(level), fname, ax, show)
+        return figures.heatmap_figure(self.view(level), fname, ax, show, vmin, vmax)
 
     def to_html(self, path: str | os.PathLike[str] | None = None, *, level: str = "word") -> str:
         """A self-contained page, tinted by word or token (`level`), also written to `path`."""
-        document = page.document(self._view(level), self.hash)
+        document = page.document("BERTScore alignment", page.fragment(self.view(level), self.hash))
         if path is not None:
             write_text(path, document)
         return document
 
     def to_text(self, *, color: bool = False, level: str = "word") -> str:
         """Both texts by word or token (`level`): in `color`, or with weak matches in brackets."""
-        return terminal.render(self._view(level), color)
+        return terminal.render(self.view(level), color)
 
     def _repr_html_(self) -> str:
-        return page.fragment(self._view("word"), self.hash)
+        return page.fragment(self.view("word"), self.hash)
 
-    def _view(self, level: str) -> View:
+    def view(self, level: str) -> View:
+        """The units of a `level`, and their similarities, for whatever draws them."""
         rows, columns, matrix = self.candidate_tokens, self.reference_tokens, self.similarity
         if choice("level", level, ("token", "word")) == "word":
             # Two words are as similar as their two most similar tokens.
@@ -108,6 +112,7 @@ class Alignment:
                 matrix = np.maximum.reduceat(matrix, starts, axis)
             rows, columns = self.candidate_words, self.reference_words
         scores = f"P {self.precision:.3f}   R {self.recall:.3f}   F1 {self.f1:.3f}"
+        scores = scores.replace("-0.000", "0.000")
         notes = ["rescaled"] if self.rescaled else []
         if self.reference_count > 1:
             notes.append(

@@ -28,6 +28,10 @@ class FreeFigure(Figure):
 
     _shown_in_cell: int | None = None
 
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with _saving():
+            super().savefig(*arguments, **options)
+
     def _ipython_display_(self) -> None:
         """Once per cell: `plot_example` shows its figure, which may be the cell's value too."""
         from IPython.display import display
@@ -37,8 +41,7 @@ class FreeFigure(Figure):
             self._shown_in_cell = None
             return
         picture = io.BytesIO()
-        with _missing_glyphs_named_once():
-            self.savefig(picture, format="png", dpi=_DPI)
+        self.savefig(picture, format="png", dpi=_DPI)
         cast(Any, display)({"image/png": picture.getvalue(), "text/plain": repr(self)}, raw=True)
 
 
@@ -51,14 +54,19 @@ def axes_for(ax: Axes | None, size: tuple[float, float]) -> tuple[Figure, Axes]:
 
 
 def heatmap_figure(
-    view: View, fname: str | os.PathLike[str], ax: Axes | None, show: bool
+    view: View,
+    fname: str | os.PathLike[str],
+    ax: Axes | None,
+    show: bool,
+    vmin: float | None,
+    vmax: float | None,
 ) -> Figure:
     figure, axes = axes_for(ax, heatmap.figure_size(view))
     if ax is None:  # about where the layout will put it, so that the labels are sized for that
         width, height = figure.get_size_inches()
         axes.set_position((1.3 / width, 1.3 / height, 1 - 2.3 / width, 1 - 1.9 / height))
         axes.set_in_layout(True)
-    heatmap.draw(view, axes)
+    heatmap.draw(view, axes, vmin, vmax)
     if fname:
         save(figure, fname)
     if show and isinstance(figure, FreeFigure) and ax is None:
@@ -77,7 +85,7 @@ def save(figure: Figure, fname: str | os.PathLike[str]) -> None:
     kind = check_format(fname)
     target = fname if Path(fname).suffix else f"{os.fspath(fname)}.png"
     output.check_target(target)
-    with _missing_glyphs_named_once():
+    with _saving():
         output.save(target, lambda draft: figure.savefig(draft, format=kind, dpi=_DPI))
 
 
@@ -100,8 +108,11 @@ def _notebook() -> Any:
 
 
 @contextmanager
-def _missing_glyphs_named_once() -> Iterator[None]:
-    """We have warned already, naming a font; matplotlib would warn again for every character."""
-    with warnings.catch_warnings():
+def _saving() -> Iterator[None]:
+    """With TrueType fonts, since publishers refuse Type 3, and without warnings about glyphs.
+
+    We have warned already, naming a font. matplotlib would warn again for every character.
+    """
+    with matplotlib.rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
         yield

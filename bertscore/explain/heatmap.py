@@ -1,7 +1,9 @@
 """Draw an alignment's similarity matrix on matplotlib axes."""
 
 import math
+import textwrap
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,8 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PatchCollection
 from matplotlib.patches import Rectangle
 
+from bertscore.errors import InputError, brief
 from bertscore.explain.fonts import families_for
-from bertscore.explain.units import Unit, View, visible
+from bertscore.explain.units import Matrix, Unit, View, visible
 
 _CELL_INCHES, _LONGEST_SIDE_INCHES = 0.48, 13.0
 _SMALLEST_FONT, _LONGEST_LABEL = 6.0, 18
@@ -36,9 +39,9 @@ def figure_size(view: View) -> tuple[float, float]:
     return max(width + 2.6, 5.0), max(height + 1.9, 3.0)
 
 
-def draw(view: View, ax: Axes) -> None:
+def draw(view: View, ax: Axes, vmin: float | None, vmax: float | None) -> None:
     rows, columns = shown(view)
-    ax.set_title("\n".join(filter(None, [view.scores, view.note])), fontsize=11)
+    ax.set_title("\n".join([view.scores, *textwrap.wrap(view.note, 36)]), fontsize=11)
     ax.set_xlabel("Reference")
     ax.set_ylabel("Candidate")
     ax.grid(False)
@@ -47,9 +50,7 @@ def draw(view: View, ax: Axes) -> None:
         ax.text(0.5, 0.5, "A blank text has nothing to match", ha="center", transform=ax.transAxes)
         return
     matrix = view.similarity[np.ix_(rows, columns)]
-    # Raw similarities fill a narrow band, and a few outliers would flatten the colours within it.
-    low = min(float(np.quantile(matrix, 0.05)), 0.95)
-    high = max(float(matrix.max()), low + 0.05)
+    low, high = _colour_range(matrix, vmin, vmax)
     # "none" puts every cell into an SVG or PDF. Past the picture's own pixels, that adds only size.
     sampling = "none" if max(matrix.shape) <= _MOST_CELLS_A_SIDE else "nearest"
     layout: dict[str, Any] = {"aspect": "auto", "origin": "upper", "interpolation": sampling}
@@ -72,7 +73,22 @@ def draw(view: View, ax: Axes) -> None:
     if cell_width >= _VALUE_POINTS and cell_height >= _VALUE_POINTS / 2:
         for (row, column), value in np.ndenumerate(matrix):
             ink = "white" if value > low + 0.6 * (high - low) else "black"
-            ax.text(column, row, f"{value:.2f}", ha="center", va="center", fontsize=8, color=ink)
+            label = f"{value:.2f}".replace("-0.00", "0.00")
+            ax.text(column, row, label, ha="center", va="center", fontsize=8, color=ink)
+
+
+def _colour_range(matrix: Matrix, vmin: float | None, vmax: float | None) -> tuple[float, float]:
+    """Raw similarities fill a narrow band, and a few outliers would flatten its colours."""
+    if not all(
+        end is None or (isinstance(end, Real) and math.isfinite(end)) for end in (vmin, vmax)
+    ):
+        raise InputError(f"vmin={brief(vmin)} and vmax={brief(vmax)} must be numbers, or None.")
+    usual = min(float(np.quantile(matrix, 0.05)), (1 if vmax is None else vmax) - 0.05)
+    low = usual if vmin is None else vmin
+    high = max(float(matrix.max()), low + 0.05) if vmax is None else vmax
+    if low >= high:
+        raise InputError(f"vmin={vmin} must be below vmax={vmax}.")
+    return low, high
 
 
 def _counts(unit: Unit) -> bool:

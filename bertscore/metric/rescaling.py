@@ -19,8 +19,10 @@ def find_baseline(settings: Settings) -> Baseline:
     elif lang is None:
         raise InputError("Rescaling needs lang (such as 'en') or baseline_path to find a baseline.")
     elif not (table := catalog.built_in_baseline(lang, name)):
+        own, every = catalog.baseline_languages(name), catalog.baseline_languages()
+        others = f"It has one for {own}" if own else f"Other models have one for {every}"
         raise InputError(
-            f"There is no baseline for {name!r} in the language {lang!r}. Build one with "
+            f"There is no baseline for {name!r} in the language {lang!r}. {others}. Build one with "
             "`bertscore baseline` and pass it as baseline_path, or turn rescaling off."
         )
     if not settings.all_layers and settings.num_layers is not None:

@@ -14,7 +14,7 @@ from bertscore.errors import InputError
 from bertscore.metric.bertscore import BERTScore, Texts
 from bertscore.metric.pairs import Pairs
 from bertscore.metric.weights import Weights
-from bertscore.model import entailment
+from bertscore.model.entailment import Judge
 from bertscore.model.tokens import Tokenizer, Tokens
 from bertscore.options import catalog
 from bertscore.options.settings import Settings
@@ -85,7 +85,7 @@ class Robust(BERTScore):
 
     def match(self, pairs: Pairs, texts: Texts) -> Tensor:
         with progress.part(0.75):
-            margins = self.checked(self.margins(pairs))
+            margins = self.margins(pairs)
         return self.recipe.discount(super().match(pairs, texts), margins[:, None])
 
     def margins(self, pairs: Pairs) -> Tensor:
@@ -93,7 +93,7 @@ class Robust(BERTScore):
         body = self.embedder.tokenizer.body
         asked = [(body(reference.ids), body(candidate.ids)) for candidate, reference in pairs]
         asked += [(hypothesis, premise) for premise, hypothesis in asked]
-        return entailment.margins(self.embedder, asked, self.settings.most_rows).view(2, -1)
+        return Judge(self.embedder.under(self.settings)).margins(asked).view(2, -1)
 
     @property
     def hash(self) -> str:

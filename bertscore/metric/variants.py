@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from bertscore.errors import warn
 from bertscore.files.baselines import Baseline
+from bertscore.files.store import Store
 from bertscore.metric import rescaling
 from bertscore.metric.bertscore import BERTScore
 from bertscore.metric.code import Code
@@ -50,5 +51,7 @@ def plan(settings: Settings, name: str | None = None) -> Plan:
         choice("preset", settings.preset, [key for key, v in VARIANTS.items() if v.is_preset])
     variant = VARIANTS[name or settings.preset or "plain"]
     settings = variant.complete(settings)
+    if settings.store:
+        Store(settings.store)
     baseline = rescaling.find_baseline(settings) if settings.rescale_with_baseline else None
     return Plan(variant, settings, baseline)

@@ -100,4 +100,6 @@ class Attention:
             q, k, v = qkv.float()  # DeBERTa's scores are too large for half precision
             scores = self._distances.scores(q, k, table)
             mask = scores if mask is None else scores.masked_fill_(~mask, -torch.inf)
-        return F.scaled_dot_product_attention(q, k, v, mask, scale=self._heads.scale).transpose(1, 2)
+        return F.scaled_dot_product_attention(q, k, v, mask, scale=self._heads.scale).transpose(
+            1, 2
+        )

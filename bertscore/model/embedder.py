@@ -31,8 +31,15 @@ class Embedder:
         with neutral_torch():
             self.encoder = Encoder(checkpoint, find_device(settings.device), settings.dtype)
         self.cache = VectorCache(settings.cache_mb)
-        self.layer = checkpoint.depth if settings.num_layers is None else settings.num_layers
-        self.layers = list(range(checkpoint.depth + 1)) if settings.all_layers else [self.layer]
+
+    @property
+    def layer(self) -> int:
+        chosen = self.settings.num_layers
+        return self.checkpoint.depth if chosen is None else chosen
+
+    @property
+    def layers(self) -> list[int]:
+        return list(range(self.checkpoint.depth + 1)) if self.settings.all_layers else [self.layer]
 
     @classmethod
     def load(cls, settings: Settings, head: loading.Head | None = None) -> "Embedder":
@@ -84,8 +91,8 @@ class Embedder:
         self, candidates: Sequence[Tokens], references: Sequence[Tokens], batch_size: int
     ) -> dict[Tokens, Tensor]:
         """Each text's vectors: (layers, scored tokens, width). Equal texts are encoded once."""
-        limit = self.tokenizer.max_length.to_bytes(4, "big")  # it sets the windows of a long text
-        keys = {tokens: limit + tokens.ids.tobytes() for tokens in [*candidates, *references]}
+        how = f"{self.layer} {self.tokenizer.max_length} ".encode()  # the limit sets the windows
+        keys = {tokens: how + tokens.ids.tobytes() for tokens in [*candidates, *references]}
         distinct = {key: tokens.ids for tokens, key in keys.items()}
         found = {key: hit for key in distinct if (hit := self.cache.get(key)) is not None}
         missing = {key: ids for key, ids in distinct.items() if key not in found}

@@ -1,6 +1,7 @@
 """Run sequences of token ids through a model, in batches of similar length."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -38,10 +39,14 @@ class Encoder:
         checkpoint.weights.move(device)
         move_module(checkpoint.model, device)
         self.device, self.dtype_name = device, checkpoint.weights.dtype
-        self.is_packed, self.width = packed.supports(network), int(network.config.hidden_size)
+        classifies = checkpoint.head == "classifier"
+        self._head = families.first_token_head(checkpoint.model) if classifies else None
+        whole = checkpoint.model if classifies and not self._head else None
+        self.is_packed = packed.supports(network) and not whole
+        self.width = int(network.config.hidden_size)
         self._depth, self._pad_id = checkpoint.depth, checkpoint.tokenizer.pad_token_id or 0
         self._longest = families.max_length(network, None)
-        kind = packed.PackedForward if self.is_packed else StockForward
+        kind = packed.PackedForward if self.is_packed else partial(StockForward, classifier=whole)
         self._forward = kind(network, checkpoint.weights)
         on_cpu = device.type == "cpu"
         self._is_coarse = is_known and attention.pads_attention(device)
@@ -88,6 +93,16 @@ class Encoder:
         """The last layer's state at one position of each sequence of one batch: (rows, width)."""
         starts = np.cumsum([0, *map(len, sequences[:-1])])
         return self._run(sequences, [self._depth], send(starts + positions, self.device))[0]
+
+    def logits(self, sequences: Sequence[Ids], segments: Sequence[Ids]) -> Tensor:
+        """The classifier's output for one batch: (rows, labels)."""
+        if self._head:
+            logits: Tensor = self._head(self.states_at(sequences, [0] * len(sequences))[:, None])
+            return logits
+        assert isinstance(self._forward, StockForward)
+        shape = len(sequences), max(map(len, sequences))
+        (ids, mask), (types, _) = pad(sequences, self._pad_id, *shape), pad(segments, 0, *shape)
+        return self._forward.classify(*(send(a, self.device) for a in (ids, mask * 1, types)))
 
     def _batches(
         self, work: Callable[[list[int]], T], lengths: Sequence[int], batch_size: int

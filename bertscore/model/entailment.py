@@ -1,42 +1,103 @@
 """Ask a natural-language-inference model whether one text follows from another."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from bertscore.errors import InputError, ModelError
 from bertscore.model.embedder import Embedder
 from bertscore.model.tokens import Ids
 
+# How checkpoints name the two labels, without case or punctuation. The first match counts.
+_YES = "entailment entailed entails supports supported".split()
+_NO = "contradiction contradicts refutes notentailment nonentailment unsupported".split()
 
-def margins(embedder: Embedder, pairs: Sequence[tuple[Ids, Ids]], batch_size: int) -> Tensor:
-    """The entailment logit minus the contradiction logit of each (premise, hypothesis).
 
-    The texts are ids without special tokens, of any length. The result is on the host.
-    """
-    tokenizer, encoder, model = embedder.tokenizer, embedder.encoder, embedder.checkpoint.model
-    labels = {name.lower(): int(index) for index, name in model.config.id2label.items()}
-    separator = np.tile(tokenizer.suffix, 2)  # RoBERTa's, between premise and hypothesis
-    numbers: dict[bytes, int] = {}
-    questions = []
-    for premise, hypothesis in pairs:
-        parts, any_will_do = _pieces(premise, hypothesis, tokenizer.capacity - len(separator))
-        keys = [tokenizer.wrap(np.concatenate([p, separator, h])).tobytes() for p, h in parts]
-        questions.append(([numbers.setdefault(key, len(numbers)) for key in keys], any_will_do))
-    sequences = [np.frombuffer(key, dtype=np.int64) for key in numbers]
+class Judge:
+    """It takes pairs (premise, hypothesis) of ids without special tokens, of any length."""
 
-    def work(batch: list[int]) -> Tensor:
-        states = encoder.states_at([sequences[index] for index in batch], [0] * len(batch))
-        logits: Tensor = model.classifier(states[:, None])
-        return logits[:, labels["entailment"]] - logits[:, labels["contradiction"]]
+    def __init__(self, embedder: Embedder) -> None:
+        self._embedder = embedder
+        labels = embedder.checkpoint.model.config.id2label
+        named = {re.sub("[^a-z]", "", str(name).lower()): int(i) for i, name in labels.items()}
+        found = [[named[name] for name in names if name in named] for names in (_YES, _NO)]
+        if not all(found):
+            raise ModelError(
+                f"{embedder.settings.name!r} has the labels {list(labels.values())[:5]}, which do "
+                "not say which is entailment and which is contradiction. Use an entailment (NLI) "
+                "model, or name its labels under id2label in its config.json."
+            )
+        self._yes, self._no = found[0][0], found[1][0]
 
-    found = encoder.gather(work, [len(ids) for ids in sequences], batch_size).numpy()
-    pooled = [
-        found[own].max() if any_will_do else found[own].mean() for own, any_will_do in questions
-    ]
-    return torch.from_numpy(np.array(pooled))
+    @property
+    def room(self) -> int:
+        """For the tokens of a premise and a hypothesis together."""
+        limit, special = self._embedder.tokenizer.max_length, self._template[0::2]
+        if (room := limit - sum(part.shape[1] for part in special)) < 4:
+            raise InputError(f"max_length={limit} has no room for two texts. Raise it.")
+        return room
+
+    def margins(self, pairs: Sequence[tuple[Ids, Ids]]) -> Tensor:
+        """The entailment logit minus the contradiction logit. The result is on the host."""
+        return self._ask(pairs, lambda logits: logits[:, self._yes] - logits[:, self._no])
+
+    def strengths(self, pairs: Sequence[tuple[Ids, Ids]]) -> list[float]:
+        """The mean of the margin and of the log-odds of entailment, which also heeds "neutral"."""
+
+        def strength(logits: Tensor) -> Tensor:
+            others = torch.cat([logits[:, : self._yes], logits[:, self._yes + 1 :]], 1)
+            return logits[:, self._yes] - (logits[:, self._no] + others.logsumexp(1)) / 2
+
+        return self._ask(pairs, strength).tolist()
+
+    def _ask(self, pairs: Sequence[tuple[Ids, Ids]], measure: Callable[[Tensor], Tensor]) -> Tensor:
+        if not pairs:
+            return torch.zeros(0, dtype=torch.float32, device="cpu")
+        numbers: dict[bytes, int] = {}
+        questions, room, encoder = [], self.room, self._embedder.encoder
+        for premise, hypothesis in pairs:
+            parts, any_will_do = _pieces(premise, hypothesis, room)
+            own = [numbers.setdefault(self._join(*part).tobytes(), len(numbers)) for part in parts]
+            questions.append((own, any_will_do))
+        inputs = [np.frombuffer(key, dtype=np.int64).reshape(2, -1) for key in numbers]
+
+        def work(batch: list[int]) -> Tensor:
+            return measure(encoder.logits(*([inputs[i][side] for i in batch] for side in (0, 1))))
+
+        lengths = [one.shape[1] for one in inputs]
+        found = encoder.gather(work, lengths, self._embedder.settings.most_rows).numpy()
+        if not np.isfinite(found).all():
+            raise ModelError(
+                f"{self._embedder.settings.name!r} gave logits that are not finite, in "
+                f"{encoder.dtype_name}. Use dtype='float32', and check the weights."
+            )
+        pooled = [found[own].max() if any_ else found[own].mean() for own, any_ in questions]
+        return torch.from_numpy(np.array(pooled))
+
+    def _join(self, premise: Ids, hypothesis: Ids) -> Ids:
+        """(2, tokens): the ids, and the segment that each belongs to."""
+        parts = list(self._template)
+        for place, ids in ((1, premise), (3, hypothesis)):
+            parts[place] = np.stack([ids, np.full_like(ids, parts[place][1, 0])])
+        return np.concatenate(parts, 1)
+
+    @cached_property
+    def _template(self) -> list[Ids]:
+        """An example of a pair, cut into its two texts and the special tokens around them."""
+        stock = self._embedder.tokenizer.stock
+        pair, special = stock("a", "a"), set(stock.all_special_ids) - {stock.unk_token_id}
+        ids = pair["input_ids"]
+        is_text = [False, *(token not in special for token in ids), False]
+        cuts = np.flatnonzero(np.diff(is_text))
+        if len(cuts) != 4:
+            raise ModelError(f"Cannot tell how {type(stock).__name__} joins two texts.")
+        segments = pair.get("token_type_ids", [0] * len(ids))
+        return np.split(np.array([ids, segments], dtype=np.int64), cuts, 1)
 
 
 def _pieces(premise: Ids, hypothesis: Ids, room: int) -> tuple[list[tuple[Ids, Ids]], bool]:

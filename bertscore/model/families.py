@@ -80,6 +80,17 @@ def keeps_accuracy_in_int8(config: Any) -> bool:
     return config.model_type in _ACCURATE_IN_INT8 and config.hidden_size >= _NARROWEST_IN_INT8
 
 
+def first_token_head(model: Any) -> nn.Module | None:
+    """A classifier that reads only the first token's state, and needs no segment ids."""
+    if getattr(model.config, "type_vocab_size", 0) > 1 or not is_known(model):
+        return None
+    if model.config.model_type in ("roberta", "xlm-roberta", "camembert"):
+        return nn.Sequential(model.classifier)
+    if model.config.model_type.startswith("deberta"):
+        return nn.Sequential(model.pooler, model.classifier)
+    return None
+
+
 def distance_projections(layer: Any) -> tuple[nn.Module, nn.Module]:
     """What turns DeBERTa's embedding of a distance into a key, and into a query."""
     own = layer.attention.self

@@ -102,13 +102,13 @@ class PackedForward:
         """They never change, so they are projected once and not in every batch."""
         embedded = self._relative.get_rel_embedding()  # type: ignore[union-attr]
         both = torch.stack([project(embedded) for project in families.distance_projections(layer)])
-        by_head: Tensor = both.unflatten(2, (self._heads.number, -1)).transpose(1, 2)
+        by_head = both.view(2, len(embedded), self._heads.number, -1).transpose(1, 2)
         return by_head * self._heads.scale
 
     def _convolve(self, before: Tensor, after: Tensor, real: Tensor, ids: Tensor) -> Tensor:
         def padded(x: Tensor) -> Tensor:
             empty = x.new_zeros(ids.numel(), x.shape[1])
-            return empty.index_copy_(0, real, x[: len(real)]).unflatten(0, ids.shape)
+            return empty.index_copy_(0, real, x[: len(real)]).view(*ids.shape, -1)
 
         mask = padded(before.new_ones(len(real), 1))[..., 0]
         mixed: Tensor = self._convolution(padded(before), padded(after), mask)  # type: ignore[misc]

@@ -22,14 +22,17 @@ def _in_float32(product: Product, x: Tensor) -> Tensor:
 
 
 class StockForward:
-    def __init__(self, encoder: Any, weights: Weights) -> None:
+    def __init__(self, encoder: Any, weights: Weights, classifier: Any = None) -> None:
+        """`classifier` is a model around `encoder`, to be run whole by `classify`."""
         linear = {path: one for path, one in encoder.named_modules() if type(one) is nn.Linear}
         is_as_given = weights.dtype == "float32" and not families.is_known(encoder)
         products = {} if is_as_given else {p: weights.product(p, one) for p, one in linear.items()}
         # New modules around the same weights: our changes, and the hooks that transformers adds
         # on first use, must not reach the checkpoint, which has to stay fit to pickle.
-        tensors = [*encoder.parameters(), *encoder.buffers()]
-        self._encoder = encoder = copy.deepcopy(encoder, {id(t): t for t in tensors})
+        whole = classifier or encoder
+        shared = {id(tensor): tensor for tensor in [*whole.parameters(), *whole.buffers()]}
+        self._classifier, encoder = copy.deepcopy((classifier, encoder), shared)
+        self._encoder = encoder
         for path, product in products.items():
             encoder.get_submodule(path).forward = partial(_in_float32, product)
         self._depth = families.depth(encoder.config)
@@ -66,6 +69,14 @@ class StockForward:
             )
         places = real if select is None else real[select]
         return torch.stack([s[:, : ids.shape[1]].flatten(0, 1)[places] for s in states])
+
+    def classify(self, ids: Tensor, mask: Tensor, segments: Tensor) -> Tensor:
+        given = {"token_type_ids": segments}
+        if "token_type_ids" not in inspect.signature(self._classifier.forward).parameters:
+            given = {}
+        with self._lock:
+            logits: Tensor = self._classifier(input_ids=ids, attention_mask=mask, **given).logits
+        return logits
 
     def _run(self, ids: Tensor, mask: Tensor, layers: Sequence[int], depth: int) -> list[Tensor]:
         ids, mask = self._in_whole_windows(ids, mask)

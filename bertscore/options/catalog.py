@@ -8,6 +8,7 @@ from pathlib import Path
 from bertscore.errors import InputError, InputTypeError, brief
 
 MULTILINGUAL_MODEL = "bert-base-multilingual-cased"
+ENTAILMENT_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 LANGUAGE_MODELS = {
     "en": "roberta-large",
     "en-sci": "allenai/scibert_scivocab_uncased",
@@ -77,6 +78,12 @@ def built_in_baseline(lang: str, model: str) -> dict[int, tuple[float, float, fl
         for row in _table(f"rescaling/{lang}.csv")
         if row["model"] == short_name(model)
     }
+
+
+def baseline_languages(model: str | None = None) -> str:
+    """Those with a built-in baseline for this model, or for any, as a list in words."""
+    codes = sorted(file.stem for file in (data_folder() / "rescaling").glob("*.csv"))
+    return ", ".join(code for code in codes if model is None or built_in_baseline(code, model))
 
 
 def data_folder() -> Path:

@@ -11,6 +11,7 @@ Texts = str | Iterable[str]
 References = str | Iterable[str | Iterable[str]]
 Place = Callable[[int], str]  # names a row for the user, given its number
 ROW: Place = "row {}".format
+_NAMES = "cands", "refs"
 
 
 class Row(NamedTuple):
@@ -19,6 +20,10 @@ class Row(NamedTuple):
 
     def characters(self) -> int:
         return len(self.candidate) + sum(map(len, self.references))
+
+    def identity(self) -> list[object]:
+        """All that the row's result depends on. Code in its context says where it starts."""
+        return [getattr(self.candidate, "start", 0), self.candidate, *self.references]
 
 
 def text(value: object, place: str) -> str:
@@ -78,15 +83,16 @@ def references(values: object, place: str) -> tuple[str, ...]:
     return tuple(text(value, f"Item {i} of {place}") for i, value in enumerate(group))
 
 
-def row(candidate: object, refs: object, index: int) -> Row:
+def row(candidate: object, refs: object, index: int, names: tuple[str, str] = _NAMES) -> Row:
     return Row(
-        text(candidate, f"The candidate in row {index} (cands[{index}])"),
-        references(refs, f"The reference in row {index} (refs[{index}])"),
+        text(candidate, f"The candidate in row {index} ({names[0]}[{index}])"),
+        references(refs, f"The reference in row {index} ({names[1]}[{index}])"),
     )
 
 
-def rows(cands: Texts, refs: References) -> list[Row]:
-    candidates, groups = list(in_order(cands, "cands")), list(in_order(refs, "refs"))
+def rows(cands: Texts, refs: References, names: tuple[str, str] = _NAMES) -> list[Row]:
+    """`names` are those of the two arguments, for errors."""
+    candidates, groups = list(in_order(cands, names[0])), list(in_order(refs, names[1]))
     if isinstance(cands, str) and len(groups) > 1:
         groups = [groups]  # one candidate, so these are all its references
     if len(candidates) != len(groups):
@@ -94,7 +100,7 @@ def rows(cands: Texts, refs: References) -> list[Row]:
             f"There are {len(candidates)} candidates but {len(groups)} references. Give one "
             "reference, or one list of references, for each candidate."
         )
-    return [row(c, r, index) for index, (c, r) in enumerate(zip(candidates, groups, strict=True))]
+    return [row(c, r, i, names) for i, (c, r) in enumerate(zip(candidates, groups, strict=True))]
 
 
 def each_pair(pairs: Iterable[Any]) -> Iterator[Row]:

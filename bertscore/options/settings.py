@@ -19,6 +19,11 @@ T = TypeVar("T")
 Check = Callable[[str, Any], Any]
 
 BATCH_SIZE, CACHE_MB = 64, 256
+# The options that apply to `check_answers` and `check_support`.
+FOR_CHECKS = (
+    *("model_type", "lang", "dtype", "device", "batch_size", "max_length", "cache_mb", "store"),
+    *("revision", "trust_remote_code", "cache_dir", "token", "model", "tokenizer"),
+)
 _positive = partial(whole_number, minimum=1)
 
 
@@ -89,6 +94,8 @@ class Settings:
     cache_mb: float = _option(CACHE_MB, amount,
         "Megabytes of vectors to keep for texts that come again. 0 keeps none.",
         loads=True, type=float)
+    store: str | None = _option(None, values.full_path,
+        "A file in which to keep the scores, so that no row is scored twice.", metavar="FILE")
     nthreads: int = _option(4, None,
         "Accepted for bert-score's sake. It has no effect.", type=int)
     revision: str | None = _option(None, None,

@@ -41,6 +41,10 @@ def path(option: str, value: object) -> str:
     return os.path.expanduser(os.fsdecode(value))
 
 
+def full_path(option: str, value: object) -> str:
+    return os.path.abspath(path(option, value))
+
+
 def device(option: str, value: object) -> str:
     return f"cuda:{value}" if isinstance(value, int) else str(value)
 

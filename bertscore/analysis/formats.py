@@ -1,0 +1,75 @@
+"""A comparison as text, Markdown, LaTeX, CSV or JSON, with its signature."""
+
+import io
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from bertscore.analysis import latex
+from bertscore.analysis.columns import Comparison
+from bertscore.analysis.layout import laid_out, to_json
+from bertscore.files.csv_tables import write_rows
+from bertscore.files.json_tables import without_nan
+from bertscore.options.values import choice, whole_number
+
+STYLES = ("text", "markdown", "latex", "booktabs", "csv", "json")
+
+
+def format_comparison(
+    frame: Any,
+    style: str = "text",
+    *,
+    columns: Sequence[str] | None = None,
+    digits: int | None = None,
+) -> str:
+    """The result of `compare` as a string.
+
+    Args:
+        frame: That result. You may sort it, rename its systems, and drop or add rows and columns.
+        style: "text", "markdown", "csv", "json", "latex" for a bare tabular, or "booktabs" for a
+            finished table that fits one column of a paper.
+        columns: Those to show: any of the frame's, "interval" and "delta_interval".
+        digits: After the decimal point. The default is 4, and 3 for "booktabs". CSV and JSON
+            always have every column and every digit.
+    """
+    choice("style", style, STYLES)
+    table = Comparison(frame)
+    if style == "json":
+        return to_json({**table.about, "systems": table.records})
+    if style == "csv":
+        return _csv(table)
+    wanted = {
+        "latex": "against precision recall f1 interval delta p_value".split(),
+        "booktabs": ["against", table.measure, "delta", "delta_interval"],
+    }.get(style, table.usual)
+    usual = [name for name in table.usual if name in wanted or name in table.added]
+    shown = usual if columns is None else table.checked(columns)
+    digits = whole_number("digits", 4 - (style == "booktabs") if digits is None else digits)
+    if style in ("latex", "booktabs"):
+        return (latex.tabular if style == "latex" else latex.booktabs)(table, shown, digits)
+    rows, labels = table.rows(shown, digits), 1 + ("against" in shown)
+    if style == "text":
+        return f"{laid_out(rows, labels=labels)}\n\n{table.note()}\n{table.signature}".rstrip()
+    rows = [
+        [cell if re.fullmatch(r"\[[-\d., ]+\]", cell) else _markdown(cell) for cell in row]
+        for row in rows
+    ]
+    parts = (
+        laid_out(rows, "pipe", labels),
+        _markdown(table.note()),
+        table.signature and f"`{table.signature}`",
+    )
+    return "\n\n".join(filter(None, parts))
+
+
+def _csv(table: Comparison) -> str:
+    """The signature follows the first eight columns, where programs expect it."""
+    header, signature = list(table.records[0]), table.signature
+    rows = [list(without_nan(record).values()) for record in table.records]
+    rows = [[*header[:8], "signature", *header[8:]], *([*r[:8], signature, *r[8:]] for r in rows)]
+    write_rows(output := io.StringIO(), rows, ",", guard=True)
+    return output.getvalue().replace("\r\n", "\n").rstrip("\n")
+
+
+def _markdown(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]|$~])", r"\\\1", text).replace("&", "&amp;").replace("<", "&lt;")

@@ -1,0 +1,35 @@
+"""Rows of strings as a plain table, and results as JSON."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from tabulate import tabulate
+
+from bertscore.files import json_tables
+
+
+def laid_out(rows: Sequence[Sequence[str]], style: str = "plain", labels: int = 1) -> str:
+    """The first row is the header. The first `labels` columns are flush left, the rest right."""
+    header, *body = ([one_line(cell) for cell in row] for row in rows)
+    sides = ["left"] * labels + ["right"] * (len(header) - labels)
+    return str(tabulate(body, header, style, disable_numparse=True, colalign=sides))
+
+
+def number(value: float, digits: int = 4, sign: str = "") -> str:
+    """Empty for NaN. What rounds to zero has no minus sign."""
+    return "" if math.isnan(value) else f"{round(value, digits) + 0.0:{sign}.{digits}f}"
+
+
+def interval(low: float, high: float, digits: int = 4) -> str:
+    return "" if math.isnan(low) else f"[{number(low, digits)}, {number(high, digits)}]"
+
+
+def one_line(value: object) -> str:
+    return re.sub("[\0-\x1f\x7f-\x9f\u2028\u2029]", " ", str(value))
+
+
+def to_json(value: Any) -> str:
+    """For standard output, whatever its encoding."""
+    return json_tables.to_json(value, ensure_ascii=True)

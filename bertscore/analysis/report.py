@@ -1,0 +1,124 @@
+"""A comparison as one self-contained page, with the segments on which the systems differ most."""
+
+import base64
+import io
+import warnings
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from bertscore.analysis.columns import Comparison
+from bertscore.analysis.comparison import Tests
+from bertscore.analysis.comparison_plot import plot_comparison
+from bertscore.analysis.layout import laid_out, number
+from bertscore.analysis.statistics import Resampling
+from bertscore.analysis.systems import Systems, named, score_systems
+from bertscore.errors import BERTScoreWarning, InputError
+from bertscore.explain import page
+from bertscore.explain.page import escape
+from bertscore.explain.tinting import unrelated_level
+from bertscore.explain.units import View
+from bertscore.files.output import check_target, write_text
+from bertscore.options.inputs import References
+from bertscore.options.values import StrPath, whole_number
+from bertscore.options.values import path as checked_path
+from bertscore.scorer import BERTScorer
+
+_STYLE = """
+.bertscore{max-width:1100px;margin:auto}
+.bertscore h1,.bertscore h2{overflow-wrap:anywhere;line-height:1.3}
+.bertscore .table{overflow-x:auto}
+.bertscore table{border-collapse:collapse;font-variant-numeric:tabular-nums;white-space:nowrap}
+.bertscore th,.bertscore td{padding:3px 9px;border-bottom:1px solid #ddd}
+.bertscore img{max-width:100%}
+.bertscore .caution{background:#fff6dd;border-left:4px solid #e0a100;padding:6px 12px}
+.bertscore .segment{border-top:1px solid #ddd;padding:8px 0}
+.bertscore .both{display:grid;grid-template-columns:repeat(auto-fit,minmax(280px,1fr));gap:0 32px}
+.bertscore .both .sides{display:block;margin-top:0}
+.bertscore .name{color:#0b5cad;font-weight:600;overflow-wrap:anywhere}
+"""
+
+
+def write_report(
+    systems: Mapping[str, Any],
+    refs: References | None,
+    scorer: BERTScorer | None,
+    path: StrPath,
+    *,
+    examples: int = 5,
+    baseline: str | None = None,
+    measure: str = "f1",
+    pairs: str = "baseline",
+    confidence: float = 0.95,
+    resamples: int = 2000,
+    seed: int = 0,
+    verbose: bool = False,
+) -> pd.DataFrame:
+    """Write a comparison to `path` as one HTML page, and return the table of `compare`.
+
+    The page shows up to `examples` losses and as many gains of each system. `systems`, `refs`,
+    `scorer`, `baseline`, `measure`, `pairs`, `confidence`, `resamples`, `seed` and `verbose` are
+    as in `compare`.
+    """
+    given, path = named(systems), checked_path("path", path)
+    check_target(path)
+    whole_number("examples", examples)
+    tests = Tests.of(given, baseline, measure, pairs, Resampling(confidence, resamples, seed))
+    scored = score_systems(given, refs, scorer, measure, verbose)
+    frame = tests.table(scored)
+    write_text(path, report_page(scored, frame, examples))
+    return frame
+
+
+def report_page(systems: Systems, frame: pd.DataFrame, examples: int = 5) -> str:
+    table, picture, views = Comparison(frame), io.BytesIO(), list[View]()
+    plot_comparison(frame).savefig(picture, format="svg", metadata={"Date": None})
+    parts = [
+        "<h1>Comparison of systems</h1>",
+        *(f'<p class="caution">{escape(caution)}</p>' for caution in systems.cautions),
+        f'<div class="table">{laid_out(table.rows(table.usual, 4), "html")}</div>',
+        f'<p class="about">{escape(table.note())}<br>{escape(table.signature)}</p>',
+        '<img alt="The mean of each system, with its interval" src="data:image/svg+xml;base64,'
+        f'{base64.b64encode(picture.getvalue()).decode()}">',
+    ]
+    baseline = frame.attrs["baseline"]
+    for name in (name for name in systems.values if name != baseline):
+        change = systems.change(baseline, name)
+        for title, signed in [("losses", change), ("gains", -change)]:
+            rows = [row for row in signed.argsort(kind="stable")[:examples] if signed[row] < 0]
+            parts.append(f"<h2>{escape(f'Largest {title} of {name} against {baseline}')}</h2>")
+            parts += [] if rows else ["<p>There are none.</p>"]
+            for row in rows:
+                heading = f"{systems.place(row)}: {number(change[row], sign='+')}"
+                sides = "".join(_sides(systems, (baseline, name), row, views))
+                parts.append(
+                    f'<div class="segment"><b>{escape(heading[0].upper() + heading[1:])}</b>'
+                    f'<div class="both">{sides}</div></div>'
+                )
+    body = page.styled("\n".join(parts), _STYLE + page.partner_style(views))
+    return page.document("Comparison of systems", body)
+
+
+def _sides(systems: Systems, names: tuple[Any, Any], row: int, shown: list[View]) -> Iterator[str]:
+    """Both are tinted on one scale. Their views are added to `shown`."""
+    views = {name: view for name in names if (view := _view(systems, name, row))}
+    shown += views.values()
+    for name in names:
+        text = escape(systems.rows[name][row].candidate) if name in systems.rows else ""
+        text = f'<div class="text" dir="auto">{text}</div>'
+        if name in views:
+            text = page.tinted_pair(views[name], min(map(unrelated_level, views.values())))
+        title = escape(f"{name}: {number(systems.scores(name)[row])}")
+        yield f'<div><span class="name">{title}</span>{text}</div>'
+
+
+def _view(systems: Systems, name: Any, row: int) -> View | None:
+    if name not in systems.rows or systems.scorer is None:
+        return None
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", BERTScoreWarning)  # they are among the cautions
+        try:
+            return systems.scorer.align(*systems.rows[name][row]).view("word")
+        except InputError:  # too long to align
+            return None

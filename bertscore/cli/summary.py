@@ -1,0 +1,67 @@
+"""The summary of a scored table: its means, those of its groups, and its lowest rows."""
+
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from bertscore.analysis.layout import laid_out, to_json
+from bertscore.cli.printing import LABELS, summary_line
+from bertscore.cli.reading import Segments
+from bertscore.errors import brief
+
+
+def summary(
+    arguments: Namespace,
+    found: Segments,
+    names: Mapping[str, str],
+    columns: Mapping[str, Any],
+    notes: Sequence[str],
+    ranked_by: str,
+    details: Sequence[Mapping[str, Any]] | None = None,
+) -> str:
+    """`columns` are arrays. `details` say what to print of each row, in place of its references."""
+    from bertscore.analysis.correlation import group_members
+
+    def means(part: Any) -> dict[str, float]:
+        return {name: float(values[part].mean()) for name, values in columns.items()}
+
+    def texts(row: int) -> Mapping[str, Any]:
+        return (
+            {"candidate": rows[row].candidate, **details[row]} if details else rows[row]._asdict()
+        )
+
+    rows, labels = found.rows, found.cells.labels(arguments.by)
+    groups = group_members(labels, len(rows)) if labels else {}
+    worst = columns[ranked_by].argsort(kind="stable")[: arguments.worst]
+    noted, whole = Counter(filter(None, notes)), means(slice(None))
+    if arguments.json:
+        return to_json(
+            {
+                **names,
+                "count": len(rows),
+                **whole,
+                "notes": dict(noted),
+                "groups": {name: {"count": len(own), **means(own)} for name, own in groups.items()},
+                "worst": [{"place": found.cells.place(r), **means(r), **texts(r)} for r in worst],
+            }
+        )
+    lines = [
+        summary_line(names.get("hash", names["signature"]), whole),
+        f"{len(rows)} rows" + "".join(f"; {n} with the note '{note}'" for note, n in noted.items()),
+    ]
+    if groups:
+        body = [
+            [name or "(empty)", str(len(own)), *(f"{mean:.6f}" for mean in means(own).values())]
+            for name, own in groups.items()
+        ]
+        lines += ["", laid_out([[arguments.by, "rows", *map(LABELS.__getitem__, columns)], *body])]
+    for row in worst:
+        lines += [
+            "",
+            f"{LABELS[ranked_by]} {columns[ranked_by][row]:.6f} in {found.cells.place(row)}",
+        ]
+        for name, value in texts(row).items():
+            own = [value] if isinstance(value, str) else value[:3]
+            lines += [f"  {name.removesuffix('s')}: {brief(text, 200)}" for text in own]
+    return "\n".join(lines)
