@@ -43,7 +43,8 @@ def report(name: str, rows: rated.Rows, scores: Any, cut: float | None, by: str)
         ours, theirs = passed[groups == group], human[groups == group]
         print(
             f"  {group}, {own.count} rows: AUC {np.round(own.auc, 3)}, "
-            f"{np.mean(ours == theirs):.1%} agree; {ours.mean():.1%} pass, and {theirs.mean():.1%} with people",
+            f"{np.mean(ours == theirs):.1%} agree; "
+            f"{ours.mean():.1%} pass, and {theirs.mean():.1%} with people",
             flush=True,
         )
 

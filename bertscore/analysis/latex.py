@@ -17,7 +17,7 @@ _ESCAPES = str.maketrans(
 )
 _NUMBERS = re.compile(r"(< )?[+-]?\d+\.?\d*|\[[-\d., ]+\]")
 _MARKS = {"*": 0.05, "**": 0.01, "***": 0.001}
-_LONGEST_NAME = 16  # characters that fit beside the default columns
+_LONGEST_NAME = 11  # characters that fit beside the default columns
 
 
 def tabular(table: Comparison, columns: Sequence[str], digits: int) -> str:
@@ -34,8 +34,8 @@ def booktabs(table: Comparison, columns: Sequence[str], digits: int) -> str:
     header = [titles.get(name) or table.title(name).translate(_ESCAPES) for name in names]
     body = [[_cell(table, record, name, digits) for name in names] for record in table.records]
     _, _, head, _, *lines, _, _ = laid_out([header, *body], "latex_raw", labels).splitlines()
-    is_long = max(len(str(r["system"])) for r in table.records) * labels > _LONGEST_NAME
-    label = rf"p{{{0.28 / labels:.2f}\columnwidth}}" if is_long else "l"
+    is_long = max(len(str(r["system"])) for r in table.records) > _LONGEST_NAME
+    label = r"p{0.28\columnwidth}" if is_long else "l"
     marks = ", ".join(f"$^{{{mark}}}p < {level}$" for mark, level in _MARKS.items())
     metric = "BERTScore on " if table.about.get("is_bertscore", True) else "Scores on "
     note = table.note().translate(_ESCAPES).replace("Delta", r"$\Delta$", 1)
@@ -58,7 +58,7 @@ def _cell(table: Comparison, record: dict[Any, Any], name: str, digits: int) -> 
     text = table.cell(record, name, digits)
     if name in ("system", "against") or not _NUMBERS.fullmatch(text):
         # A long name may break after its punctuation.
-        parts = re.split(r"(?<=[_/.])", text) if len(text) > _LONGEST_NAME / 2 else [text]
+        parts = re.split(r"(?<=[_/.])", text) if len(text) > _LONGEST_NAME else [text]
         return r"\allowbreak{}".join(part.translate(_ESCAPES) for part in parts)
     if name in ("precision", "recall", "f1"):
         shown = (table.cell(other, name, digits) for other in table.records)

@@ -28,8 +28,10 @@ from bertscore.scorer import BERTScorer
 _STYLE = """
 .bertscore{max-width:1100px;margin:auto}
 .bertscore h1,.bertscore h2{overflow-wrap:anywhere;line-height:1.3}
-.bertscore .table{overflow-x:auto}
-.bertscore table{border-collapse:collapse;font-variant-numeric:tabular-nums;white-space:nowrap}
+.bertscore .table{overflow-x:auto;font-size:14px}
+.bertscore th:first-child{text-align:left}
+.bertscore table{border-collapse:collapse;font-variant-numeric:tabular-nums;white-space:nowrap;
+ font-size:inherit}
 .bertscore th,.bertscore td{padding:3px 9px;border-bottom:1px solid #ddd}
 .bertscore img{max-width:100%}
 .bertscore .caution{background:#fff6dd;border-left:4px solid #e0a100;padding:6px 12px}
