@@ -96,3 +96,25 @@ def roc_auc(rows: Rows, scores: NDArray[Any]) -> float:
     positive = column(rows, "human") == 1
     wins = stats.mannwhitneyu(scores[positive], scores[~positive]).statistic
     return float(wins / positive.sum() / (~positive).sum())
+
+
+def other_languages(folder: Path, split: str) -> dict[str, Rows]:
+    """The "fit" or the "report" rows of each set. Those of WMT16 alternate."""
+    sets: dict[str, Rows] = {}
+    for row in read(folder, "other_languages"):
+        if row["split"] == split:
+            sets.setdefault(row["set"], []).append(row)
+    russian = read(folder, "wmt16_da_en_ru")[split == "report" :: 2]
+    return sets | {"wmt16-ru": [row | {"lang": "ru"} for row in russian]}
+
+
+def contrast(cases: Rows) -> list[Rows]:
+    """The faithful paraphrases, then the near copies, each with its reference."""
+    return [
+        [{"candidate": case[side], "reference": case["reference"]} for case in cases]
+        for side in ("paraphrase", "near_copy")
+    ]
+
+
+def pearson(rows: Rows, scores: NDArray[Any]) -> float:
+    return float(np.corrcoef(scores, column(rows, "human"))[0, 1])

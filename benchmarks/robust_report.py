@@ -1,7 +1,6 @@
 """preset="robust" beside plain roberta-large, on data that its fit has not seen."""
 
 import time
-from pathlib import Path
 from typing import Any
 
 import duel
@@ -34,13 +33,8 @@ def report(title: str, rows: rated.Rows, measure: Any) -> None:
 
 
 if "contrasts" in arguments.only:
-    cases = rated.read(Path(__file__).parent, "contrasts")
-    faithful, changed = (
-        np.array(
-            both([{"candidate": case[side], "reference": case["reference"]} for case in cases])
-        )
-        for side in ("paraphrase", "near_copy")
-    )
+    cases = rated.read(rated.HERE, "contrasts")
+    faithful, changed = (np.array(both(rows)) for rows in rated.contrast(cases))
     wins, kinds = faithful > changed, rated.column(cases, "kind")
     for kind in [*dict.fromkeys(kinds), None]:
         plain, robust = wins[:, kinds == kind].mean(1) if kind else wins.mean(1)

@@ -1,4 +1,4 @@
-"""How time and memory grow: with the corpus, with a matrix, and with one long text."""
+"""How time and memory grow: with the corpus, a matrix, one long text, statistics and a store."""
 
 import json
 import random
@@ -11,11 +11,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 import duel
+import numpy as np
 import rated
 
 import bertscore
 
-PARTS = ["corpus", "matrix", "skew", "window"]
+PARTS = ["corpus", "matrix", "skew", "window", "statistics", "store"]
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
 # Runs a command, then prints its peak memory: a child's figure would include earlier children.
 MEASURE = (
@@ -37,15 +38,15 @@ def timed(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def command_on(pairs: int) -> tuple[float, float]:
-    """Seconds and peak megabytes of the command, with IDF, on distinct ten-word lines."""
+def command_on(pairs: int, *flags: str) -> tuple[float, float]:
+    """Seconds and peak megabytes of the command on distinct ten-word lines."""
     generator = random.Random(pairs)
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, name) for name in ("c.txt", "r.txt")]
         for path in paths:
             lines = (" ".join(generator.choices(words, k=10)) + "\n" for _ in range(pairs))
             path.write_text("".join(lines), encoding="utf-8")
-        command = [sys.executable, "-m", "bertscore", "-c", paths[0], "-r", paths[1], "--idf"]
+        command = [sys.executable, "-m", "bertscore", "-c", paths[0], "-r", paths[1], *flags]
         command += ["-m", SMALL, "-l", "1", "--json"]
         start = time.perf_counter()
         output = subprocess.check_output([sys.executable, "-c", MEASURE, *command], text=True)
@@ -57,7 +58,7 @@ def command_on(pairs: int) -> tuple[float, float]:
 
 print(duel.machine(), flush=True)
 if "corpus" in arguments.only:
-    (short, low), (long, high) = command_on(10_000), command_on(100_000)
+    (short, low), (long, high) = command_on(10_000, "--idf"), command_on(100_000, "--idf")
     print(
         f"10,000 to 100,000 pairs: {short:.0f} to {long:.0f} s ({long / short:.1f} times), "
         f"peak {low:.0f} to {high:.0f} MB ({high / low - 1:+.1%})"
@@ -85,3 +86,16 @@ if "skew" in arguments.only:
     apart = timed(lambda: scorer.score(cands, refs)) + timed(lambda: scorer.score(long_text, "So."))
     together = timed(lambda: scorer.score([*cands, long_text], [*refs, "So."]))
     print(f"One long text among 120 short ones: {together:.1f} s together, {apart:.1f} s apart")
+if "statistics" in arguments.only:
+    old, noise, ratings = np.random.default_rng(0).normal(0.9, 0.03, (3, 100_000))
+    systems, groups = {"old": old, "new": (old + noise) / 2}, np.arange(100_000) % 1000
+    for name, work in {
+        "compare": lambda: bertscore.compare(systems),
+        "correlate": lambda: bertscore.correlate(old, old + ratings),
+        "correlate in 1,000 groups": lambda: bertscore.correlate(old, old + ratings, by=groups),
+    }.items():
+        print(f"{name}, 100,000 segments: {timed(work):.1f} s", flush=True)
+if "store" in arguments.only:
+    with tempfile.TemporaryDirectory() as folder:
+        first, again = (command_on(100_000, "--store", f"{folder}/scores.db")[0] for _ in range(2))
+    print(f"The command on 100,000 pairs with a store: {first:.0f} s, then {again:.0f} s")

@@ -1,4 +1,4 @@
-"""preset="robust", with the real checkpoint."""
+"""preset="robust", with the real checkpoints."""
 
 import json
 import math
@@ -14,6 +14,7 @@ from torch.nn.functional import normalize
 import bertscore
 from bertscore.metric import robust
 from bertscore.model import entailment
+from bertscore.options.settings import Settings
 
 REFERENCE = "The committee approved the new budget."
 PARAPHRASE, NEGATED = (
@@ -29,8 +30,24 @@ def preset():
 
 def test_the_formula_by_hand():
     recipe = robust.ENGLISH._replace(doubt_cost=0.01, contradicted=-5, contradiction_cost=0.1)
-    found = recipe.discount(torch.tensor([0.9, 0.9, 0.9, -0.1]), torch.tensor([8.0, 2, -7, -30]))
+    similarity, margin = torch.tensor([0.9, 0.9, 0.9, -0.1]), torch.tensor([8.0, 2, -7, -30])
+    found = recipe.discount(similarity, margin, torch.tensor([3, 25, 60, 900]))
     assert_same(found, [0.9, 0.9 * math.exp(-0.05), 0.9 * math.exp(-0.14 - 0.2), 0])
+
+
+def test_the_floor_and_the_length_by_hand():
+    recipe = robust.MULTILINGUAL._replace(floor=0.2, length_power=0.5)
+    similarity, tokens = torch.tensor([0.1, 1, 0.6, 0.6, 0.6]), torch.tensor([9, 9, 25, 100, 900])
+    found = recipe.discount(similarity, torch.full((5,), 20.0), tokens)
+    assert_same(found, [0, 1, 0.5, 0.25, 0.25])
+
+
+@pytest.mark.parametrize(
+    ("lang", "model"),
+    [(None, "roberta"), ("en-GB", "roberta"), ("English", "roberta"), ("pt_BR", "mDeBERTa")],
+)
+def test_the_language_picks_the_model(lang, model):
+    assert model in robust.Robust.complete(Settings(preset="robust", lang=lang)).name
 
 
 @pytest.mark.parametrize(
@@ -54,7 +71,7 @@ def test_a_paraphrase_beats_a_negated_copy(preset):
 
 @pytest.mark.large
 def test_the_score_is_the_documented_formula_on_the_stock_model(preset):
-    """The constants are those of docs/robust.md, and every vector and logit is transformers'."""
+    """The constants are those of docs/methods.md, and every vector and logit is transformers'."""
     name, pair = "FacebookAI/roberta-large-mnli", [" " + NEGATED, " " + REFERENCE]
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     model = transformers.AutoModelForSequenceClassification.from_pretrained(name)
@@ -112,3 +129,75 @@ def test_every_way_in_gives_a_pair_the_same_score(preset, command):
 def test_a_text_longer_than_the_model_is_scored(preset):
     long = "It rained all day in the hills. " * 66 + REFERENCE
     assert 0 < preset.score(REFERENCE, long).f1 < 1
+
+
+@pytest.fixture(scope="module")
+def german():
+    return bertscore.BERTScorer(preset="robust", lang="de")
+
+
+@pytest.mark.large
+def test_the_multilingual_score_is_the_documented_formula_on_the_stock_model(german):
+    name = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+    pair = ["Der Rat hat den Plan nicht genehmigt.", "Der Rat hat den neuen Plan genehmigt."]
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(name).float()
+    table = pd.read_csv(ROOT / "baselines/robust-moments-multilingual.csv")
+    mean, deviation = (torch.tensor(table[column].tolist()) for column in ("mean", "deviation"))
+    vectors, weights = [], []
+    for text in pair:
+        ids = tokenizer(text, return_tensors="pt").input_ids
+        states = model(ids, output_hidden_states=True).hidden_states
+        vectors.append(normalize((normalize(states[9][0]) - mean) / deviation))
+        weights.append(normalize((ids[0, 1:-1] - 258).clamp(min=2).log(), p=1, dim=0))
+    cosines = vectors[0] @ vectors[1].T
+    logits = model(**tokenizer(pair[::-1], pair, return_tensors="pt")).logits
+    expected = []
+    for weight, best, (entailed, _, contradiction) in zip(
+        weights, [cosines.amax(1), cosines.amax(0)], logits.tolist(), strict=True
+    ):
+        similarity = 1 - (weight @ (1 - best[1:-1]) ** 2).item() ** 0.5
+        spread = ((similarity - 0.15) / 0.85) ** ((len(vectors[1]) / 25) ** 0.4)
+        margin = entailed - contradiction
+        assert margin < -2  # so that both terms count
+        expected.append(spread * math.exp(-0.01 * (9 - margin) - 0.3 * (-2 - margin)))
+    assert_same(stacked(german.score(*pair))[:2, 0], expected, 1e-5)
+    assert german.hash.startswith(f"{name}_L9_")
+
+
+@pytest.mark.large
+def test_the_multilingual_tokens_are_numbered_by_frequency(german):
+    """SentencePiece's own log-probabilities say how frequent each token is."""
+    stock = transformers.AutoTokenizer.from_pretrained(german.model_type)
+    vocabulary = json.loads(stock.backend_tokenizer.to_str())["model"]["vocab"]
+    scores = np.array([score for _, score in vocabulary])[:250_000]
+    first = np.flatnonzero(scores < 0)[0]
+    assert first == robust.MULTILINGUAL.commonest_id + 2  # ranks start at 2, whose log is not 0
+    assert (np.diff(scores[first:]) <= 0).all()
+
+
+@pytest.mark.large
+@pytest.mark.parametrize(
+    "texts",
+    [
+        [
+            "Der Zug ist pünktlich angekommen.",
+            "Die Bahn traf rechtzeitig ein.",
+            "Der Zug ist nicht pünktlich angekommen.",
+            "Meine Schwester backt gern Apfelkuchen.",
+        ],
+        ["火车准时到达了。", "列车按时抵达。", "火车没有准时到达。", "我姐姐喜欢烤苹果派。"],
+    ],
+    ids=["de", "zh"],
+)
+def test_multilingual_scores_spread_from_0_to_1_and_see_a_negation(german, texts):
+    same, faithful, negated, unrelated = german.score(texts, texts[:1] * 4).f1
+    assert 1 >= same > 0.95 > faithful > negated + 0.1
+    assert 0 <= unrelated < 0.15
+
+
+@pytest.mark.large
+def test_a_multilingual_pair_scores_the_same_in_a_matrix(german):
+    texts = ["Es regnet.", "Heute fällt den ganzen Tag über starker Regen in den Bergen."]
+    grid = stacked(german.matrix(texts))
+    assert_same(german.score(texts, texts[::-1]), grid[:, [0, 1], [1, 0]])

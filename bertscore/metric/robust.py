@@ -21,7 +21,7 @@ from bertscore.options.settings import Settings
 
 
 class Recipe(NamedTuple):
-    """A margin is the entailment logit minus the contradiction logit, from about -9 to 7."""
+    """A margin is the entailment logit minus the contradiction logit: roughly from -10 to 10."""
 
     model: str
     layer: int
@@ -32,10 +32,16 @@ class Recipe(NamedTuple):
     contradicted: float  # the margin below which a contradiction is clear
     contradiction_cost: float  # further, for each unit below that
 
-    def discount(self, similarity: Tensor, margin: Tensor) -> Tensor:
+    floor: float = 0.0  # the similarity of unrelated sentences, which becomes 0
+    length_power: float = 0.0  # how far errors add up, so that they cost a long text more
+    commonest_id: int = 0  # tokens are numbered by frequency from here on
+
+    def discount(self, similarity: Tensor, margin: Tensor, reference_tokens: Tensor) -> Tensor:
+        spread = ((similarity - self.floor) / (1 - self.floor)).clamp(min=0)
+        length = reference_tokens.clamp(max=_LONG_SENTENCE) / _USUAL_SENTENCE
         doubt = self.doubt_cost * (self.certain - margin).clamp(min=0)
         denial = self.contradiction_cost * (self.contradicted - margin).clamp(min=0)
-        return similarity.clamp(min=0) * torch.exp(-doubt - denial)
+        return spread.pow(length.pow(self.length_power)) * torch.exp(-doubt - denial)
 
     def pool(self, cosines: Tensor, weights: Tensor) -> Tensor:
         """A power mean, in which one bad miss counts for more than several slight ones."""
@@ -43,8 +49,15 @@ class Recipe(NamedTuple):
         return 1 - (misses.pow(self.power) * weights).sum(-1).pow(1 / self.power)
 
 
-# Fitted by benchmarks/robust_fit.py.
+# Fitted by benchmarks/robust_fit.py and robust_languages_fit.py.
 ENGLISH = Recipe("FacebookAI/roberta-large-mnli", 17, "robust-moments.csv", 1.5, 7, 0.035, -3, 0.16)
+MULTILINGUAL = Recipe(
+    *(catalog.ENTAILMENT_MODEL, 9, "robust-moments-multilingual.csv", 2.0, 9, 0.01, -2, 0.3),
+    floor=0.15,
+    length_power=0.4,
+    commonest_id=258,  # the special tokens and the 256 bytes come first
+)
+_USUAL_SENTENCE, _LONG_SENTENCE = 25, 100  # in tokens
 _FIXED = (
     "model_type model tokenizer num_layers all_layers rescale_with_baseline use_fast_tokenizer"
 ).split()
@@ -56,22 +69,24 @@ class Robust(BERTScore):
 
     @property
     def recipe(self) -> Recipe:
-        return ENGLISH
+        return recipe_for(self.settings.lang)
 
     @classmethod
     def complete(cls, settings: Settings) -> Settings:
-        given = [name for name in _FIXED if vars(settings)[name] is not vars(Settings)[name]]
-        if given := ["lang"] * (settings.lang not in (None, "en")) + given:
+        if given := [name for name in _FIXED if vars(settings)[name] is not vars(Settings)[name]]:
             raise InputError(
                 "preset='robust' is fitted to its own model, tokenizer, layer and scale. "
                 f"Leave out {' and '.join(given)}, or the preset."
             )
-        return replace(settings, model_type=ENGLISH.model, num_layers=ENGLISH.layer, lang="en")
+        lang = settings.lang or "en"
+        recipe = recipe_for(lang)
+        return replace(settings, model_type=recipe.model, num_layers=recipe.layer, lang=lang)
 
     @classmethod
     def default_weights(cls, settings: Settings, tokenizer: Tokenizer) -> Weights:
-        """RoBERTa numbers its tokens by frequency, so ln(id) is an IDF that needs no corpus."""
-        rarity = dict(enumerate(np.log(np.arange(tokenizer.size).clip(min=2)).tolist()))
+        """The log of a token's rank by frequency is an IDF that needs no corpus."""
+        ranks = np.arange(tokenizer.size) - recipe_for(settings.lang).commonest_id
+        rarity = dict(enumerate(np.log(ranks.clip(min=2)).tolist()))
         return Weights(rarity | dict.fromkeys(tokenizer.unweighted, 0.0), 0.0, tokenizer)
 
     def embed(self, pairs: Pairs) -> dict[Tokens, Tensor]:
@@ -86,7 +101,8 @@ class Robust(BERTScore):
     def match(self, pairs: Pairs, texts: Texts) -> Tensor:
         with progress.part(0.75):
             margins = self.margins(pairs)
-        return self.recipe.discount(super().match(pairs, texts), margins[:, None])
+        lengths = torch.tensor([len(reference.ids) for _, reference in pairs], device="cpu")
+        return self.recipe.discount(super().match(pairs, texts), margins[:, None], lengths)
 
     def margins(self, pairs: Pairs) -> Tensor:
         """(2, pairs). First, as in precision: does the reference support the candidate?"""
@@ -102,6 +118,10 @@ class Robust(BERTScore):
     def describe(self) -> dict[str, object]:
         data = read_moments(self.recipe.moments).numpy(), self.plain_weights.digest
         return super().describe() | {"recipe": digest([repr(self.recipe)], data)}
+
+
+def recipe_for(lang: str | None) -> Recipe:
+    return ENGLISH if lang in ("en", "en-sci") else MULTILINGUAL
 
 
 def standardize(vectors: Tensor, moments: Tensor) -> Tensor:
