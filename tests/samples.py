@@ -1,9 +1,11 @@
 """Texts, tiny checkpoints and comparisons that the tests share."""
 
+import shutil
 from pathlib import Path
 
 import pytest
 import torch
+import transformers
 
 from bertscore import BERTScorer
 
@@ -25,6 +27,16 @@ quiet = pytest.mark.filterwarnings("ignore::bertscore.errors.BERTScoreWarning")
 
 def tiny(family="roberta", num_layers=2, **options):
     return BERTScorer(TINY / family, num_layers, **options)
+
+
+def classifier(folder, family="roberta", labels=("NEUTRAL", "Entailment", "contradiction")):
+    """A tiny entailment model with random weights."""
+    shutil.copytree(TINY / family, folder)
+    config = transformers.AutoConfig.from_pretrained(folder, id2label=dict(enumerate(labels)))
+    config.initializer_range = config.init_std = 0.3
+    torch.manual_seed(0)
+    transformers.AutoModelForSequenceClassification.from_config(config).save_pretrained(folder)
+    return folder
 
 
 def stacked(scores):

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 
 import pandas as pd
 import pytest
@@ -10,7 +9,7 @@ import torch
 import transformers
 from hypothesis import given
 from hypothesis import strategies as st
-from samples import CANDS, LONG, REFS, ROOT, TINY, assert_same, quiet
+from samples import CANDS, LONG, REFS, ROOT, TINY, assert_same, classifier, quiet
 
 import bertscore
 from bertscore import BERTScoreWarning, InputError, ModelError
@@ -18,21 +17,11 @@ from bertscore.checks.answers import Answers, closest
 from bertscore.checks.sentences import split
 from bertscore.checks.words import words
 
-LABELS = ["NEUTRAL", "Entailment", "contradiction"]
 ARTICLE = (
     "The harbour bridge reopened on Monday after 14 months of repairs. Mayor Ines Duarte cut the "
     "ribbon. The work cost 32 million euros, most of it for new cables. Cyclists now have a lane "
     "of their own. Lorries remain banned."
 )
-
-
-def classifier(folder, family="roberta", labels=LABELS):
-    shutil.copytree(TINY / family, folder)
-    config = transformers.AutoConfig.from_pretrained(folder, id2label=dict(enumerate(labels)))
-    config.initializer_range = config.init_std = 0.3
-    torch.manual_seed(0)
-    transformers.AutoModelForSequenceClassification.from_config(config).save_pretrained(folder)
-    return folder
 
 
 @pytest.fixture(scope="module")

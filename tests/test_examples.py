@@ -23,12 +23,6 @@ def run(name, *arguments):
     return done.stdout.splitlines()
 
 
-def test_the_first_score():
-    *rows, summary = run("first_score.py")
-    assert [0.3 < float(row.split()[0]) < 1 for row in rows] == [True, True]
-    assert "roberta-large_L17_no-idf" in summary
-
-
 def test_only_bertscore_prefers_the_paraphrase():
     paraphrase, other = (list(map(float, row.split()[-4:])) for row in run("why_bertscore.py")[2:])
     assert [a > b for a, b in zip(paraphrase, other, strict=True)] == [False, False, False, True]

@@ -40,7 +40,11 @@ def format_comparison(
         return _csv(table)
     wanted = {
         "latex": "against precision recall f1 interval delta p_value".split(),
-        "booktabs": [table.measure, "delta", "against" if "against" in table.usual else "delta_interval"],
+        "booktabs": [
+            table.measure,
+            "delta",
+            "against" if "against" in table.usual else "delta_interval",
+        ],
     }.get(style, table.usual)
     usual = [name for name in table.usual if name in wanted or name in table.added]
     shown = usual if columns is None else table.checked(columns)

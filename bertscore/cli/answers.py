@@ -12,7 +12,9 @@ from bertscore.errors import warn
 
 def configure(parser: ArgumentParser) -> None:
     reading.add_input(parser, "the gold answers")
-    parser.add_argument("--question", metavar="COL", help="The default is the column 'question'.")
+    parser.add_argument(
+        "--question", metavar="COL", help="The column of questions. The default is 'question'."
+    )
     verdicts.add_flags(parser)
 
 

@@ -11,11 +11,15 @@ from bertscore.files.output import check_target
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("corpus", help="unrelated texts of the language and length that you score")
     parser.add_argument(
-        "-o", "--output", required=True, help="the CSV to write, for --baseline_path"
+        "corpus", help="A file of unrelated texts, like yours in language and length."
     )
-    parser.add_argument("--pairs", type=int, default=10_000, help="at most (default: 10000)")
+    parser.add_argument(
+        "-o", "--output", required=True, help="The CSV file to write, for use as --baseline_path."
+    )
+    parser.add_argument(
+        "--pairs", type=int, default=10_000, help="The most pairs to score. The default is 10000."
+    )
     options.add_seed(parser)
     reading.add_file_flags(parser, reference=None)
     options.add_scorer_flags(parser, without=(*options.NOT_PER_LAYER, "multi_ref"))

@@ -1,4 +1,4 @@
-"""CodeBERTScore for the rows of a JSON Lines file, or any other table.
+"""Score the programs in a table with CodeBERTScore.
 
 example: bertscore code rows.jsonl --lang python --source instruction
 """
@@ -13,12 +13,19 @@ def configure(parser: ArgumentParser) -> None:
     reading.add_input(parser)
     options.add_json(parser)
     parser.add_argument(
-        "--lang", dest="language", default="python", help="picks the model (default: python)"
+        "--lang",
+        dest="language",
+        default="python",
+        help="The programming language, which picks the model. The default is python.",
     )
-    parser.add_argument("--source", metavar="COL", help="the instructions, read as context")
-    options.add_flag(parser, "keep_punc", action="store_true", help="score punctuation too")
+    parser.add_argument(
+        "--source",
+        metavar="COL",
+        help="The column of instructions, which the model reads as context.",
+    )
+    options.add_flag(parser, "keep_punc", action="store_true", help="Score punctuation too.")
     options.add_flag(
-        parser, "seg_level", "-s", action="store_true", help="print every row's scores"
+        parser, "seg_level", "-s", action="store_true", help="Also print each row's scores."
     )
     options.add_scorer_flags(parser, without=("lang", "preset", "use_fast_tokenizer"))
 

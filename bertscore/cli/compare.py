@@ -37,10 +37,10 @@ def configure(parser: ArgumentParser) -> None:
     options.add_seed(parser)
     group = parser.add_argument_group("output")
     add_flag(group, "format", choices=STYLES, default="text",
-             help="Of the table. 'booktabs' is finished LaTeX for a paper.")
+             help="The table's format. 'booktabs' is finished LaTeX for a paper.")
     add_flag(group, "columns", nargs="+", choices=COLUMNS, metavar="NAME",
              help=f"The columns to show, out of {', '.join(COLUMNS)}.")
-    add_flag(group, "digits", type=int, help="How many to show after the decimal point.")
+    add_flag(group, "digits", type=int, help="The number of digits after the decimal point.")
     options.add_json(group)
     add_flag(group, "plot", metavar="FILE", help="Also save a picture: .png, .svg or .pdf.")
     add_flag(group, "report", metavar="FILE",

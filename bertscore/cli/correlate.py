@@ -1,4 +1,4 @@
-"""How well the scores agree with human ratings, by segment and by system.
+"""Measure how well the scores agree with human ratings, by segment and by system.
 
 example: bertscore correlate rated.jsonl --lang en --human rating --by lang_pair
 """
@@ -16,10 +16,16 @@ if TYPE_CHECKING:
 
 def configure(parser: ArgumentParser) -> None:
     ratings.add_flags(parser)
-    parser.add_argument("--system", metavar="COL", help="also correlate the means of its systems")
+    parser.add_argument(
+        "--system",
+        metavar="COL",
+        help="The column that names each row's system. Their means are correlated too.",
+    )
     gates.add_measure(parser, "to correlate")
     parser.add_argument(
-        "--scores", metavar="COL", help="use this column's scores, and load no model"
+        "--scores",
+        metavar="COL",
+        help="Take any metric's scores from this column, and load no model.",
     )
     options.add_seed(parser)
     options.add_scorer_flags(parser)

@@ -16,16 +16,16 @@ from bertscore.errors import InputError, MissingExtraError
 from bertscore.version import __version__
 
 COMMANDS = {
-    "show": "why one pair got its score: in the terminal, as a heatmap or as a page",
-    "compare": "several systems, with intervals and significance",
-    "table": "score the rows of a CSV, TSV, JSON Lines, Parquet or xlsx file",
-    "answers": "whether each answer to a question is right",
-    "support": "whether a source supports each sentence of a text",
-    "correlate": "agreement with human ratings",
-    "tune": "the best layer of a new model",
-    "baseline": "a rescaling baseline for a new model, language or domain",
-    "code": "CodeBERTScore",
-    "pll": "pseudo-log-likelihood: fluency without a reference",
+    "show": "Show why one pair got its score, in the terminal, as a heatmap or as a page.",
+    "compare": "Compare systems, with intervals and significance.",
+    "table": "Score the rows of a CSV, TSV, JSON, Parquet or xlsx file.",
+    "answers": "Check whether each answer to a question is right.",
+    "support": "Check whether a source supports each sentence of a text.",
+    "correlate": "Measure how well the scores agree with human ratings.",
+    "tune": "Find the best layer of a new model.",
+    "baseline": "Build a rescaling baseline for a new model, language or domain.",
+    "code": "Score programs with CodeBERTScore.",
+    "pll": "Measure fluency without a reference, as pseudo-log-likelihood.",
 }
 
 

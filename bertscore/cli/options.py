@@ -38,16 +38,16 @@ def add_scorer_flags(
             how = {"name": name, "help": (about or {}).get(name, option["about"]), **option["cli"]}
             add_flag(group, dest=name, default=None, **how)
     parser.add_argument(
-        "-v", "--verbose", action="store_true", help="Show progress, even in a log."
+        "-v", "--verbose", action="store_true", help="Show progress even when not in a terminal."
     )
 
 
 def add_json(parser: Any) -> None:
-    parser.add_argument("--json", action="store_true", help="Print one JSON object.")
+    parser.add_argument("--json", action="store_true", help="Print the result as JSON.")
 
 
 def add_seed(parser: ArgumentParser) -> None:
-    parser.add_argument("--seed", type=int, default=0, help="Of the random sampling; 0 by default.")
+    parser.add_argument("--seed", type=int, default=0, help="The random seed. The default is 0.")
 
 
 def given_options(arguments: Namespace) -> dict[str, Any]:

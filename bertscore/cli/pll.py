@@ -1,4 +1,4 @@
-"""Pseudo-log-likelihood of each line of a file, or rescoring of n-best lists.
+"""Measure each text's fluency as pseudo-log-likelihood (PLL), or rescore n-best lists with it.
 
 examples: bertscore pll texts.txt -m roberta-base
           bertscore pll nbest.json -m roberta-base --rescore --weight 0.5 -o rescored.json
@@ -6,6 +6,7 @@ examples: bertscore pll texts.txt -m roberta-base
 
 import json
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from bertscore.analysis.layout import to_json
@@ -23,15 +24,19 @@ _SHARED = ("model_type", "dtype", "device", "batch_size", "revision", "trust_rem
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "input", help="A table, or one text on each line. With --rescore, mlm-scoring's JSON"
-    )
-    parser.add_argument("--masking", choices=["original", "within_word_l2r"], default="original")
-    parser.add_argument("--tokens", action="store_true", help="also print each token's score")
-    parser.add_argument("--rescore", action="store_true", help="add the PLL to n-best scores")
-    parser.add_argument("--weight", type=float, help="of the PLL in rescoring (default: 1)")
-    parser.add_argument("-o", "--output", help="write here, not to standard output")
-    options.add_flag(parser, "long_text", choices=["error", "window"], help="default: error")
+    add = partial(options.add_flag, parser)
+    # fmt: off
+    parser.add_argument("input", help="A table, a file of lines, or n-best lists in JSON.")
+    add("masking", choices=["original", "within_word_l2r"], default="original",
+        help="Mask each token alone ('original', the default), or with the rest of its word.")
+    add("tokens", action="store_true", help="Also print each token's score.")
+    add("rescore", action="store_true",
+        help="Read n-best lists in mlm-scoring's format, and add the PLL to their scores.")
+    add("weight", type=float, help="The weight of the PLL in rescoring. The default is 1.")
+    add("output", "-o", metavar="FILE", help="Write the result to this file.")
+    add("long_text", choices=["error", "window"],
+        help="For a text over the model's limit: raise an 'error' (the default), or use 'window'.")
+    # fmt: on
     options.add_json(parser)
     reading.add_file_flags(parser, reference=None)
     options.add_scorer_flags(parser, only=_SHARED)

@@ -7,6 +7,13 @@ from bertscore.cli import options, reading
 
 def add_flags(parser: ArgumentParser) -> None:
     reading.add_input(parser)
-    parser.add_argument("--human", default="human", metavar="COL", help="The column of ratings.")
-    parser.add_argument("--by", metavar="COL", help="Correlate within its groups, then average.")
+    parser.add_argument(
+        "--human",
+        default="human",
+        metavar="COL",
+        help="The column of ratings. The default is 'human'.",
+    )
+    parser.add_argument(
+        "--by", metavar="COL", help="Correlate the rows of each value of this column, then average."
+    )
     options.add_json(parser)

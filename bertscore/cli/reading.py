@@ -23,27 +23,36 @@ def add_file_flags(
     """`reference` says what the second column holds, if there is one."""
     group = parser.add_argument_group("reading files")
     several = {"nargs": "+", "action": "extend"}
+    # fmt: off
     add_flag(group, "candidate", metavar="COL", **(several if many else {}),
-             help="The column to score, or a nested field such as output.text.")  # fmt: skip
+             help="The column to score, or a nested field such as output.text.")
     if reference:
         add_flag(group, "reference", metavar="COL", **several,
-                 help=f"The column or columns of {reference}. A cell may hold a list.")  # fmt: skip
-        add_flag(group, "no_lists", action="store_true", help='Read a cell ["a", "b"] as one text.')
-    add_flag(group, "input_format", choices=[*FORMATS, "lines"], help="If the name does not say.")
-    add_flag(group, "encoding", help="Of files that are not Unicode, such as cp1252.")
-    add_flag(group, "sheet", help="Of a workbook. The default is the one with these columns.")
-    add_flag(group, "delimiter", type=_delimiter, help="Between cells: one character, or 'tab'.")
-    add_flag(group, "quoting", choices=["csv", "none"], help="Whether quotes enclose cells.")
+                 help=f"The column or columns that hold {reference}. A cell may hold a list.")
+        add_flag(group, "no_lists", action="store_true",
+                 help='Read a cell such as ["a", "b"] as one text, and not as a list.')
+    add_flag(group, "input_format", choices=[*FORMATS, "lines"],
+             help="The format of the files. By default, their names and first lines decide.")
+    add_flag(group, "encoding", help="The encoding of files that are not Unicode, such as cp1252.")
+    add_flag(group, "sheet",
+             help="The sheet to read from a workbook. The default is the one that has the columns.")
+    add_flag(group, "delimiter", type=_delimiter,
+             help="The character between cells, or the word 'tab'. By default, it is detected.")
+    add_flag(group, "quoting", choices=["csv", "none"],
+             help="With 'csv', quotation marks enclose cells. With 'none', they are ordinary text.")
     add_flag(group, "header_row", type=int, metavar="N",
-             help="The header's line. 0 means none: the columns are 1, 2, ...")  # fmt: skip
+             help="The line that names the columns. With 0, there is none, and they are 1, 2, ...")
+    # fmt: on
 
 
 def add_input(parser: ArgumentParser, reference: str = "the references") -> None:
-    parser.add_argument("input", nargs="?", help=f"A table: {', '.join(FORMATS)}, or gzipped text.")
-    add_flag(parser, "cand", "-c", metavar="FILE", help="In place of a table: the texts to score.")
-    add_flag(
-        parser, "ref", "-r", metavar="FILE", nargs="+", action="extend", help=f"And {reference}."
-    )
+    # fmt: off
+    parser.add_argument("input", nargs="?", help=f"A table, in one of {', '.join(FORMATS)}.")
+    add_flag(parser, "cand", "-c", metavar="FILE",
+             help="A file of the texts to score. Use it with -r, in place of a table.")
+    add_flag(parser, "ref", "-r", metavar="FILE", nargs="+", action="extend",
+             help=f"One or more files of {reference}, in the same order as -c.")
+    # fmt: on
     add_file_flags(parser, reference)
 
 

@@ -23,24 +23,16 @@ _PATH = re.compile(
 
 
 def configure(parser: ArgumentParser) -> None:
-    options.add_flag(
-        parser, "cand", "-c", required=True, help="A file, - for standard input, or a text."
-    )
-    options.add_flag(
-        parser,
-        "ref",
-        "-r",
-        nargs="+",
-        action="extend",
-        required=True,
-        help="One or more files, or texts.",
-    )
-    options.add_flag(
-        parser, "text", action="store_true", help="Read -c and -r as texts, not paths."
-    )
-    options.add_flag(
-        parser, "seg_level", "-s", action="store_true", help="Print each pair's scores."
-    )
+    # fmt: off
+    options.add_flag(parser, "cand", "-c", required=True,
+                     help="The candidates: a file, - for standard input, or one text.")
+    options.add_flag(parser, "ref", "-r", nargs="+", action="extend", required=True,
+                     help="The references: one or more files in the same order, or texts.")
+    options.add_flag(parser, "text", action="store_true",
+                     help="Read -c and -r as texts, even if they look like paths.")
+    options.add_flag(parser, "seg_level", "-s", action="store_true",
+                     help="Also print each pair's scores.")
+    # fmt: on
     options.add_json(parser)
     gates.add_fail_under(parser)
     gates.add_measure(parser, "for --fail-under")

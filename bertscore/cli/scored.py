@@ -14,11 +14,16 @@ from bertscore.options.values import whole_number
 
 def add_flags(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("output")
-    add_flag(group, "output", "-o", help="The table to write, in any of the formats.")
-    add_flag(group, "overwrite", action="store_true", help="Replace the scores of an earlier run.")
-    add_flag(group, "no_formula_guard", action="store_true", help="Put no ' before =... in CSV.")
-    add_flag(group, "by", metavar="COL", help="Also print the means of each of its groups.")
+    # fmt: off
+    add_flag(group, "output", "-o", metavar="FILE",
+             help="Write the table with its new columns. The name's ending picks the format.")
+    add_flag(group, "overwrite", action="store_true",
+             help="Replace the columns that an earlier run added to the table.")
+    add_flag(group, "no_formula_guard", action="store_true",
+             help="In CSV and TSV, do not put a ' before a text that looks like a formula.")
+    add_flag(group, "by", metavar="COL", help="Also print the means for each value of this column.")
     add_flag(group, "worst", type=int, default=0, metavar="N", help="Also print the N lowest rows.")
+    # fmt: on
     add_json(group)
 
 

@@ -14,16 +14,17 @@ from bertscore.options import inputs
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("-c", "--cand", required=True, help="the candidate's text")
-    parser.add_argument(
-        "-r", "--ref", nargs="+", action="extend", required=True, help="reference texts"
-    )
-    parser.add_argument("-f", "--file", help=".png, .svg, .pdf or .html (default: the terminal)")
-    parser.add_argument(
-        "--level", choices=["token", "word"], help="default: words, but tokens in a heatmap"
-    )
+    # fmt: off
+    parser.add_argument("-c", "--cand", required=True, help="The candidate's text.")
+    parser.add_argument("-r", "--ref", nargs="+", action="extend", required=True,
+                        help="The reference's text. Of several, the closest is shown.")
+    parser.add_argument("-f", "--file",
+                        help="Save a heatmap (.png, .svg or .pdf) or a page (.html).")
+    parser.add_argument("--level", choices=["token", "word"],
+                        help="The unit to show. The default is tokens in a heatmap, else words.")
     parser.add_argument("--vmin", type=float, help="The similarity with a heatmap's palest colour.")
     parser.add_argument("--vmax", type=float, help="The similarity with its darkest colour.")
+    # fmt: on
     options.add_scorer_flags(parser, without=["store"])
 
 
