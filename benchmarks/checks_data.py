@@ -52,9 +52,10 @@ def support(folder: Path, half: str) -> rated.Rows:
 
 
 def altered_copies(folder: Path, half: str) -> rated.Rows:
-    """A sentence of each news article as it is, with another number, and with another name."""
+    """A sentence of each long source as it is, with another number, and with another name."""
     made = []
-    for source in dict.fromkeys(r["source"] for r in support(folder, half) if "qags" in r["set"]):
+    rows = [row for row in support(folder, half) if row["set"] != "begin-wow"]
+    for source in dict.fromkeys(row["source"] for row in rows):
         sentences = [
             source[s.start : s.end] for s in split(source, "en") if 40 < len(s.words) < 200
         ]

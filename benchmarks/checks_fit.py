@@ -9,7 +9,7 @@ import rated
 from scipy import optimize, special
 
 from bertscore.analysis.threshold import find_threshold
-from bertscore.checks.answers import Answers, closest, may_deny
+from bertscore.checks.answers import DENIAL, Answers, closest, may_deny
 from bertscore.checks.support import Support
 from bertscore.options.inputs import Row
 
@@ -36,12 +36,17 @@ wrong = checks_data.wrong_answers(arguments.data, "fit", 40)
 rows += [row for row in wrong if row["system"] != "denial"]
 groups = [closest(row["question"], row["candidate"], row["references"]) for row in rows]
 matches = [match for group in groups for match in group]
-strengths = answers.entails(matches, "{}")
-features = np.array([[1, s, m.recall] for s, m in zip(strengths, matches, strict=True)])
+texts = [{"candidate": m.question + m.answer, "reference": m.gold, "match": m} for m in matches]
+strengths = rated.saved(
+    arguments.saved, "entails", texts, lambda own: answers.entails([r["match"] for r in own], "{}")
+)
+features = np.array(
+    [[1, s, m.recall, m.has_other_number] for s, m in zip(strengths, matches, strict=True)]
+)
 labels = rated.column(rows, "human")
 found = fit(
     lambda c: special.expit(np.maximum.reduceat(features @ c, firsts(groups))),
-    [0, 0.4, 3],
+    [0, 0.4, 3, -1],
     labels,
     1,
 )
@@ -54,7 +59,7 @@ denials = [
     for r in wrong
     if r["system"] == "denial"
 ]
-denied = np.array(answers.denies(right + denials))
+denied = np.array(answers.entails(right + denials, DENIAL))
 cut = find_threshold(denied, np.repeat([0.0, 1.0], [len(right), len(denials)]), 0)
 print("Answers:", found.round(2), cut, flush=True)
 

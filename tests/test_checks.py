@@ -238,6 +238,22 @@ def test_answers_are_judged_as_people_would(answer, passes):
 
 
 @pytest.mark.large
+@pytest.mark.parametrize(
+    ("question", "gold", "right", "wrong"),
+    [
+        ("Is the Danube longer than the Rhine?", "Yes", "Yes, by far.", "No, it is shorter."),
+        ("Is Sydney the capital of Australia?", "No", "No, Canberra is.", "Yes, it is."),
+        ("Which is denser, lead or gold?", "gold", "Gold is denser.", "Lead is denser."),
+        ("When did the fair open?", "June 12, 1988", "On 12 June 1988.", "June 13, 1988"),
+    ],
+)
+def test_no_refusal_or_near_miss_passes_whatever_the_question(question, gold, right, wrong):
+    answers = [right, wrong, "I do not know.", "I have no idea.", "The context does not say."]
+    passed = bertscore.check_answers(answers, [gold] * 5, [question] * 5).passed
+    assert passed.tolist() == [True, False, False, False, False]
+
+
+@pytest.mark.large
 def test_a_summary_fails_on_the_sentence_that_is_wrong():
     faithful = "The bridge is open again after repairs. The repairs cost 32 million euros."
     texts = [

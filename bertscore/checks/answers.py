@@ -22,9 +22,11 @@ class Constants(NamedTuple):
     bias: float
     entailment: float  # for each unit of strength with which the answer entails a gold one
     recall: float  # for having all the words of that gold answer
-    denial: float  # the strength from which "that gold answer is wrong" counts as said
+    other_number: float  # for giving another number in place of one of its numbers
+    denial: float  # the strength from which a denial or a refusal counts as said
 
 
+DENIAL, REFUSAL = "The answer {} is wrong.", "I cannot answer the question."
 _MOST_GOLDS = 5  # those that share the most words with the answer are put to the model
 # Only an answer with such a word is asked whether it denies the gold, since asking takes time.
 _NEGATION = re.compile(
@@ -42,13 +44,14 @@ class Match(NamedTuple):
     answer: str
     gold: str
     recall: float
+    has_other_number: bool
 
 
 class Answers(Check):
     """A row's references are its question, and then its gold answers."""
 
     name = "answers"
-    constants = Constants(0.28, 0.57, 3.33, 0.92)  # fitted by benchmarks/checks_fit.py
+    constants = Constants(0.34, 0.53, 3.5, -1.67, 0.92)  # fitted by benchmarks/checks_fit.py
 
     def check(
         self, rows: Sequence[Row], questions: Sequence[str], verbose: bool, place: Place = ROW
@@ -72,15 +75,17 @@ class Answers(Check):
         ]
 
     def log_odds(self, matches: Sequence[Match]) -> dict[Match, float]:
-        bias, entailment, recall, denial = self.constants
+        bias, entailment, recall, other_number, denial = self.constants
         odds = {m: float("inf") for m in matches if m.answer.casefold() == m.gold.casefold()}
         others = [match for match in matches if match not in odds]
         with progress.part(0.9):
             for match, strength in zip(others, self.entails(others, "{}"), strict=True):
                 odds[match] = bias + entailment * strength + recall * match.recall
-        doubted = [m for m in others if odds[m] > 0 and may_deny(m)]
-        for match, strength in zip(doubted, self.denies(doubted), strict=True):
-            odds[match] = min(odds[match], denial - strength)
+                odds[match] += other_number * match.has_other_number
+        for claim, may_hold in ((DENIAL, may_deny), (REFUSAL, may_refuse)):
+            doubted = [match for match in others if odds[match] > 0 and may_hold(match)]
+            for match, strength in zip(doubted, self.entails(doubted, claim), strict=True):
+                odds[match] = min(odds[match], denial - strength)
         return odds
 
     def entails(self, matches: Sequence[Match], claim: str) -> list[float]:
@@ -89,9 +94,6 @@ class Answers(Check):
         claims = self.tokenize([m.question + claim.format(m.gold) for m in matches])
         pairs = zip(map(self.body, premises), map(self.body, claims), strict=True)
         return self.judge.strengths(list(pairs))
-
-    def denies(self, matches: Sequence[Match]) -> list[float]:
-        return self.entails(matches, "The answer {} is wrong.")
 
 
 def closest(question: str, answer: str, gold: Sequence[str]) -> list[Match]:
@@ -102,14 +104,24 @@ def closest(question: str, answer: str, gold: Sequence[str]) -> list[Match]:
     answer = (is_markup_free and plain(answer)) or " ".join(answer.split())
     said, asked, found = set(words(answer)), set(words(question)), []
     for text in sorted(set(gold)):
-        # A word of the question earns nothing, since a wrong answer may well repeat it.
-        own = [word for word in words(text) if word not in asked] or words(text)
-        found.append(Match(question, answer, text, sum(w in said for w in own) / (len(own) or 1)))
+        # A word of the question earns nothing, since a wrong answer may well repeat it. But a
+        # question such as "lead or gold?" would entail either answer, and so is left out.
+        fresh = [word for word in words(text) if word not in asked]
+        own, context = (fresh, question) if fresh else (words(text), "")
+        recall = sum(word in said for word in own) / (len(own) or 1)
+        unshared = set(own) - said, said - set(own) - asked
+        has_other_number = all(any(word[-1].isdigit() for word in side) for side in unshared)
+        found.append(Match(context, answer, text, recall, has_other_number))
     return sorted(found, key=lambda match: -match.recall)[:_MOST_GOLDS]
 
 
 def may_deny(match: Match) -> bool:
     return len(_NEGATION.findall(match.answer)) > len(_NEGATION.findall(match.gold))
+
+
+def may_refuse(match: Match) -> bool:
+    """A refusal has none of the gold answer's words, unless that is a word such as "no"."""
+    return not match.recall or bool(_NEGATION.fullmatch(match.gold.rstrip(".")))
 
 
 def check_answers(
