@@ -28,13 +28,16 @@ def test_only_bertscore_prefers_the_paraphrase():
     assert [a > b for a, b in zip(paraphrase, other, strict=True)] == [False, False, False, True]
 
 
-def test_the_notebook_runs_and_shows_each_picture_once():
+@pytest.mark.parametrize("afresh", [False, True], ids=["as shipped", "run again"])
+def test_the_notebook_shows_each_picture_once(afresh):
     notebook = nbformat.read(EXAMPLES / "tour.ipynb", 4)
-    nbclient.NotebookClient(notebook, resources={"metadata": {"path": str(EXAMPLES)}}).execute()
+    if afresh:
+        nbclient.NotebookClient(notebook, resources={"metadata": {"path": str(EXAMPLES)}}).execute()
     shown = [
         [o.get("data", {}) for o in c.outputs] for c in notebook.cells if c.cell_type == "code"
     ]
-    assert [sum("image/png" in data for data in cell) for cell in shown] == [0, 0, 0, 0, 1, 0, 1]
+    assert all(shown)
+    assert [sum("image/png" in data for data in cell) for cell in shown] == [0, 0, 0, 0, 1, 0, 1, 0]
     assert any("data-match" in data.get("text/html", "") for data in shown[3])
 
 

@@ -1,4 +1,7 @@
-"""Run the code in the README and the guides. A `text` block shows what the block before prints."""
+"""Run the code in the README and the guides.
+
+A `text` block shows what the block before it prints, with "…" for whatever it leaves out.
+"""
 
 import re
 import shlex
@@ -29,9 +32,9 @@ def printed_by(page, with_training=False):
     names = {}
     for language, code, shown in BLOCK.findall(page.read_text("utf-8")):
         output = StringIO()
-        with redirect_stdout(output), redirect_stderr(output), warnings.catch_warnings():
+        with redirect_stdout(output), redirect_stderr(output), warnings.catch_warnings(record=True):
+            warnings.simplefilter("always", bertscore.BERTScoreWarning)
             if language == "sh":
-                warnings.simplefilter("always", bertscore.BERTScoreWarning)
                 run_commands(code, output)
             elif with_training or "from trl" not in code:
                 exec(code, names)
@@ -49,7 +52,7 @@ def run_commands(code, output):
 def steady(text):
     """Without what depends on the machine: a first download, and the version of transformers."""
     text = re.sub(r"^Fetching .*\n", "", text, flags=re.MULTILINE)
-    return " ".join(re.sub(r"(hug_trans=|transformers:)[\w.]+", r"\1", text).split())
+    return " ".join(re.sub(r"hug_trans=[\w.]+", "", text).split())
 
 
 @pytest.fixture(autouse=True)
@@ -83,9 +86,11 @@ def test_the_code_runs_on_small_models(page, small_models):
 def test_the_pages_show_what_the_real_models_print(page):
     for output, shown in printed_by(page):
         if shown:
-            found, expected = (NUMBER.split(steady(text)) for text in (output, shown))
-            assert found[::2] == expected[::2]
-            for one, other in zip(found[1::2], expected[1::2], strict=True):
+            parts = NUMBER.split(steady(shown))
+            pattern = NUMBER.pattern.join(map(re.escape, parts[::2])).replace("…", ".*?")
+            found = re.fullmatch(pattern, steady(output))
+            assert found, output
+            for one, other in zip(found.groups(), parts[1::2], strict=True):
                 last_digit = 10.0 ** -len(other.partition(".")[2])
                 assert float(one) == pytest.approx(float(other), abs=max(1.5 * last_digit, 1e-5))
 
