@@ -29,11 +29,13 @@ def test_fast_follows_the_gpus_generation(monkeypatch, generation, family, dtype
 
 
 def test_fast_takes_int8_only_where_it_is_accurate_and_available(monkeypatch):
-    def choice(family):
-        return arithmetic.choose_dtype("fast", CPU, transformers.AutoConfig.for_model(family))
+    def choice(family, has_head=False):
+        config = transformers.AutoConfig.for_model(family)
+        return arithmetic.choose_dtype("fast", CPU, config, has_head)
 
     monkeypatch.setattr(onednn, "has_int8", lambda: True)
     assert (choice("roberta"), choice("deberta-v2") != "int8") == ("int8", True)
+    assert choice("roberta", has_head=True) != "int8"
     monkeypatch.setattr(onednn, "has_int8", lambda: False)
     monkeypatch.setattr(onednn, "has_bfloat16", lambda: False)
     assert choice("roberta") == "float32"
@@ -46,6 +48,17 @@ def test_a_product_equals_the_plain_one_in_its_dtype(dtype, rows):
     x, weight, bias = (torch.randn(shape).to(dtype) for shape in [(rows, 32), (48, 32), 48])
     expected = (x.double() @ weight.double().T + bias.double()).to(dtype)
     torch.testing.assert_close(onednn.FloatProduct(weight, bias)(x), expected)
+
+
+def test_int8_is_ready_for_channels_that_were_quiet_in_the_sample():
+    """As after a GELU, where most channels fire only for a few words."""
+    torch.manual_seed(0)
+    weight, bias, x = torch.randn(64, 256), torch.zeros(64), torch.randn(400, 256)
+    x[:200, 64:] *= 1e-3
+    product = Int8Product(weight.clone, bias)
+    product(x[:200])
+    expected = x[200:] @ weight.T
+    assert (product(x[200:]) - expected).std() < 0.03 * expected.std()
 
 
 def test_int8_is_not_thrown_by_a_few_huge_inputs():

@@ -15,11 +15,12 @@ from bertscore.model.onednn import FloatProduct
 Product = FloatProduct | Int8Product
 
 
-def choose_dtype(name: str, device: torch.device, config: Any, for_likelihood: bool = False) -> str:
+def choose_dtype(name: str, device: torch.device, config: Any, has_head: bool = False) -> str:
+    """The logits of a head, for entailment or likelihood, move too much in int8."""
     if name != "fast":
         return name
     if device.type == "cpu":
-        if families.keeps_accuracy_in_int8(config) and not for_likelihood and onednn.has_int8():
+        if families.keeps_accuracy_in_int8(config) and not has_head and onednn.has_int8():
             return "int8"
         return "bfloat16" if onednn.has_bfloat16() else "float32"
     generation = torch.cuda.get_device_capability(device)[0] if device.type == "cuda" else 0

@@ -57,7 +57,7 @@ class Embedder:
         """Move the model. This embedder must not be used afterwards."""
         settings, config = replace(self.settings, device=device), self.checkpoint.model.config
         head = self.checkpoint.head
-        best = choose_dtype(settings.dtype, find_device(device), config, head == "masked-lm")
+        best = choose_dtype(settings.dtype, find_device(device), config, bool(head))
         can_reload = self.checkpoint.commit or os.path.isdir(settings.name)
         if best != self.encoder.dtype_name and can_reload:  # "fast" starts from float32 weights
             with suppress(InputError):

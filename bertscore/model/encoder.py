@@ -34,7 +34,7 @@ class Encoder:
         is_known = families.is_known(network := families.encoder_of(checkpoint.model))
         if checkpoint.weights is None:
             checkpoint.revision  # noqa: B018 (a digest needs the weights while they are there)
-            dtype = choose_dtype(dtype, device, network.config, checkpoint.head == "masked-lm")
+            dtype = choose_dtype(dtype, device, network.config, bool(checkpoint.head))
             checkpoint.weights = Weights(dtype, is_known, is_mapped=checkpoint.commit is not None)
         checkpoint.weights.move(device)
         move_module(checkpoint.model, device)

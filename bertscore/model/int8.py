@@ -98,9 +98,9 @@ def _peak(rows: Tensor) -> Tensor:
 
 
 def _spread(rows: Tensor) -> Tensor:
-    """Each column's root mean square. One that was quiet in the sample may not stay so."""
-    spread = rows.square().mean(0).sqrt()
-    return spread.clamp(min=0.1 * spread.median() + 1e-12)
+    """Each column's root mean square, with a floor: one quiet in the sample may not stay so."""
+    squares = rows.square().mean(0)
+    return (squares + squares.mean() / 2 + 1e-24).sqrt()
 
 
 def _hadamard(size: int) -> Tensor:
