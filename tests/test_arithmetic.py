@@ -143,9 +143,9 @@ def test_an_accelerator_gets_one_contiguous_attention_call_of_few_shapes(family,
     expected, calls = tiny(family).score(*texts), []
     real = torch.nn.functional.scaled_dot_product_attention
 
-    def spy(q, k, v, **options):
+    def spy(q, k, v, mask, **options):
         calls.append((q.shape[0], q.shape[2], all(part.is_contiguous() for part in (q, k, v))))
-        return real(q, k, v, **options)
+        return real(q, k, v, mask, **options)
 
     monkeypatch.setattr(attention, "pads_attention", lambda device: True)
     monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", spy)
