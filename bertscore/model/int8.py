@@ -13,9 +13,12 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from bertscore.model.onednn import FloatProduct, WholeProduct, in_few_shapes
+from bertscore.model.onednn import FloatProduct, WholeProduct, in_few_shapes, padded_rows
 
 _BLOCK, _LARGEST = 64, 127
+# Values rounded at a time. Larger buffers leave the cache, and glibc returns them to the system
+# after every use, which can cost a third of the time.
+_SLICE = 2**19
 
 # The centres and scales of the channels come from these sentences, and from nothing else.
 CALIBRATION = """\
@@ -84,10 +87,16 @@ class Int8Product:
         return moved
 
     def _multiply(self, x: Tensor) -> Tensor:
+        parts = map(self._rounded, x.split(padded_rows(_SLICE // x.shape[1])))
+        whole, steps = map(torch.cat, zip(*parts, strict=True))
+        product = self._whole(whole)
+        return torch.addcmul(self._bias, product, steps, out=product)
+
+    def _rounded(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """Whole numbers, and the step that each row counts in."""
         x = self._rotate(torch.addcmul(self._offset, x, self._gain))
         steps = _peak(x) / _LARGEST
-        product = self._whole(x.mul_(1 / steps).round_())
-        return torch.addcmul(self._bias, product, steps, out=product)
+        return x.mul_(1 / steps).round_().to(torch.int8), steps
 
     def _rotate(self, x: Tensor) -> Tensor:
         return self._rotation(x.view(-1, self._block)).view_as(x)

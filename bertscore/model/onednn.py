@@ -65,7 +65,7 @@ class WholeProduct:
 
     def __call__(self, x: Tensor) -> Tensor:
         if not self._weight.is_mkldnn:
-            return F.linear(x, self._weight.float()).mul_(self._scales)
+            return F.linear(x.float(), self._weight.float()).mul_(self._scales)
         unsigned = x.to(torch.int8).view(torch.uint8).bitwise_xor_(128)  # x + 128
         weights = self._weight, self._scales, self._zeros
         product: Tensor = torch.ops.onednn.qlinear_pointwise(
