@@ -1,5 +1,6 @@
 """Pairs per second and peak memory beside bert-score: warm scorers, on texts they have not seen."""
 
+import shutil
 import statistics
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from typing import Any
 import duel
 import rated
 import torch
+from huggingface_hub import hf_hub_download
 from transformers import AutoConfig, AutoTokenizer, DebertaConfig, DebertaModel
 
 import bertscore
@@ -35,7 +37,8 @@ if arguments.deberta_v1:  # its vocabulary is as large as RoBERTa's, whose token
     shape = {"relative_attention": True, "position_biased_input": False, "pos_att_type": "c2p|p2c"}
     torch.manual_seed(0)
     DebertaModel(DebertaConfig(**shape)).save_pretrained(arguments.model)
-    AutoTokenizer.from_pretrained("roberta-base").save_pretrained(arguments.model)
+    for file in ("vocab.json", "merges.txt"):
+        shutil.copyfile(hf_hub_download("roberta-base", file), Path(arguments.model, file))
     config = Path(arguments.model, "tokenizer_config.json")
     config.write_text('{"tokenizer_class": "RobertaTokenizer", "model_max_length": 512}')
 

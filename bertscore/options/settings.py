@@ -84,7 +84,7 @@ class Settings:
         "changes the scores, and not the speed.", loads=True)
     dtype: str = _choice("float32 bfloat16 float16 int8 fast",
         "The number format of the model's products. The default is 'float32'; 'fast' picks the "
-        "quickest accurate one for this machine.", loads=True)
+        "quickest one that suits this model and machine.", loads=True)
     device: str | None = _option(None, values.device,
         "Where to run, such as cpu, cuda:1 or mps. The default is the best device found.",
         loads=True)
