@@ -34,9 +34,11 @@ class VectorCache:
             return
         with self._lock:
             is_reference = is_reference or key in self._references
-            if self._references.pop(key, self._candidates.pop(key, None)) is None:
+            own = self._references.pop(key, self._candidates.pop(key, None))
+            if own is None:
+                own = vectors.clone()  # a view would keep its whole batch alive
                 self.used += _cost(vectors)
-            (self._references if is_reference else self._candidates)[key] = vectors
+            (self._references if is_reference else self._candidates)[key] = own
             while self.used > self._capacity:
                 _, dropped = (self._candidates or self._references).popitem(last=False)
                 self.used -= _cost(dropped)

@@ -66,14 +66,16 @@ class Encoder:
     def vectors(
         self, sequences: Sequence[Ids], layers: Sequence[int], batch_size: int, unit: bool = True
     ) -> Iterator[tuple[int, Tensor]]:
-        """Each sequence's index and its float32 vectors (layers, tokens, width), in any order."""
+        """Each sequence's index and its float32 vectors (layers, tokens, width), in any order.
+
+        They are views of their batch. Copies made between batches would fragment the heap.
+        """
 
         def work(batch: list[int]) -> list[Tensor]:
             with neutral_torch(self.device):
                 states = self._run([sequences[i] for i in batch], layers)
                 states = torch.nn.functional.normalize(states, dim=-1) if unit else states
-            # Copies, not views: a view that stayed in the cache would keep its whole batch alive.
-            return [part.clone() for part in states.split([lengths[i] for i in batch], 1)]
+            return list(states.split([lengths[i] for i in batch], 1))
 
         lengths = [len(ids) for ids in sequences]
         for batch, vectors in self._batches(work, lengths, batch_size):
