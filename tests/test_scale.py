@@ -53,12 +53,13 @@ def test_the_cache_keeps_vectors_between_calls(encoded, cache_mb, texts):
 
 
 def test_the_cache_is_bounded_and_drops_candidates_first():
-    cache, vectors = VectorCache(1), torch.zeros(2**16)
+    cache, vectors = VectorCache(1), torch.arange(2.0**18)[: 2**16]
     cache.put(b"reference", vectors, is_reference=True)
     for number in range(10):
         cache.put(bytes([number]), vectors, is_reference=False)
     assert [key for key in range(10) if cache.get(bytes([key])) is not None] == [7, 8, 9]
-    assert cache.get(b"reference") is vectors
+    assert torch.equal(kept := cache.get(b"reference"), vectors)
+    assert kept.untyped_storage().nbytes() == vectors.nbytes  # not the whole batch behind the view
     assert cache.used == 2**20
 
 
