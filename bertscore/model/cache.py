@@ -36,7 +36,8 @@ class VectorCache:
             is_reference = is_reference or key in self._references
             own = self._references.pop(key, self._candidates.pop(key, None))
             if own is None:
-                own = vectors.clone()  # a view would keep its whole batch alive
+                is_view = vectors.untyped_storage().nbytes() > vectors.nbytes
+                own = vectors.clone() if is_view else vectors  # a view keeps its whole batch alive
                 self.used += _cost(vectors)
             (self._references if is_reference else self._candidates)[key] = own
             while self.used > self._capacity:
