@@ -12,6 +12,7 @@ MODELS = {
     "distilbert": {"model_type": "distilbert-base-uncased"},
     "mdeberta": {"model_type": "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli", "num_layers": 10},
     "robust": {"preset": "robust"},
+    "robust-multilingual": {"preset": "robust", "lang": "mul"},
 }
 
 parser = rated.parser(__doc__)

@@ -47,3 +47,20 @@ def test_the_robust_preset_keeps_its_scores(case):
     cands, refs = zip(*(ROBUST["rows"][row] for row in case["rows"]), strict=True)
     found = bertscore.score(cands, refs, preset="robust", **case["options"])
     assert_same(found, case["scores"], 1e-5)  # the rounding of float32 differs between CPUs
+
+
+@pytest.mark.large
+def test_the_multilingual_preset_keeps_its_scores():
+    """As 1.1.0 gave them. test_robust.py checks the formula against the stock model."""
+    cands = ["Das Gremium stimmte dem Etat zu.", "列车按时抵达。", "El tren no llegó a tiempo."]
+    refs = [
+        ["Der Ausschuss hat den Haushalt genehmigt."],
+        ["火车准时到达了。"],
+        ["El tren llegó puntual.", "El tren llegó con mucho retraso a la estación."],
+    ]
+    expected = [
+        [0.766264, 0.8940724, 0.5761732],
+        [0.7433459, 0.8389741, 0.3858992],
+        [0.754631, 0.8656473, 0.4622205],
+    ]
+    assert_same(bertscore.score(cands, refs, preset="robust", lang="de"), expected, 1e-5)
