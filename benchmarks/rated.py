@@ -4,6 +4,7 @@ import argparse
 import hashlib
 import json
 import random
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -75,6 +76,14 @@ def _key(value: object) -> str:
 
 def saved_f1(folder: Path, scorer: Any, rows: Rows) -> NDArray[Any]:
     return saved(folder, scorer.signature, rows, lambda block: scorer.score(*sides(block)).f1)
+
+
+def seconds(scorer: Any, rows: Rows) -> float:
+    """To score all but the first four rows, which warm the scorer up."""
+    scorer.score(*sides(rows[:4]))
+    start = time.perf_counter()
+    scorer.score(*sides(rows[4:]))
+    return time.perf_counter() - start
 
 
 def column(rows: Rows, name: str) -> NDArray[Any]:

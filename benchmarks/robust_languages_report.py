@@ -1,6 +1,5 @@
 """preset="robust" beside each language's default model and chrF, on data its fit has not seen."""
 
-import time
 from functools import cache
 from typing import Any
 
@@ -51,7 +50,8 @@ if "rated" in arguments.only:
     print("Set | chrF | Default model | Robust | Gain")
     generator, found = np.random.default_rng(0), {}
     for name, rows in sets.items():
-        report(f"{name}, {len(rows)} pairs", found.setdefault(name, resampled(rows)))
+        found[name] = resampled(rows)
+        report(f"{name}, {len(rows)} pairs", found[name])
     for kind, is_stsb in (("Translations", False), ("STS-B", True)):
         report(kind, np.mean([r for n, r in found.items() if n.startswith("stsb") == is_stsb], 0))
     stsb = [row for name, rows in sets.items() if name.startswith("stsb") for row in rows]
@@ -69,10 +69,6 @@ if "contrasts" in arguments.only:
         print(f"Paraphrase wins, {group}, {len(won)} cases:", np.mean(won, 0).round(3))
 if "time" in arguments.only:
     for name in ("ted-mqm-de", "wmt16-ru", "stsb-zh"):
-        rows, seconds = rated.sample(sets[name], 104), []
-        for scorer in (default(name == "stsb-zh"), robust):
-            scorer.score(*rated.sides(rows[:4]))
-            start = time.perf_counter()
-            scorer.score(*rated.sides(rows[4:]))
-            seconds.append(time.perf_counter() - start)
+        rows = rated.sample(sets[name], 104)
+        seconds = [rated.seconds(scorer, rows) for scorer in (default(name == "stsb-zh"), robust)]
         print(f"{name}: {seconds[1] / seconds[0]:.1f} times the default's time; {duel.machine()}")

@@ -1,6 +1,5 @@
 """preset="robust" beside plain roberta-large, on data that its fit has not seen."""
 
-import time
 from typing import Any
 
 import duel
@@ -55,10 +54,6 @@ if "summeval" in arguments.only:
     report("SummEval relevance", rows, rated.spearman)
     report("SummEval consistency", rows, lambda r, s: rated.spearman(r, s, "consistency"))
 if "time" in arguments.only:
-    rows, seconds = rated.sample(rated.read(arguments.data, "wmt15_da_to_en"), 64), []
-    for scorer in scorers:
-        scorer.score(*rated.sides(rows[:4]))
-        start = time.perf_counter()
-        scorer.score(*rated.sides(rows[4:]))
-        seconds.append(time.perf_counter() - start)
+    rows = rated.sample(rated.read(arguments.data, "wmt15_da_to_en"), 64)
+    seconds = [rated.seconds(scorer, rows) for scorer in scorers]
     print(f"Time: {seconds[1] / seconds[0]:.1f} times plain, on {duel.machine()}")

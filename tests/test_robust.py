@@ -28,6 +28,21 @@ def preset():
     return bertscore.BERTScorer(preset="robust", long_text="window")
 
 
+def stock_sides(name, layer, moments, pair):
+    """For the candidate and then the reference: its ids, their best cosines, and its logits."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(name).float()
+    table = pd.read_csv(ROOT / "baselines" / moments)
+    mean, deviation = (torch.tensor(table[column].tolist()) for column in ("mean", "deviation"))
+    ids, vectors = [tokenizer(text, return_tensors="pt").input_ids[0] for text in pair], []
+    for own in ids:
+        states = model(own[None], output_hidden_states=True).hidden_states
+        vectors.append(normalize((normalize(states[layer][0]) - mean) / deviation))
+    cosines = vectors[0] @ vectors[1].T
+    logits = model(**tokenizer(pair[::-1], pair, return_tensors="pt")).logits
+    return list(zip(ids, [cosines.amax(1), cosines.amax(0)], logits.tolist(), strict=True))
+
+
 def test_the_formula_by_hand():
     recipe = robust.ENGLISH._replace(doubt_cost=0.01, contradicted=-5, contradiction_cost=0.1)
     similarity, margin = torch.tensor([0.9, 0.9, 0.9, -0.1]), torch.tensor([8.0, 2, -7, -30])
@@ -73,22 +88,11 @@ def test_a_paraphrase_beats_a_negated_copy(preset):
 def test_the_score_is_the_documented_formula_on_the_stock_model(preset):
     """The constants are those of docs/methods.md, and every vector and logit is transformers'."""
     name, pair = "FacebookAI/roberta-large-mnli", [" " + NEGATED, " " + REFERENCE]
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(name)
-    table = pd.read_csv(ROOT / "baselines/robust-moments.csv")
-    mean, deviation = (torch.tensor(table[column].tolist()) for column in ("mean", "deviation"))
-    vectors, weights = [], []
-    for text in pair:
-        ids = tokenizer(text, return_tensors="pt").input_ids
-        states = model(ids, output_hidden_states=True).hidden_states
-        vectors.append(normalize((normalize(states[17][0]) - mean) / deviation))
-        weights.append(ids[0, 1:-1].log() / ids[0, 1:-1].log().sum())
-    cosines = vectors[0] @ vectors[1].T
-    logits = model(**tokenizer(pair[::-1], pair, return_tensors="pt")).logits
     expected = []
-    for weight, best, (contradiction, _, entailed) in zip(
-        weights, [cosines.amax(1), cosines.amax(0)], logits.tolist(), strict=True
+    for ids, best, (contradiction, _, entailed) in stock_sides(
+        name, 17, "robust-moments.csv", pair
     ):
+        weight = ids[1:-1].log() / ids[1:-1].log().sum()
         similarity = 1 - (weight @ (1 - best[1:-1]) ** 1.5).item() ** (1 / 1.5)
         margin = entailed - contradiction
         assert margin < -3  # so that both terms count
@@ -140,24 +144,12 @@ def german():
 def test_the_multilingual_score_is_the_documented_formula_on_the_stock_model(german):
     name = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
     pair = ["Der Rat hat den Plan nicht genehmigt.", "Der Rat hat den neuen Plan genehmigt."]
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(name).float()
-    table = pd.read_csv(ROOT / "baselines/robust-moments-multilingual.csv")
-    mean, deviation = (torch.tensor(table[column].tolist()) for column in ("mean", "deviation"))
-    vectors, weights = [], []
-    for text in pair:
-        ids = tokenizer(text, return_tensors="pt").input_ids
-        states = model(ids, output_hidden_states=True).hidden_states
-        vectors.append(normalize((normalize(states[9][0]) - mean) / deviation))
-        weights.append(normalize((ids[0, 1:-1] - 258).clamp(min=2).log(), p=1, dim=0))
-    cosines = vectors[0] @ vectors[1].T
-    logits = model(**tokenizer(pair[::-1], pair, return_tensors="pt")).logits
-    expected = []
-    for weight, best, (entailed, _, contradiction) in zip(
-        weights, [cosines.amax(1), cosines.amax(0)], logits.tolist(), strict=True
-    ):
+    sides, expected = stock_sides(name, 9, "robust-moments-multilingual.csv", pair), []
+    reference_tokens = len(sides[1][0])
+    for ids, best, (entailed, _, contradiction) in sides:
+        weight = normalize((ids[1:-1] - 258).clamp(min=2).log(), p=1, dim=0)
         similarity = 1 - (weight @ (1 - best[1:-1]) ** 2).item() ** 0.5
-        spread = ((similarity - 0.15) / 0.85) ** ((len(vectors[1]) / 25) ** 0.4)
+        spread = ((similarity - 0.15) / 0.85) ** ((reference_tokens / 25) ** 0.4)
         margin = entailed - contradiction
         assert margin < -2  # so that both terms count
         expected.append(spread * math.exp(-0.01 * (9 - margin) - 0.3 * (-2 - margin)))
