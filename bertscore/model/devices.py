@@ -1,7 +1,6 @@
 """Choose the device, send arrays to it, and look after its memory."""
 
 import ctypes
-import mmap
 import sys
 from typing import Any
 
@@ -61,14 +60,3 @@ def release_free_memory() -> None:
     """
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
-
-
-def release_pages(tensor: torch.Tensor) -> None:
-    """Drop a tensor that maps a file from this process's memory. It should not be read again.
-
-    Freeing it would not do that, since the model's other tensors keep the whole file mapped.
-    """
-    if sys.platform == "linux" and tensor.is_cpu and tensor.is_contiguous():
-        start = tensor.data_ptr() + -tensor.data_ptr() % mmap.PAGESIZE
-        size = max(tensor.data_ptr() + tensor.nbytes - start, 0) // mmap.PAGESIZE * mmap.PAGESIZE
-        ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(size), mmap.MADV_DONTNEED)

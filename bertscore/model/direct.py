@@ -4,16 +4,14 @@ import json
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import safetensors
 import torch
 from torch import Tensor
 
-from bertscore.digests import digest
 from bertscore.model import derived, families, hub
 from bertscore.model.families import Config, Layout
-from bertscore.model.guard import quiet_transformers
+from bertscore.model.guard import quietly
 from bertscore.model.traits import FALLBACK_LENGTH, Traits, checked_depth
 from bertscore.options.settings import Settings
 
@@ -22,31 +20,21 @@ _OLD_NAMES = {"LayerNorm.gamma": "LayerNorm.weight", "LayerNorm.beta": "LayerNor
 _WORDS = "embeddings.word_embeddings.weight"
 
 
-class Parts(NamedTuple):
-    """All that a packed network is built from."""
-
-    config: Config  # with only the layers that are needed
-    tensors: dict[str, Tensor]  # by their names without the prefix, in the order of transformers
-
-    def digest(self) -> str:
-        """The same as for the stock model, so that both ways to load give one signature."""
-        config = {key: value for key, value in self.config.items() if not key.startswith("_")}
-        config["id2label"] = {int(number): name for number, name in config["id2label"].items()}
-        weights = (tensor.float().contiguous().numpy() for tensor in self.tensors.values())
-        return digest([json.dumps(config | {"dtype": "float32"}, sort_keys=True)], weights)
-
-
 def load(
-    settings: Settings, head: str | None, folder: Path, contents: str
-) -> tuple[Traits, Parts] | None:
-    """None for anything unexpected, which the stock path then loads, or refuses with its reason."""
-    written = json.loads((folder / "config.json").read_bytes())
+    settings: Settings, head: str | None, folder: Path
+) -> tuple[Traits, Config, dict[str, Tensor]] | None:
+    """The config has only the layers that are needed, and the tensors' names have no prefix.
+
+    None for anything unexpected, which the stock path then loads, or refuses with its reason.
+    """
+    if head == "token-classifier" or hub.has_adapter(folder):
+        return None
+    written = json.loads((file := folder / "config.json").read_bytes())
     has_own_code = settings.trust_remote_code and "auto_map" in written
     if written.get("model_type") not in families.LAYOUTS or has_own_code:
         return None
-    config = derived.remembered(["config", contents], lambda: _with_defaults(folder))
-    layout = families.layout_of(config)
-    if layout is None or (folder / "adapter_config.json").exists():
+    config = derived.remembered("config", lambda: _with_defaults(folder), [file])
+    if (layout := families.layout_of(config)) is None:
         return None
     if head == "masked-lm" and not (layout.masked_lm and config.get("tie_word_embeddings", True)):
         return None
@@ -65,32 +53,31 @@ def load(
         labels=[config["id2label"][number] for number in sorted(config["id2label"], key=int)],
         positions=positions - (config["pad_token_id"] + 1 if layout.counts_from_padding else 0),
         usual_length=FALLBACK_LENGTH,
-        only_relative=not config.get("position_biased_input", True),
+        only_relative=families.has_only_relative_positions(config),
         ignores_padding=True,
         is_packed=True,
         tokenizer_class=config.get("tokenizer_class"),
     )
-    return traits, Parts(config, tensors)
+    return traits, config, tensors
 
 
 def _with_defaults(folder: Path) -> Config:
     import transformers
 
-    with quiet_transformers():
-        return dict(
-            transformers.AutoConfig.from_pretrained(folder, local_files_only=True).to_dict()
-        )
+    config = quietly(lambda: transformers.AutoConfig.from_pretrained(folder, local_files_only=True))
+    return dict(config.to_dict())
 
 
 def _stored_tensors(folder: Path, prefix: str) -> dict[str, Tensor] | None:
-    """They map their files, so nothing is read before it is used."""
+    """They map their files where the format allows it, so nothing is read before it is used.
+
+    The words get a mapping of their own, since a mapping stays whole while any tensor uses it.
+    """
     tensors: dict[str, Tensor] = {}
     for file in hub.weight_files(folder):
-        if file.suffix == ".safetensors":
-            with safetensors.safe_open(file, "pt") as opened:
-                part = {name: opened.get_tensor(name) for name in opened.keys()}  # noqa: SIM118
-        else:
-            part = torch.load(file, "cpu", weights_only=True, mmap=zipfile.is_zipfile(file))
+        is_mapped = file.suffix == ".safetensors" or zipfile.is_zipfile(file)
+        part = _tensors_in(file, is_mapped, "")
+        part |= _tensors_in(file, is_mapped, _WORDS) if is_mapped else {}
         for name, tensor in part.items():
             for old, new in _OLD_NAMES.items():
                 name = name.replace(old, new)
@@ -99,21 +86,21 @@ def _stored_tensors(folder: Path, prefix: str) -> dict[str, Tensor] | None:
     return tensors
 
 
+def _tensors_in(file: Path, is_mapped: bool, ending: str) -> dict[str, Tensor]:
+    """Those whose names have this `ending`."""
+    if file.suffix == ".safetensors":
+        with safetensors.safe_open(file, "pt") as opened:
+            names = opened.keys()
+            return {name: opened.get_tensor(name) for name in names if name.endswith(ending)}
+    tensors = torch.load(file, "cpu", weights_only=True, mmap=is_mapped)
+    return {name: tensor for name, tensor in tensors.items() if name.endswith(ending)}
+
+
 def _chosen(
     stored: dict[str, Tensor], config: Config, layout: Layout, head: str | None
 ) -> dict[str, Tensor] | None:
     shapes = dict(_encoder_shapes(config, layout))
-    width = config[layout.sizes[0]]
-    if (
-        head is None
-        and config["model_type"] in families.HAS_POOLER
-        and "pooler.dense.bias" in stored
-    ):
-        shapes.update(_linear("pooler.dense", width, width))  # unused, but part of the digest
-    elif head:
-        of_head = dict(_head_shapes(config, layout, head))
-        is_first = layout.lists_head_first and not derived.is_transformers_4()
-        shapes = of_head | shapes if is_first else shapes | of_head
+    shapes.update(_head_shapes(config, layout, head) if head else ())
     is_whole = all(
         name in stored and stored[name].shape == shape and stored[name].is_floating_point()
         for name, shape in shapes.items()
@@ -156,20 +143,14 @@ def _encoder_shapes(config: Config, layout: Layout) -> Shapes:
 
 def _embedding_shapes(config: Config, layout: Layout, width: int) -> Shapes:
     size = _embedding_size(config, width)
-    positions = []
-    if config.get("position_biased_input", True):
-        positions = [
-            ("embeddings.position_embeddings.weight", (config["max_position_embeddings"], size))
-        ]
-    come_last = layout.counts_from_padding and not derived.is_transformers_4()
     yield _WORDS, (config["vocab_size"], size)
-    yield from () if come_last else positions
+    if not families.has_only_relative_positions(config):
+        yield "embeddings.position_embeddings.weight", (config["max_position_embeddings"], size)
     if config["model_type"] != "distilbert" and config["type_vocab_size"] > 0:
         yield "embeddings.token_type_embeddings.weight", (config["type_vocab_size"], size)
     if layout.is_relative and size != width:
         yield "embeddings.embed_proj.weight", (width, size)
     yield from _norm("embeddings.LayerNorm", width if layout.is_relative else size)
-    yield from positions if come_last else ()
     if not layout.is_relative and size != width:
         yield from _linear("embeddings_project", width, size)
 
@@ -195,15 +176,9 @@ def _head_shapes(config: Config, layout: Layout, kind: str) -> Shapes:
         yield from _linear(layout.classifier.dense.removeprefix(layout.prefix + "."), width, width)
         yield from _linear(layout.classifier.output, len(config["id2label"]), width)
         return
-    head, size, bias = layout.masked_lm, _embedding_size(config, width), (config["vocab_size"],)
-    parts: dict[str, list[tuple[str, tuple[int, ...]]]] = {
-        "dense": _linear(head.dense, size, width),
-        "norm": _norm(str(head.norm), size),
-        "output": [] if head.bias else [(f"{head.output}.bias", bias)],
-    }
-    yield from [(head.bias, bias)] if head.bias else ()
-    for name in head.order.split():
-        yield from parts[name]
+    head, size = layout.masked_lm, _embedding_size(config, width)
+    yield from [*_linear(head.dense, size, width), *_norm(str(head.norm), size)]
+    yield head.bias or f"{head.output}.bias", (config["vocab_size"],)
 
 
 def _embedding_size(config: Config, width: int) -> int:

@@ -10,27 +10,27 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from bertscore import progress
 from bertscore.errors import InputError
 from bertscore.model import loading
 from bertscore.model.cache import VectorCache
 from bertscore.model.devices import find_device, send
 from bertscore.model.encoder import Encoder
-from bertscore.model.guard import neutral_torch
-from bertscore.model.network.arithmetic import choose_dtype
+from bertscore.model.network.arithmetic import Network, choose_dtype
 from bertscore.model.tokenizing.tokens import Ids, Tokenizer, Tokens
 from bertscore.model.tokenizing.windows import windows
 from bertscore.options.settings import Settings
 
 _CHUNK_BYTES, _MIN_CHUNK_TOKENS = 96 * 2**20, 4096
+_PART_TOKENS = 8192
 
 
 class Embedder:
     def __init__(
-        self, settings: Settings, checkpoint: loading.Checkpoint, device: torch.device | None = None
+        self, settings: Settings, checkpoint: loading.Checkpoint, encoder: Encoder
     ) -> None:
-        self.settings, self.checkpoint = settings, checkpoint
+        self.settings, self.checkpoint, self.encoder = settings, checkpoint, encoder
         self.tokenizer = Tokenizer(checkpoint).with_settings(settings)
-        self.encoder = Encoder(checkpoint, device or find_device(settings.device), settings.dtype)
         self.cache = VectorCache(settings.cache_mb)
 
     @property
@@ -45,7 +45,10 @@ class Embedder:
     @classmethod
     def load(cls, settings: Settings, head: loading.Head | None = None) -> "Embedder":
         device = find_device(settings.device)  # a wrong name should not cost a download first
-        return cls(settings.without_user_objects(), loading.load(settings, head), device)
+        checkpoint, source = loading.load(settings, head)
+        dtype = choose_dtype(settings.dtype, device, checkpoint.traits, bool(head))
+        encoder = Encoder(checkpoint, source, device, dtype)
+        return cls(settings.without_user_objects(), checkpoint, encoder)
 
     def with_settings(self, settings: Settings) -> "Embedder":
         """The same model and cache, for settings that differ only in what needs no loading."""
@@ -65,17 +68,16 @@ class Embedder:
         can_reload = checkpoint.commit or os.path.isdir(settings.name)
         if best != self.encoder.dtype_name and can_reload:  # "fast" starts from float32 weights
             with suppress(InputError):
-                again = loading.load(replace(settings, revision=checkpoint.commit), checkpoint.head)
+                pinned = replace(settings, revision=checkpoint.commit)
+                again, source = loading.load(pinned, checkpoint.head)
                 if again.revision == checkpoint.revision:
-                    return Embedder(
-                        settings, replace(again, vocabulary=checkpoint.vocabulary), target
-                    )
-        with neutral_torch():
-            return Embedder(settings, checkpoint.moved_to(target), target)
+                    return Embedder(settings, checkpoint, Encoder(checkpoint, source, target, best))
+        return Embedder(settings, checkpoint, self.encoder.moved_to(target, best))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        self.encoder.network  # noqa: B018 (so that the pickle needs no files)
-        return Embedder, (self.settings, self.checkpoint)
+        """With its network built, so that the pickle needs no files."""
+        encoder = self.encoder
+        return _unpickled, (self.settings, self.checkpoint, encoder.network, encoder.dtype_name)
 
     @property
     def chunk_tokens(self) -> int:
@@ -113,6 +115,15 @@ class Embedder:
             for t, key in keys.items()
         }
 
+    def in_parts(self, tokens: Tokens, batch_size: int) -> Iterator[Tensor]:
+        """As `embed`, for one text, of whose vectors only a few thousand are held at once."""
+        cut = windows(tokens.ids, self.tokenizer)
+        count = max(_PART_TOKENS // self.tokenizer.max_length // len(self.layers), 1)
+        for part in (cut[start : start + count] for start in range(0, len(cut), count)):
+            with progress.part(len(part) / len(cut)):
+                found = dict(self.encoder.vectors([w.ids for w in part], self.layers, batch_size))
+            yield torch.cat([found[index][:, w.keep] for index, w in enumerate(part)], 1)
+
     def _encode(self, texts: dict[bytes, Ids], batch_size: int) -> Iterator[tuple[bytes, Tensor]]:
         cut = {key: windows(ids, self.tokenizer) for key, ids in texts.items()}
         jobs = [(key, window) for key, parts in cut.items() for window in parts]
@@ -126,3 +137,9 @@ class Embedder:
             waiting[key][index] = vectors[:, window.keep].clone()
             if len(waiting[key]) == len(cut[key]):
                 yield key, torch.cat([part for _, part in sorted(waiting.pop(key).items())], 1)
+
+
+def _unpickled(
+    settings: Settings, checkpoint: loading.Checkpoint, network: Network, dtype: str
+) -> Embedder:
+    return Embedder(settings, checkpoint, Encoder(checkpoint, network, network.device, dtype))

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from bertscore.errors import InputError, ModelError
 from bertscore.model.embedder import Embedder
-from bertscore.model.tokenizing.tokens import Ids
+from bertscore.model.tokenizing.tokens import Ids, Tokenizer
 
 # How checkpoints name the two labels, without case or punctuation. The first match counts.
 _YES = "entailment entailed entails supports supported".split()
@@ -24,7 +25,40 @@ class Entailment(NamedTuple):
     is_contradiction: bool  # never, for a model without such a label
 
 
-class Judge:
+class PairFormat:
+    """How a model's tokenizer joins two texts, given as ids without special tokens."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        facts = tokenizer.facts
+        if facts.pair is None:
+            raise ModelError(f"Cannot tell how {facts.class_name} joins two texts.")
+        self._special = [np.array(ids, np.int64) for ids in facts.pair]
+        self._segments = facts.segments
+        self.before, self.between, self.after = map(len, self._special)  # so many special tokens
+        self.room = tokenizer.max_length - self.before - self.between - self.after  # for both texts
+        if self.room < 4:
+            raise InputError(
+                f"max_length={tokenizer.max_length} has no room for two texts. Raise it."
+            )
+
+    def ids(self, first: Ids, second: Ids) -> Ids:
+        before, between, after = self._special
+        return np.concatenate([before, first, between, second, after])
+
+    def segments(self, pairs: Sequence[tuple[Ids, Ids]]) -> list[Ids] | None:
+        """For each pair, the segment of each token. None for a model that has no use for them."""
+        if not self._segments:
+            return None
+        opening, first, middle, second, closing = self._segments
+        return [
+            np.array(
+                opening + first[:1] * len(a) + middle + second[:1] * len(b) + closing, np.int64
+            )
+            for a, b in pairs
+        ]
+
+
+class EntailmentModel:
     """It takes pairs (premise, hypothesis) of ids without special tokens, of any length."""
 
     def __init__(self, embedder: Embedder) -> None:
@@ -39,19 +73,8 @@ class Judge:
                 "model, or name its labels under id2label in its config.json."
             )
         self._yes, self._no = label_numbers[0][0], label_numbers[1][0]
-        facts = embedder.tokenizer.facts
-        if facts.pair is None:
-            raise ModelError(f"Cannot tell how {facts.class_name} joins two texts.")
-        self._special, self._segments = facts.pair, facts.segments
         self._tells_contradictions = any(name in named for name in _CONTRADICTION)
-
-    @property
-    def room(self) -> int:
-        """For the tokens of a premise and a hypothesis together."""
-        limit = self._embedder.tokenizer.max_length
-        if (room := limit - sum(map(len, self._special))) < 4:
-            raise InputError(f"max_length={limit} has no room for two texts. Raise it.")
-        return room
+        self.format = PairFormat(embedder.tokenizer)
 
     def margins(self, pairs: Sequence[tuple[Ids, Ids]]) -> Tensor:
         """The entailment logit minus the contradiction logit. The result is on the host."""
@@ -72,46 +95,38 @@ class Judge:
         """(pairs, values). The first of the values that `measure` gives ranks a pair's pieces."""
         if not pairs:
             return torch.zeros(0, 1, dtype=torch.float32, device="cpu")
-        numbers: dict[bytes, int] = {}
-        questions, room, encoder = [], self.room, self._embedder.encoder
+        numbers: dict[tuple[bytes, bytes], int] = {}
+        distinct: list[tuple[Ids, Ids]] = []
+        questions, encoder = [], self._embedder.encoder
         for premise, hypothesis in pairs:
-            parts, any_will_do = _pieces(premise, hypothesis, room)
-            pieces = [
-                numbers.setdefault(self._join(*part).tobytes(), len(numbers)) for part in parts
-            ]
-            questions.append((pieces, any_will_do))
-        inputs = [np.frombuffer(key, dtype=np.int64).reshape(2, -1) for key in numbers]
+            parts, any_will_do = _pieces(premise, hypothesis, self.format.room)
+            keys = [(first.tobytes(), second.tobytes()) for first, second in parts]
+            for key, part in zip(keys, parts, strict=True):
+                if numbers.setdefault(key, len(distinct)) == len(distinct):
+                    distinct.append(part)
+            questions.append(([numbers[key] for key in keys], any_will_do))
+        joined = [self.format.ids(*part) for part in distinct]
 
         def work(batch: list[int]) -> Tensor:
-            ids, segments = ([inputs[i][side] for i in batch] for side in (0, 1))
-            return measure(
-                encoder.logits(ids, [0] * len(ids), segments if self._segments else None)
-            )
+            segments = self.format.segments([distinct[index] for index in batch])
+            return measure(encoder.logits([joined[i] for i in batch], [0] * len(batch), segments))
 
-        lengths = [pair_ids.shape[1] for pair_ids in inputs]
+        lengths = list(map(len, joined))
         values = encoder.gather(work, lengths, self._embedder.settings.max_batch_rows).numpy()
-        if not np.isfinite(values).all():
-            raise ModelError(
-                f"{self._embedder.settings.name!r} gave logits that are not finite, in "
-                f"{encoder.dtype_name}. Use dtype='float32', and check the weights."
-            )
+        check_finite(values, self._embedder)
         pooled = [
             values[pieces[values[pieces, 0].argmax()]] if any_will_do else values[pieces].mean(0)
             for pieces, any_will_do in questions
         ]
         return torch.from_numpy(np.array(pooled))
 
-    def _join(self, premise: Ids, hypothesis: Ids) -> Ids:
-        """(2, tokens): the ids, and the segment that each belongs to."""
-        before, between, after = (np.array(ids, np.int64) for ids in self._special)
-        ids = np.concatenate([before, premise, between, hypothesis, after])
-        if not self._segments:
-            return np.stack([ids, np.zeros_like(ids)])
-        opening, first, middle, second, closing = self._segments
-        segments = (
-            opening + first[:1] * len(premise) + middle + second[:1] * len(hypothesis) + closing
+
+def check_finite(logits: NDArray[np.float32], embedder: Embedder) -> None:
+    if not np.isfinite(logits).all():
+        raise ModelError(
+            f"{embedder.settings.name!r} gave logits that are not finite, in "
+            f"{embedder.encoder.dtype_name}. Use dtype='float32', and check the weights."
         )
-        return np.stack([ids, np.array(segments, np.int64)])
 
 
 def _pieces(premise: Ids, hypothesis: Ids, room: int) -> tuple[list[tuple[Ids, Ids]], bool]:

@@ -13,7 +13,6 @@ class HeadLayout(NamedTuple):
     output: str
     norm: str | None = None
     bias: str | None = None  # of the output, where it is kept apart
-    order: str = "dense norm output"  # in which transformers lists the parts
 
 
 class Layout(NamedTuple):
@@ -28,8 +27,8 @@ class Layout(NamedTuple):
     norms: tuple[str, str] = "attention.output.LayerNorm", "output.LayerNorm"
     sizes: tuple[str, str, str] = "hidden_size", "intermediate_size", "num_attention_heads"
     depth: str = "num_hidden_layers"
+    activation: str = "hidden_act"
     counts_from_padding: bool = False  # Its positions start after the padding id, and skip padding.
-    lists_head_first: bool = False  # among its parameters, from transformers 5 on
     is_relative: bool = False  # It has DeBERTa's attention to distances.
     suits_int8: bool = False  # Its real checkpoints keep the bounds of benchmarks/precision.py.
 
@@ -56,15 +55,14 @@ LAYOUTS = {
         suits_int8=True,
     ),
     "roberta": _ROBERTA,
-    "xlm-roberta": _ROBERTA._replace(lists_head_first=True),
-    "camembert": _ROBERTA._replace(lists_head_first=True, suits_int8=False),
+    "xlm-roberta": _ROBERTA,
+    "camembert": _ROBERTA._replace(suits_int8=False),
     "electra": Layout(
         "electra",
         HeadLayout("classifier.dense", "gelu", "classifier.out_proj"),
         HeadLayout(
             *("generator_predictions.dense", "gelu", "generator_lm_head"),
             "generator_predictions.LayerNorm",
-            order="norm dense output",
         ),
     ),
     "distilbert": Layout(
@@ -77,12 +75,12 @@ LAYOUTS = {
         ("sa_layer_norm", "output_layer_norm"),
         ("dim", "hidden_dim", "n_heads"),
         "n_layers",
+        "activation",
         suits_int8=True,
     ),
     "deberta": _DEBERTA._replace(qkv=("attention.self.in_proj",)),
     "deberta-v2": _DEBERTA._replace(qkv=tuple(f"{path}_proj" for path in _ROBERTA.qkv)),
 }
-HAS_POOLER = {"bert", "roberta", "xlm-roberta", "camembert"}  # in the model without a head
 FITS_FLOAT16 = LAYOUTS.keys() - {"deberta", "deberta-v2"}  # Others, such as T5, may overflow it.
 NARROWEST_IN_INT8 = 768
 
@@ -129,8 +127,14 @@ def layout_of(config: Config) -> Layout | None:
         is_usual = is_usual and (
             config["pad_token_id"] is not None or not layout.counts_from_padding
         )
-    is_usual = is_usual and config.get("hidden_act", config.get("activation")) == "gelu"
+    is_usual = is_usual and config[layout.activation] == "gelu"
     return layout if is_usual and width % heads == 0 else None
+
+
+def has_only_relative_positions(config: Config) -> bool:
+    """Another family's config may carry DeBERTa's key, which its network does not read."""
+    is_deberta = config["model_type"] in ("deberta", "deberta-v2")
+    return is_deberta and not config.get("position_biased_input", True)
 
 
 def takes_leading_space(tokenizer_class: str | None, model_type: str, named_by_5: bool) -> bool:

@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,7 +14,7 @@ import torch
 from huggingface_hub import constants
 
 from bertscore.errors import InputError, MissingExtraError, ModelError
-from bertscore.model.derived import is_transformers_4
+from bertscore.model import derived
 from bertscore.options.settings import Settings
 
 T = TypeVar("T")
@@ -24,15 +24,19 @@ _WEIGHTS = [  # the first that exists is used
     for name in ("model.safetensors", "pytorch_model.bin")
     for index in ("", ".index.json")
 ]
-_VOCABULARIES = """
-    tokenizer.json added_tokens.json special_tokens_map.json vocab.txt vocab.json merges.txt
-    spiece.model spm.model sentencepiece.bpe.model sentencepiece.model tokenizer.model bpe.codes
-    dict.txt entity_vocab.json source.spm target.spm vocab-src.json vocab-tgt.json emoji.json
-    prophetnet.tokenizer word_shape.json word_pronunciation.json byte_maps.json
-""".split()
-# Without this file a tokenizer still loads, but with other rules: a cased one turns uncased. It is
-# fetched last, so a snapshot that has it is whole.
+_ADAPTER, _ADAPTER_WEIGHTS = (
+    "adapter_config.json",
+    ["adapter_model.safetensors", "adapter_model.bin"],
+)
+# Without this file a tokenizer still loads, but with other rules: a cased one turns uncased.
 _RULES = "tokenizer_config.json"
+# In the order of their download. A tokenizer that loads from the first few needs no later one.
+_TOKENIZER_FILES = f"""
+    {_RULES} added_tokens.json special_tokens_map.json tokenizer.json vocab.txt vocab.json
+    merges.txt spiece.model spm.model sentencepiece.bpe.model sentencepiece.model tokenizer.model
+    bpe.codes dict.txt entity_vocab.json source.spm target.spm vocab-src.json vocab-tgt.json
+    emoji.json prophetnet.tokenizer word_shape.json word_pronunciation.json byte_maps.json
+""".split()
 
 
 def fetch(settings: Settings, load: Callable[[Path], T]) -> T:
@@ -42,7 +46,7 @@ def fetch(settings: Settings, load: Callable[[Path], T]) -> T:
     repository does.
     """
     is_local = os.path.isdir(settings.name)
-    if is_local and not os.path.isfile(os.path.join(settings.name, "config.json")):
+    if is_local and not any(Path(settings.name, f).is_file() for f in ("config.json", _ADAPTER)):
         raise ModelError(f"The folder {settings.name!r} has no config.json. Use `save_pretrained`.")
     failure = None
     if folder := Path(settings.name) if is_local else _cached(settings):
@@ -73,9 +77,47 @@ def source(settings: Settings, folder: Path) -> dict[str, Any]:
     return remote | where | {"trust_remote_code": settings.trust_remote_code}
 
 
+def redirected(settings: Settings, name: str, revision: str | None) -> Settings:
+    return replace(settings, model_type=name, revision=revision)
+
+
+def has_adapter(folder: Path) -> bool:
+    return (folder / _ADAPTER).is_file()
+
+
+def tokenizer_files(folder: Path) -> list[Path]:
+    return [folder / name for name in _TOKENIZER_FILES if (folder / name).is_file()]
+
+
+def model_files(folder: Path) -> list[Path]:
+    """All that a model is loaded from. A trainer keeps its logs and its state beside them."""
+    patterns = (
+        "config.json",
+        "*.safetensors",
+        "pytorch_model*",
+        "*.index.json",
+        "adapter_*",
+        "*.py",
+    )
+    found = [file for pattern in patterns for file in folder.glob(pattern) if file.is_file()]
+    return [*found, *tokenizer_files(folder)]
+
+
+def folder_of(tokenizer: Any, settings: Settings) -> Path | None:
+    """Where a tokenizer of transformers was loaded from, if that is still on this machine."""
+    if os.path.isfile(vocabulary := getattr(tokenizer, "vocab_file", None) or ""):
+        return Path(vocabulary).parent
+    if not (name := tokenizer.name_or_path) or os.path.isdir(name):
+        return Path(name) if name else None
+    folder = _snapshot(
+        redirected(settings, name, settings.revision if name == settings.name else None)
+    )
+    return folder if folder.is_dir() else None
+
+
 def _access(settings: Settings) -> dict[str, Any]:
     cache = settings.cache_dir
-    if cache is None and is_transformers_4():  # which has variables of its own
+    if cache is None and derived.is_transformers_4():  # which has variables of its own
         names = (
             "TRANSFORMERS_CACHE",
             "PYTORCH_TRANSFORMERS_CACHE",
@@ -93,21 +135,25 @@ def _cached(settings: Settings, trusts_absence: bool = False) -> Path | None:
     """
     try:
         folder = _snapshot(settings)
-        if not (folder / "config.json").is_file():
+        if not (has_adapter(folder) or (folder / "config.json").is_file()):
             return None
-        weights = settings.model is not None or _has_weights(lambda n: _present(folder / n))
+        if settings.model is None and not _has_weights(lambda name: _present(folder / name)):
+            return None
     except (OSError, ValueError):
         return None
-    has_rules = (folder / _RULES).exists() or _mark_of_absence(folder, _RULES).exists()
-    if trusts_absence and not _mark_of_absence(folder, _RULES).parent.exists():
-        has_rules = not any(folder.parents[1].glob("blobs/*.incomplete"))
-    return folder if weights and (has_rules or settings.tokenizer is not None) else None
+    if settings.tokenizer is not None or (folder / _RULES).exists():
+        return folder
+    marks = folder.parents[1] / ".no_exist" / folder.name
+    is_known_absent = (marks / _RULES).exists() or bool(derived.find(["no rules", folder.name]))
+    if trusts_absence and not marks.exists():
+        is_known_absent = is_known_absent or not any(folder.parents[1].glob("blobs/*.incomplete"))
+    return folder if is_known_absent else None
 
 
 def _snapshot(settings: Settings) -> Path:
     """Where the cache's documented layout puts it.
 
-    The hub's library takes long to import, and makes a request even with `local_files_only`.
+    The hub's own `try_to_load_from_cache` would add 0.2 seconds of imports to every start.
     """
     cache = Path(_access(settings)["cache_dir"] or constants.HF_HUB_CACHE).expanduser().resolve()
     repository = cache / f"models--{settings.name.replace('/', '--')}"
@@ -117,7 +163,7 @@ def _snapshot(settings: Settings) -> Path:
 
 
 def _download(settings: Settings) -> Path:
-    """File by file, since many mirrors cannot list a repository."""
+    """File by file, since many mirrors cannot list a repository. The weights come last."""
     name, access = settings.name, _access(settings)
 
     def download(file: str) -> str:
@@ -130,33 +176,27 @@ def _download(settings: Settings) -> Path:
         huggingface_hub.utils.http_backoff("HEAD", url, retry_on_status_codes=429)
         return str(huggingface_hub.hf_hub_download(name, file, **access))
 
-    folder = Path(download("config.json")).parent
-    print(f"Fetching {name} into {folder.parents[1]}. This happens once.", file=sys.stderr)
-
-    def get(file: str) -> Path | None:
-        is_new, exists = not (folder / file).exists(), True
+    def if_present(file: str) -> Path | None:
         try:
-            download(file)
+            return Path(download(file))
         except Exception as error:
             if _status(error) != 404:
                 raise
-            exists = False
-        with suppress(OSError):  # the hub's library marks absence too, but not for every mirror
-            if is_new:  # The folder of marks alone shows that a download of ours has begun.
-                _mark_of_absence(folder, file).parent.mkdir(parents=True, exist_ok=True)
-            if not exists:
-                _mark_of_absence(folder, file).touch()
-        if not exists:
             return None
-        if not (folder / file).exists():
-            raise ModelError(f"{name!r} changed on the hub while it was fetched. Try again.")
-        return folder / file
 
+    folder = (if_present(_ADAPTER) or Path(download("config.json"))).parent
+    print(f"Fetching {name} into {folder.parents[1]}. This happens once.", file=sys.stderr)
+
+    def get(file: str) -> Path | None:
+        if (path := if_present(file)) and not (folder / file).exists():
+            raise ModelError(f"{name!r} changed on the hub while it was fetched. Try again.")
+        return path
+
+    for file in ["config.json", *_TOKENIZER_FILES * (settings.tokenizer is None)]:
+        if not get(file) and file == _RULES:  # The hub's library marks that, but not for a mirror.
+            derived.keep(["no rules", folder.name], lambda note: note.write_text(name))
     if settings.model is None and not _has_weights(get):
         raise ModelError(f"{name!r} has no PyTorch weights, or lacks a part of them.")
-    if settings.tokenizer is None:
-        for file in (*_VOCABULARIES, _RULES):
-            get(file)
     return folder
 
 
@@ -173,18 +213,15 @@ def _shards(index: Path) -> set[str]:
 
 
 def _has_weights(get: Callable[[str], Path | None]) -> bool:
+    """An adapter may come alone, or beside the weights that it changes."""
     weights = next(filter(None, map(get, _WEIGHTS)), None)
-    if weights and weights.suffix == ".json":
-        return all(map(get, _shards(weights)))
-    return weights is not None
+    if weights and weights.suffix == ".json" and not all(map(get, _shards(weights))):
+        return False
+    return any(map(get, _ADAPTER_WEIGHTS)) if get(_ADAPTER) else weights is not None
 
 
 def _present(file: Path) -> Path | None:
     return file if file.exists() else None
-
-
-def _mark_of_absence(folder: Path, file: str) -> Path:
-    return folder.parents[1] / ".no_exist" / folder.name / file
 
 
 def _status(error: BaseException | None) -> int | None:

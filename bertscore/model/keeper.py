@@ -1,45 +1,61 @@
-"""Keeps the models that the one-off functions loaded last, for their next calls."""
+"""The one cache of loaded models: for the one-off functions, the checks and the integrations."""
 
 import gc
-import os
 import threading
-from collections import defaultdict
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import torch
 
 from bertscore.model.embedder import Embedder
-from bertscore.model.loading import Head
+from bertscore.model.loading import Head, folder_state
 from bertscore.options.settings import Settings
 
-# Scores and checks never evict each other's models. The checks use two by default.
-_MOST_KEPT: dict[Head | None, int] = {None: 1, "classifier": 2}
-_kept: defaultdict[Head | None, dict[object, Embedder]] = defaultdict(dict)  # the oldest first
-_lock = threading.Lock()
+
+class _Entry(NamedTuple):
+    state: object  # of the folder or the object that it was loaded from
+    embedder: Embedder
+    is_plain: bool
+
+
+# A loop over models for `score` should not fill the memory, or drive out those of the presets and
+# the checks.
+_MOST_PLAIN, _MOST_OTHERS = 1, 4
+_kept: dict[Hashable, _Entry] = {}  # those that were used longest ago come first
+_lock = threading.RLock()
 
 
 def kept_or_loaded(settings: Settings, head: Head | None = None) -> Embedder:
+    load = partial(Embedder.load, settings, head)
     if settings.model is not None or settings.tokenizer is not None:
-        return Embedder.load(settings, head)  # the user may have trained it since
-    key = settings.loading_key(), _folder_state(settings.name)
+        return load()  # the user may have trained it since
+    # With a head, all the layers are loaded, whichever of them is matched by.
+    key = head, (replace(settings, num_layers=None) if head else settings).loading_key()
+    is_plain = not (head or settings.preset)
+    return kept(key, folder_state(settings.name), load, is_plain).with_settings(settings)
+
+
+def kept(
+    key: Hashable, state: object, load: Callable[[], Embedder], is_plain: bool = False
+) -> Embedder:
+    """The model under this `key`. It is loaded again when its `state` has changed."""
     with _lock:
-        kept = _kept[head]
-        if key not in kept and len(kept) == _MOST_KEPT[head]:
-            del kept[next(iter(kept))]
-        kept[key] = kept.pop(key) if key in kept else Embedder.load(settings, head)
-        return kept[key].with_settings(settings)
+        entry = _kept.pop(key, None)
+        if entry is None or entry.state != state:
+            entry = None  # Room is made first, so that the old and the new are never both held.
+            alike = [other for other in _kept if _kept[other].is_plain == is_plain]
+            if len(alike) >= (_MOST_PLAIN if is_plain else _MOST_OTHERS):
+                del _kept[alike[0]]
+            entry = _Entry(state, load(), is_plain)
+        _kept[key] = entry
+        return entry.embedder
 
 
 def clear_cache() -> None:
-    """Free the models and the vectors that `score` and the other one-off functions keep."""
+    """Free the models and the vectors that `score`, the checks and the integrations keep."""
     with _lock:
         _kept.clear()
     gc.collect()
     torch.cuda.empty_cache()
-
-
-def _folder_state(name: str) -> object:
-    """Changes when a checkpoint is saved over, which training loops do."""
-    if not os.path.isdir(name):
-        return None
-    files = [(file.name, file.stat()) for file in os.scandir(name) if file.is_file()]
-    return frozenset((n, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for n, s in files)

@@ -1,118 +1,108 @@
 """Find a model and its tokenizer, check them, and put off the rest until a text needs it."""
 
-import copy
+import json
 import os
-import threading
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-import torch
-
-from bertscore.errors import InputTypeError, brief
-from bertscore.model import derived, direct, hub, stock_loading
-from bertscore.model.guard import neutral_torch
+from bertscore.errors import InputTypeError, ModelError, brief
+from bertscore.model import derived, direct, hub, lora, stock_loading
+from bertscore.model.guard import neutrally
+from bertscore.model.network.arithmetic import Source
 from bertscore.model.network.packed import PackedNetwork
 from bertscore.model.network.stock import StockNetwork
+from bertscore.model.revision import revision_of
 from bertscore.model.tokenizing import vocabulary
 from bertscore.model.tokenizing.vocabulary import Vocabulary
 from bertscore.model.traits import Traits
 from bertscore.options.settings import Settings
 
-Head = Literal["masked-lm", "classifier"]
-Network = PackedNetwork | StockNetwork
-
-_BUILDING = threading.RLock()
+Head = Literal["masked-lm", "classifier", "token-classifier"]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Checkpoint:
-    """A private model, with what is needed to name it and to tokenize for it."""
+    """What is needed to name a model and to tokenize for it."""
 
     traits: Traits
     vocabulary: Vocabulary
-    commit: str | None
     head: Head | None
-    # A packed family's parts, a stock model, or what loads one. Then the network made from it.
-    source: Any = field(repr=False)
+    commit: str | None  # on the hub, if that alone decides the weights
+    revision: str  # the start of the commit, or else a digest of the config and the weights
 
     @property
     def depth(self) -> int:
         return self.traits.depth
 
-    @cached_property
-    def revision(self) -> str:
-        """The hub commit, or else a digest of the config and the weights."""
-        if self.commit:
-            return self.commit[:12]
-        is_packed = isinstance(self.source, direct.Parts)
-        return "local-" + (
-            self.source.digest() if is_packed else stock_loading.digest_of(self.source)
-        )
 
-    def network(self, dtype: str, device: torch.device) -> Network:
-        """Built once. It takes the place of the weights as they were stored."""
-        with _BUILDING, neutral_torch():
-            if not isinstance(self.source, Network):
-                self.revision  # noqa: B018 (a digest needs the weights while they are there)
-                self.source = self._built(dtype, device)
-            return self.source
-
-    def moved_to(self, device: torch.device) -> "Checkpoint":
-        moved = copy.copy(self)
-        if isinstance(self.source, Network):
-            moved.source = self.source.to(device)
-        elif isinstance(self.source, torch.nn.Module):  # building takes a stock model apart
-            moved.source = copy.deepcopy(self.source)
-        return moved
-
-    def _built(self, dtype: str, device: torch.device) -> Network:
-        sample = partial(self.vocabulary.calibration_sample, self.traits.max_length(None))
-        if isinstance(self.source, direct.Parts):
-            return PackedNetwork(*self.source, self.head, dtype, device, sample, self.commit)
-        model = self.source if isinstance(self.source, torch.nn.Module) else self.source()
-        return StockNetwork(model, self.head, dtype, device, sample)
+class _Weights(NamedTuple):
+    traits: Traits
+    source: Source
+    revision: str
 
 
-def load(settings: Settings, head: Head | None = None) -> Checkpoint:
+def load(settings: Settings, head: Head | None = None) -> tuple[Checkpoint, Source]:
     """The encoder up to the layer that the settings need, or with `head` the whole model.
 
     The user's own model is copied, so neither side can change the other afterwards.
     """
     if (given := settings.tokenizer) is not None and not hasattr(given, "convert_ids_to_tokens"):
         raise InputTypeError(f"tokenizer={brief(given)} is not a transformers tokenizer.")
-    own_model = None if settings.model is None else stock_loading.copy_of_model(settings, head)
-    if own_model and given is not None:
-        return _checkpoint(settings, head, own_model, Path())
-    return hub.fetch(settings, partial(_checkpoint, settings, head, own_model))
+    own = None
+    if settings.model is not None:
+        head = _exact_head(head, [type(settings.model).__name__])
+        own = _of_stock(*stock_loading.copy_of_model(settings, head), head, None)
+    if own and given is not None:
+        return _loaded(settings, head, own, Path())
+    return hub.fetch(settings, partial(_loaded, settings, head, own))
 
 
-def _checkpoint(
-    settings: Settings, head: Head | None, own_model: tuple[Traits, Any] | None, folder: Path
-) -> Checkpoint:
+def folder_state(name: str) -> object:
+    """Changes when a checkpoint is saved over, which training loops do."""
+    if not os.path.isdir(name):
+        return None
+    files = [(file.name, file.stat()) for file in hub.model_files(Path(name))]
+    return frozenset((n, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for n, s in files)
+
+
+def _exact_head(head: Head | None, classes: list[str]) -> Head | None:
+    """A classifier may be one of tokens."""
+    is_for_tokens = any(name.endswith("ForTokenClassification") for name in classes)
+    return "token-classifier" if head == "classifier" and is_for_tokens else head
+
+
+def _loaded(
+    settings: Settings, head: Head | None, own: _Weights | None, folder: Path
+) -> tuple[Checkpoint, Source]:
     """`folder` has whichever of the model and the tokenizer the user did not give."""
-    commit = None if own_model or os.path.isdir(settings.name) else folder.name
-    contents = "" if own_model and settings.tokenizer is not None else derived.contents_of(folder)
-    with neutral_torch():
-        traits, source = (
-            own_model
-            or direct.load(settings, head, folder, contents)
-            or _stock(settings, head, folder, commit)
-        )
-        if isinstance(source, direct.Parts) and not commit:  # A local file may be saved over.
-            tensors = {name: tensor.clone() for name, tensor in source.tensors.items()}
-            source = source._replace(tensors=tensors)
-    words = vocabulary.load(settings, traits, head is not None, folder, contents)
-    return Checkpoint(traits, words, commit, head, source)
+    before = folder_state(settings.name)
+    if not own and head == "classifier" and (config := folder / "config.json").is_file():
+        head = _exact_head(head, json.loads(config.read_bytes()).get("architectures") or [])
+    is_from_hub = not (own or os.path.isdir(settings.name) or hub.has_adapter(folder))
+    commit = folder.name if is_from_hub else None
+    weights = own or neutrally(partial(_weights, settings, head, folder, commit))
+    lacks_tokenizer = settings.tokenizer is None and not hub.tokenizer_files(folder)
+    if lacks_tokenizer and hub.has_adapter(folder):
+        base = hub.redirected(settings, *lora.base_of(folder))
+        words = hub.fetch(base, partial(vocabulary.load, base, weights.traits, bool(head)))
+    else:
+        words = vocabulary.load(settings, weights.traits, bool(head), folder)
+    if not own and folder_state(settings.name) != before:
+        raise ModelError(f"{settings.name} was written to while it was read. Try again.")
+    return Checkpoint(weights.traits, words, head, commit, weights.revision), weights.source
 
 
-def _stock(
-    settings: Settings, head: Head | None, folder: Path, commit: str | None
-) -> tuple[Traits, Any]:
+def _weights(settings: Settings, head: Head | None, folder: Path, commit: str | None) -> _Weights:
+    if found := direct.load(settings, head, folder):
+        traits, config, tensors = found
+        if not commit:  # A local file may be saved over.
+            tensors = {name: tensor.clone() for name, tensor in tensors.items()}
+        revision = commit[:12] if commit else revision_of(config, tensors.items())
+        return _Weights(traits, lambda dtype: PackedNetwork(config, tensors, head), revision)
     if not (settings.store and commit) or settings.trust_remote_code:
-        return stock_loading.model_in(settings, head, folder)
+        return _of_stock(*stock_loading.model_in(settings, head, folder), head, commit)
     # The store may hold every row. A commit that has loaded before need not load to show that.
     loaded: list[Any] = []
 
@@ -120,9 +110,19 @@ def _stock(
         loaded.extend(stock_loading.model_in(settings, head, folder))
         return Traits(*loaded[0])
 
-    key: list[object] = ["traits", commit, head, settings.num_layers, settings.all_layers]
-    traits = Traits(*derived.remembered(key, checked_traits))
-    later: Callable[[], Any] = partial(
-        stock_loading.model, replace(settings, revision=commit), head
-    )
-    return traits, loaded[1] if loaded else later
+    def source(dtype: str) -> StockNetwork:
+        model = (
+            loaded[1] if loaded else stock_loading.model(replace(settings, revision=commit), head)
+        )
+        return StockNetwork.of(model, head, dtype)
+
+    key = ["traits", commit, head, settings.num_layers, settings.all_layers]
+    return _Weights(Traits(*derived.remembered(key, checked_traits)), source, commit[:12])
+
+
+def _of_stock(traits: Traits, model: Any, head: Head | None, commit: str | None) -> _Weights:
+    # A weight that a masked LM's decoder shares goes by its other name, as in the file.
+    named = sorted(model.named_parameters(remove_duplicate=False), key=lambda p: "decoder." in p[0])
+    weights = {id(weight): (name, weight) for name, weight in reversed(named)}.values()
+    revision = commit[:12] if commit else revision_of(model.config.to_dict(), weights)
+    return _Weights(traits, partial(StockNetwork.of, model, head), revision)

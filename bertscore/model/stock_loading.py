@@ -1,18 +1,18 @@
 """Have transformers load a model in float32, and refuse one that would give false scores."""
 
 import copy
-import json
 import os
+import tempfile
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from bertscore.digests import digest
 from bertscore.errors import InputError, ModelError
-from bertscore.model import families, hub
-from bertscore.model.guard import neutral_loading
+from bertscore.model import families, hub, lora
+from bertscore.model.guard import loaded_neutrally
 from bertscore.model.network import structure
 from bertscore.model.traits import Traits, checked_depth
 from bertscore.options.settings import Settings
@@ -25,24 +25,8 @@ def model(settings: Settings, head: str | None = None) -> Any:
 def model_in(settings: Settings, head: str | None, folder: Path) -> tuple[Traits, Any]:
     import transformers
 
-    options = hub.source(settings, folder)
-    with neutral_loading():
-        config = transformers.AutoConfig.from_pretrained(**options)
-        depth = checked_depth(settings, structure.depth(config))
-        if head is None:
-            structure.shorten_config(
-                config, depth if settings.all_layers else settings.num_layers or 0
-            )
-        if config.model_type == "big_bird":
-            # Left sparse, it turns to full attention for good at the first short batch.
-            config.attention_type = "original_full"
-        whole, report = _model_class(settings, config, head).from_pretrained(
-            config=config, dtype=torch.float32, output_loading_info=True, **options
-        )
-        used = whole if head else structure.encoder_of(whole)
-        _check_weights(settings, whole, used, set(report["missing_keys"]), head)
-        for weight in used.parameters() if os.path.isdir(settings.name) else ():
-            weight.data = weight.data.clone()  # else they map a file that may be saved over
+    depth, used = loaded_neutrally(partial(_checked_model, settings, head, folder))
+    config = used.config
     relative = str(getattr(config, "position_embedding_type", "")).startswith("relative_key")
     if relative and not any("distance_embedding" in name for name, _ in used.named_modules()):
         raise ModelError(
@@ -55,13 +39,21 @@ def model_in(settings: Settings, head: str | None, folder: Path) -> tuple[Traits
 
 def copy_of_model(settings: Settings, head: str | None) -> tuple[Traits, Any]:
     given = settings.model
-    if head == "masked-lm" and not type(given).__name__.endswith(("MaskedLM", "WithLMHeadModel")):
+    bare = given.get_base_model() if hasattr(given, "get_base_model") else given
+    if head == "masked-lm" and not type(bare).__name__.endswith(("MaskedLM", "WithLMHeadModel")):
         raise ModelError(
-            f"A {type(given).__name__} has no masked-LM head. Use AutoModelForMaskedLM."
+            f"A {type(bare).__name__} has no masked-LM head. Use AutoModelForMaskedLM."
         )
     depth = checked_depth(settings, structure.layers_in(given))
-    with neutral_loading():
-        private = copy.deepcopy(given if head else structure.encoder_of(given)).float()
+
+    def copied() -> Any:
+        is_whole = head or hasattr(given, "peft_config")
+        whole = lora.merged(
+            copy.deepcopy(given if is_whole else structure.encoder_of(given)).float()
+        )
+        return whole if head else structure.encoder_of(whole)
+
+    private = loaded_neutrally(copied)
     if depth < structure.depth(private.config):
         structure.shorten_config(private.config, depth)
     for module in private.modules():
@@ -70,12 +62,46 @@ def copy_of_model(settings: Settings, head: str | None) -> tuple[Traits, Any]:
     return structure.traits_of(private, depth, head), private.eval().requires_grad_(False)
 
 
-def digest_of(stock: Any) -> str:
-    config = {
-        key: value for key, value in stock.config.to_dict().items() if not key.startswith("_")
-    }
-    weights = (weight.detach().cpu().contiguous().numpy() for weight in stock.parameters())
-    return digest([json.dumps(config, sort_keys=True, default=str)], weights)
+def _checked_model(settings: Settings, head: str | None, folder: Path) -> tuple[int, Any]:
+    """The depth of the whole encoder, and the part of the model that is used."""
+    if not hub.has_adapter(folder):
+        depth, whole, missing = _pretrained(settings, head, folder)
+    elif hub.weight_files(folder):
+        # transformers applies an adapter beside the weights or not, by its release and by PEFT's.
+        with tempfile.TemporaryDirectory(prefix="bertscore-") as plain:
+            for file in (f for f in folder.iterdir() if not f.name.startswith("adapter_")):
+                Path(plain, file.name).symlink_to(file.resolve())
+            base = hub.redirected(settings, plain, None)
+            depth, whole, missing = _pretrained(base, head, Path(plain))
+    else:
+        base = hub.redirected(settings, *lora.base_of(folder))
+        depth, whole, missing = hub.fetch(base, partial(_pretrained, base, head))
+    if hub.has_adapter(folder):
+        missing -= lora.merge_from(folder, whole)
+    used = whole if head else structure.encoder_of(whole)
+    _check_weights(settings, whole, used, missing, head)
+    if os.path.isdir(settings.name) or hub.has_adapter(folder):
+        for tensor in chain(used.parameters(), used.buffers()):
+            tensor.data = tensor.data.clone()  # else they map a file that may be saved over
+    return depth, used
+
+
+def _pretrained(settings: Settings, head: str | None, folder: Path) -> tuple[int, Any, set[str]]:
+    """The depth of the whole encoder, the model, and the weights that its files lack."""
+    import transformers
+
+    options = hub.source(settings, folder)
+    config = transformers.AutoConfig.from_pretrained(**options)
+    depth = checked_depth(settings, structure.depth(config))
+    if head is None:
+        structure.shorten_config(config, depth if settings.all_layers else settings.num_layers or 0)
+    if config.model_type == "big_bird":
+        # Left sparse, it turns to full attention for good at the first short batch.
+        config.attention_type = "original_full"
+    whole, report = _model_class(settings, config, head).from_pretrained(
+        config=config, dtype=torch.float32, output_loading_info=True, **options
+    )
+    return depth, whole, set(report["missing_keys"])
 
 
 def _model_class(settings: Settings, config: Any, head: str | None) -> Any:
@@ -83,6 +109,8 @@ def _model_class(settings: Settings, config: Any, head: str | None) -> Any:
 
     if head == "classifier":
         return transformers.AutoModelForSequenceClassification
+    if head == "token-classifier":
+        return transformers.AutoModelForTokenClassification
     if head == "masked-lm":
         is_stock = type(config).__module__.startswith("transformers.")
         if config.is_encoder_decoder or (

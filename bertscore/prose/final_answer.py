@@ -1,92 +1,113 @@
-"""Find the words in which a text gives its answer."""
+"""Find the words in which a text gives its answer, by their syntax."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from bertscore.prose import framing
-from bertscore.prose.quantities import plain_math
-from bertscore.prose.sentences import split
 from bertscore.prose.words import words
 
 _BOX = re.compile(r"\\(?:boxed|fbox) ?\{")
 _LONGEST_BOX = 500
-_BETWEEN_BOXES = re.compile(r"[\s$,;/]{0,8}(?:(?:or|and)[\s$]{1,8})?")
-_TAGGED = re.compile(r"<answer>((?:(?!<answer>).)*?)</answer>", re.IGNORECASE | re.DOTALL)
+_BETWEEN_BOXES = re.compile(r"[\s$,;/]{0,8}(?:(or|and)[\s$]{1,8})?")
+_TAGGED = re.compile(r"<(?:final_)?answer>((?:(?!<answer>).)*?)</(?:final_)?answer>", re.I | re.S)
 _HASHES = re.compile(r"#### ?([^\n#]*)\Z")  # on the last line only, since it is also a heading
+_FENCED = re.compile(r"```(?:json)?\s*(\{.*\})\s*```", re.DOTALL)
+# In order of rank, since a reply may have both a "result" and a "final_answer".
+_FIELDS = (
+    "finalanswer answer antwort respuesta réponse result choice prediction output value".split()
+)
+_ANSWER = (
+    "answer|choice|option|antwort|réponse|respuesta|resposta|risposta|antwoord|ответ|答案|答え|回答"
+)
+_LABEL = re.compile(
+    r"(?:^|(?<=[.!?] ))[#*_ ]{0,6}(?:(?:the |my )?(?:final|correct|best) )?"
+    rf"(?:{_ANSWER})(?: finale?)?(?:[*_ ]{{0,3}}[:\uff1a](?:\*\*)?|[*_]{{0,2}}$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_NEXT_QUESTION = re.compile(r"(?<=\S)\s{0,10}\n(?:Q|Question): ?(.*)")
+_REPLY_LINE = re.compile(r"^A: ", re.MULTILINE)
 _ANNOUNCED = re.compile(
-    r"(?:\b(?:final|correct|right|best|my) |^|(?<=[.!?,] ))(?:answer|choice|option)(?: ?[:=]|$)"
-    r"|\b(?:the|my|final|correct) (?:answer|result)(?: to (?:the|your|this) question)?"
-    r" (?:is|would be|must be|should be)\b:?(?! (?:not|no longer|unclear|unknown|based)\b)",
+    rf"(?:{_ANSWER}|result)(?: (?:is|would be|must be|ist|lautet|est|es|é|è)\b|是|は):?",
     re.IGNORECASE,
 )
-_CONCLUDING = re.compile(r"(?:so|therefore|thus|hence|in total|altogether)\b", re.IGNORECASE)
-_WORKING = re.compile(r"\d ?=|(?<![<>!])= ?[-$]?\d|\d [-+*/x] [$\d]")
-_REASON = re.compile(r",? \(?(?:because|since(?! \d)|as(?= (?:the|it)\b))\b.*")
+_SENTENCE_OPENING = re.compile(
+    r"(?:^|[.!?:\n。]\s*)[*_#\s]*(?:(?:so|thus|therefore|hence),? )?"
+    r"(?:(?:the|my|die|la) )?(?:(?:final|correct|right|best) )?\Z",
+    re.IGNORECASE,
+)
 
 
-class Statements(NamedTuple):
-    """Without Markdown, citations and LaTeX."""
-
-    sentences: list[str]
-    is_marked: bool = False  # whether the text itself said that this is its answer
-
-    @property
-    def text(self) -> str:
-        return " ".join(self.sentences)
+class FinalAnswer(NamedTuple):
+    text: str  # what a mark holds, or else the whole text
+    announced: str  # what follows "answer is" in it. That may be anything, such as "unclear".
+    is_declared: bool  # whether those words open a sentence, unlike "I doubt that the answer is"
 
 
-def final_answer(text: str, question: str = "") -> Statements:
-    """What the text marks as its answer, or else its conclusion, or else all of it."""
-    marked = max(_marked(text), default=None)
-    if marked and marked[1].strip():
-        return Statements(plain_sentences(marked[1]), is_marked=True)
-    asked = words(question)
-    sentences = [line for line in plain_sentences(text) if not asked or words(line) != asked]
-    for number in reversed(range(len(sentences))):
-        if announced := list(_ANNOUNCED.finditer(sentences[number])):
-            rest = sentences[number][announced[-1].end() :].strip(" ,.")
-            following = [rest] if rest else _claims(sentences[number + 1 :])
-            if following:
-                return Statements([_REASON.sub("", line) for line in following], is_marked=True)
-    claims = _claims(sentences)
-    if len(claims) > 1 and _CONCLUDING.match(claims[-1]):
-        return Statements(claims[-1:])
-    if any(map(_WORKING.search, sentences)):
-        results = [line for line in claims if re.search(r"\d", line)]
-        return Statements([line.rpartition("=")[2].strip() for line in results[-1:]] or sentences)
-    return Statements(sentences)
+def final_answer(text: str, question: str = "") -> FinalAnswer:
+    """`text` has no reasoning block."""
+    text = text.strip()
+    for asked in _NEXT_QUESTION.finditer(text):  # A model may go on with a prompt's examples.
+        if words(asked[1]) != words(question):
+            text = text[: asked.start()]
+            break
+    if (field := _json_field(text)) is not None:
+        text = field
+    text = max(_marked(text), default=(0, text))[1].strip() or text
+    if not (announcements := list(_ANNOUNCED.finditer(text))):
+        return FinalAnswer(text, "", False)
+    start, end = announcements[-1].span()
+    is_declared = _SENTENCE_OPENING.search(text, max(start - 50, 0), start) is not None
+    return FinalAnswer(text, text[end:].strip(), is_declared)
 
 
-def plain_sentences(text: str) -> list[str]:
-    """A bracket is no citation where it is all that is said, as in "The answer is [42]"."""
-    text = re.sub(
-        r"(?:^|(?<=\bis )|(?<=: ))\[(-?[\d.,]+)\](?=\W*$)", r"\1", plain_math(text).strip()
-    )
-    sentences = [framing.without_citations(sentence.text) for sentence in split(text)]
-    return list(filter(words, sentences)) or text.split()
-
-
-def _claims(sentences: list[str]) -> list[str]:
-    return list(filter(framing.claim_in, sentences))
+def _json_field(text: str) -> str | None:
+    fenced = _FENCED.match(text, max(text.find("```"), 0))
+    try:
+        reply = json.loads(fenced[1] if fenced else text, parse_float=str, parse_int=str)
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(reply, dict):
+        return None
+    unit = ""
+    while isinstance(reply, dict):
+        named = {re.sub(r"[\W_]", "", key).lower(): field for key, field in reply.items()}
+        names = list(named) if len(named) == 1 else [name for name in _FIELDS if name in named]
+        if not names:
+            return None
+        reply, unit = named.pop(names[0]), named.get("unit") or ""
+    items = reply if isinstance(reply, list) else [] if reply is None else [reply]
+    return f"{', '.join(map(str, items))} {unit}".strip()
 
 
 def _marked(text: str) -> Iterator[tuple[int, str]]:
-    """The contents of each mark, after the place where they end."""
+    """The contents of each mark, after its rank. A box or a tag outranks a label."""
+    yield from _last_boxes(text)
+    for pattern in (_TAGGED, _HASHES):
+        for match in pattern.finditer(text):
+            if not _BOX.search(match[1]):
+                yield match.end(), match[1]
+    labels = [label for label in _LABEL.finditer(text) if label.end() < len(text)]
+    if not re.search(r"^B: ", text, re.MULTILINE):  # else it is an option's letter
+        labels += [label for label in _REPLY_LINE.finditer(text) if label.start()]
+    if labels:
+        yield 0, text[max(label.end() for label in labels) :]
+
+
+def _last_boxes(text: str) -> Iterator[tuple[int, str]]:
+    """Boxes that stand side by side are one answer."""
     end, contents = -1, ""
     for box in _BOX.finditer(text):
         depth = 1
         for brace in re.compile("[{}]").finditer(text, box.end(), box.end() + _LONGEST_BOX):
             depth += 1 if brace[0] == "{" else -1
             if not depth:
-                is_listed = end >= 0 and _BETWEEN_BOXES.fullmatch(text, end, box.start())
+                joint = _BETWEEN_BOXES.fullmatch(text, end, box.start()) if end >= 0 else None
                 inside = text[box.end() : brace.start()]
-                is_further = is_listed and inside != contents
-                contents = f"{contents[:_LONGEST_BOX]} or {inside}" if is_further else inside
-                end = brace.end()
+                if joint and inside != contents:
+                    inside = (
+                        contents[:_LONGEST_BOX] + (" or " if joint[1] == "or" else ", ") + inside
+                    )
+                end, contents = brace.end(), inside
                 break
     yield from [(end, contents)] if end >= 0 else ()
-    for pattern in (_TAGGED, _HASHES):
-        for match in pattern.finditer(text.rstrip()):
-            if not _BOX.search(match[1]):
-                yield match.end(), match[1]

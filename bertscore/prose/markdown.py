@@ -1,18 +1,21 @@
 """Tell a text's markup from its words, and find its blocks and what introduces each."""
 
+import html
 import re
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Container, Iterator
+from itertools import islice, pairwise
 from typing import Any, Literal, NamedTuple
 
 import marko
 from marko import block, inline
 from marko.ext.gfm import elements as gfm
 
+from bertscore.prose.citations import citation_spans
+from bertscore.prose.rewriting import Rewritten, Span
+
 HIDDEN = "\0"  # stands in the visible text for each character of markup
 
 Kind = Literal["prose", "title", "code", "header", "row"]
-Span = tuple[int, int]
 
 # What Markdown would take for markup, although the writer meant it as text.
 _LITERAL = re.compile(
@@ -20,9 +23,16 @@ _LITERAL = re.compile(
     r"|(?<!\w)__(?=[a-z_]+__)"  # __init__
     r"|>(?=[=$€£\d])"  # >50
     r"|^ *(?:\d{4,}[.)]|\d+[.)]\s*$)"  # a year or a result, and not an item's number
-    r"|^[ \t>*+\d.)-]{60,}(?=[^\s|:-])",  # more nesting than the parser's stack can take
+    # A cell such as -5%, which marko would take for the line under a table's header.
+    r"|(?:^(?![ \t]*-+\s)|(?<=\|))[ \t]*:?-(?![-:]*[ \t]*(?:\||$))",
     re.MULTILINE,
 )
+# The parser calls itself for each list or quotation within another.
+_TOO_DEEP = re.compile(r"^(?:[ \t]*(?:>|[-+*][ \t]|\d+[.)][ \t])){40}|^[ \t>]{120,}[-+*\d]", re.M)
+# Its time grows with the square of the signs in one paragraph. Any beyond these are text.
+_SIGN, _MOST_SIGNS = re.compile(r"[*_`<\[\]\\]"), 400
+_ENTITY = re.compile(r"&(?:[a-z]{2,6}|#\d{2,5});")
+_MARKUP, _SPACES = re.compile(f"{HIDDEN}+"), re.compile(r"\s+")
 _ITEM_NUMBER = re.compile(r"^[ \t>]*(\d{1,3})([.)])(?=[ \t])", re.MULTILINE)
 _BULLET = re.compile(r"^([ \t]*)[•◦▪‣·](?=[ \t])", re.MULTILINE)
 _INLINE_TAG = re.compile(r"</?(?:[biu]|em|strong|span|code|a)(?: [^<>]*)?>", re.IGNORECASE)
@@ -44,18 +54,51 @@ class Block(NamedTuple):
 class Document(NamedTuple):
     visible: str  # as long as the text, with HIDDEN for its markup
     blocks: list[Block]
+    is_too_deep: bool  # for the parser, so that each line is a block, with its markup
 
 
-def parse(text: str) -> Document:
+def parse(text: str, hides_citations: bool = False, indexed: Container[str] = ()) -> Document:
+    """`indexed` is as in `citation_spans`."""
     text = text.replace("\r\n", " \n").replace("\r", "\n").replace(HIDDEN, " ")
-    reader = _Reader(text)
-    reader.read_container(_PARSER.parse(_for_the_parser(text)), None)
-    return Document("".join(reader.characters), reader.blocks)
+    reader, tree = _Reader(text), _tree(text)
+    for start, end in citation_spans(text, indexed) if hides_citations else ():
+        reader.characters[start:end] = HIDDEN * (end - start)
+    if tree is None:
+        reader.blocks = [Block("prose", *line.span(), None) for line in _LINE.finditer(text)]
+    else:
+        reader.read_container(tree, None)
+    return Document("".join(reader.characters), reader.blocks, tree is None)
 
 
-def shown(visible: str) -> str:
-    """A part of the visible text, on one line."""
-    return " ".join(visible.replace(HIDDEN, "").split())
+def shown(visible: Rewritten) -> Rewritten:
+    """A part of the visible text as a reader gets it, on one line."""
+    unmarked = visible.replaced(_MARKUP, "").replaced(_ENTITY, html.unescape)
+    return unmarked.replaced(_SPACES, " ").stripped()
+
+
+def as_plain_text(text: Rewritten, document: Document) -> Rewritten:
+    """The words of the `text`, which gave that `document`, on one line."""
+    characters = [" "] * len(text.text)
+    for part in document.blocks:
+        for start, end in part.cells or [(part.start, part.end)]:
+            words = document.visible[start:end]
+            characters[start:end] = words.replace("|", " ") if part.cells else words
+    return shown(text._replace(text="".join(characters)))
+
+
+def _tree(text: str) -> Any:
+    try:
+        return None if _TOO_DEEP.search(text) else _PARSER.parse(_for_the_parser(text))
+    except RecursionError:
+        return None
+
+
+class _Parser(marko.Parser):
+    def parse_inline(self, element: Any, source: Any) -> None:
+        body = element.inline_body
+        if surplus := next(islice(_SIGN.finditer(body), _MOST_SIGNS, None), None):
+            element.inline_body = body[: surplus.start()] + _SIGN.sub("x", body[surplus.start() :])
+        super().parse_inline(element, source)
 
 
 class _Paragraph(block.Paragraph):
@@ -73,7 +116,7 @@ class _Paragraph(block.Paragraph):
 
 def _parser() -> marko.Parser:
     """Indented text, HTML and link definitions are read as prose, so that no word is lost."""
-    parser = marko.Parser()
+    parser = _Parser()
     for element in (_Paragraph, gfm.Table, gfm.TableRow, gfm.TableCell):
         parser.add_element(element)
     for unwanted in (block.CodeBlock, block.HTMLBlock, block.LinkRefDef):
@@ -212,7 +255,7 @@ class _Reader:
                 waiting += child.children
 
     def _shown(self, span: Span) -> str:
-        return shown("".join(self.characters[slice(*span)]))
+        return " ".join("".join(self.characters[slice(*span)]).replace(HIDDEN, "").split())
 
     def _add(self, kind: Kind, span: Span, lead_in: int | None, cells: Any = ()) -> int:
         self.blocks.append(Block(kind, *span, lead_in, cells))

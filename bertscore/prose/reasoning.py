@@ -1,8 +1,7 @@
 """Find the reasoning that a model writes before its answer."""
 
 import re
-
-Span = tuple[int, int]
+from typing import NamedTuple
 
 _NAME = r"(?:\w+:)?(?:think|thinking|thoughts?|reasoning|scratchpad)"
 # How models and their servers open and close a block. A tag in backticks is only spoken of.
@@ -31,16 +30,24 @@ _MARK = re.compile(
     rf"(?<!`)(?:(?P<opens>{'|'.join(_OPENING)})|(?P<details></details>)|{'|'.join(_CLOSING)})",
     re.IGNORECASE,
 )
+_IN_A_SENTENCE = re.compile(r"\w [<\[◁]\S*[>\]▷](?: [a-z]|[.,;:!?])")
 _SIGNS = re.compile(r"[<\[◁]|assistantfinal|Thinking\.\.\.|thinking\.|\Aanalysis")
 
 
-def reasoning_spans(text: str) -> list[Span]:
+class Block(NamedTuple):
+    start: int
+    end: int
+    is_closed: bool = True
+
+
+def reasoning_blocks(text: str) -> list[Block]:
     """The blocks, in order.
 
     A chat template often holds the opening tag, so a block without one began with the text. A
-    block that is never closed was cut off, and runs to the end.
+    block that is never closed was cut off, and runs to the end. But a tag without a partner that
+    stands as a word in a sentence is only spoken of.
     """
-    spans: list[Span] = []
+    blocks: list[Block] = []
     opening = None
     for mark in _MARK.finditer(text) if _SIGNS.search(text) else ():
         if mark["opens"]:
@@ -48,22 +55,15 @@ def reasoning_spans(text: str) -> list[Span]:
         elif mark["details"] and not (opening and opening[0].startswith("<details")):
             continue
         elif opening:
-            spans.append((opening.start(), mark.end()))
+            blocks.append(Block(opening.start(), mark.end()))
             opening = None
-        else:
-            spans = [(0, mark.end())]
-    return [*spans, (opening.start(), len(text))] if opening else spans
+        elif not _is_spoken_of(mark):
+            blocks = [Block(0, mark.end())]
+    if opening and not _is_spoken_of(opening):
+        blocks.append(Block(opening.start(), len(text), is_closed=False))
+    return blocks
 
 
-def without_reasoning(text: str) -> str:
-    """Each block becomes as many line ends, so that every other character keeps its place."""
-    parts, cursor = [], 0
-    for start, end in reasoning_spans(text):
-        parts += [text[cursor:start], "\n" * (end - start)]
-        cursor = end
-    return "".join([*parts, text[cursor:]])
-
-
-def end_of_reasoning(text: str) -> int:
-    """Where the answer starts: after the last block, or at 0."""
-    return max((end for _, end in reasoning_spans(text)), default=0)
+def _is_spoken_of(mark: re.Match[str]) -> bool:
+    around = mark.string[max(mark.start() - 2, 0) : mark.end() + 2]
+    return bool(_IN_A_SENTENCE.match(around))

@@ -1,14 +1,30 @@
 """Write a record, such as a tool's result, as a list of statements."""
 
+import ast
+import json
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from bertscore.errors import InputError
 
 _DEEPEST = 20
 _SHORT_VALUE, _JOINED_FIELDS = 60, 8  # characters in a value, and values in a statement
+_RECORD_OPENING = re.compile(r"\s*\[?\s*\{\s*['\"]")
 _WORD_BREAK = re.compile(r"_+|(?<=[A-Za-z][a-z]{2})(?=[A-Z])")
+
+
+def spelt_record(text: Any) -> Any:
+    """The dict, or list of dicts, that a string spells in JSON or Python. Otherwise the `text`."""
+    if not (isinstance(text, str) and _RECORD_OPENING.match(text[:99])):
+        return text
+    as_python = text.strip().replace("}\n {", "}, {")  # NumPy prints a list without its commas.
+    for parse, spelling in ((json.loads, text), (ast.literal_eval, as_python)):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            if isinstance(value := parse(spelling), dict | list):
+                return value
+    return text
 
 
 def as_statements(record: Mapping[Any, Any], place: str) -> str:

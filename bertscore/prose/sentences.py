@@ -1,16 +1,16 @@
-"""Cut a text into sentences, as spans of the user's own string."""
+"""Cut a text into sentences, each of which knows its place in the user's own string."""
 
-import html
 import re
-from collections.abc import Iterator, Sequence
-from importlib.metadata import version
+from collections.abc import Container, Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
 import sentencex
 
 from bertscore.prose import markdown
-from bertscore.prose.markdown import HIDDEN, Block, Kind, Span
+from bertscore.prose.cleaning import SPECIAL_TOKENS
+from bertscore.prose.markdown import HIDDEN, Block, Kind
+from bertscore.prose.rewriting import Edit, Rewritten, Span
 
 _WORD = re.compile(r"[^\W_]")
 # Text without punctuation is cut at a space, so that no sentence outgrows the model.
@@ -21,72 +21,76 @@ _UNSEEN = re.compile(
     rf"[\n{HIDDEN}\ud800-\udfff\"“”„«»「」『』]|(?<!\w)['‘]|(?<![^\W\d])['’](?!\w)"  # noqa: RUF001
 )
 _OPENING_MARKS = f"{HIDDEN}\"'“„«‘「『"  # noqa: RUF001
-_ENTITY = re.compile(r"&(?:[a-z]{2,6}|#\d{2,5});")
-# Headers that only say what a table is.
-_IDLE_HEADER = re.compile(
-    r"(?:item|key|field|property|attribute|feature|aspect|metric|parameter|category|topic|name"
-    r"|value|detail|description|information|info|fact|data|answer|note)s?|#|",
-    re.IGNORECASE,
-)
+_BARS = re.compile(r"\|")
 
 
 class Sentence(NamedTuple):
     start: int
     end: int
-    text: str  # without markup. A table's row has its header's words before each cell.
+    words: Rewritten  # without markup. A table's row has its header's words before each cell.
     kind: Kind
     lead_in: int | None  # the number of the sentence that introduces it
 
+    @property
+    def text(self) -> str:
+        return self.words.text
 
-def readers() -> dict[str, str]:
-    """The packages that decide where a sentence ends, for a signature."""
-    return {name: version(name) for name in ("marko", "sentencex")}
+
+class Sentences(list[Sentence]):
+    is_too_deep = False  # as in `markdown.Document`
 
 
-def split(text: str, lang: str = "en") -> list[Sentence]:
-    visible, blocks = markdown.parse(text)
-    sentences: list[Sentence] = []
+def split(
+    text: Rewritten, lang: str = "en", hides_citations: bool = False, indexed: Container[str] = ()
+) -> Sentences:
+    """`indexed` is as in `citation_spans`."""
+    text = text.replaced(SPECIAL_TOKENS, " ")
+    document = markdown.parse(text.text, hides_citations, indexed)
+    visible, sentences = text._replace(text=document.visible), Sentences()
+    sentences.is_too_deep = document.is_too_deep
     introducers: dict[int | None, int | None] = {None: None}  # each block's last sentence
-    for number, block in enumerate(blocks):
+    for number, block in enumerate(document.blocks):
         lead_in = introducers[block.lead_in]
-        parts = [part for part in _parts(visible, blocks, block, lang) if _WORD.search(part[1])]
-        for index, (span, words) in enumerate(parts, 1):
-            kind = "prose" if block.kind == "title" and index < len(parts) else block.kind
-            sentences.append(Sentence(*span, words, kind, lead_in))
-        introducers[number] = len(sentences) - 1 if parts else lead_in
+        parts = _parts(visible, document.blocks, block, lang)
+        worded = [(span, words) for span, words in parts if _WORD.search(words.text)]
+        for index, (span, words) in enumerate(worded, 1):
+            kind = "prose" if block.kind == "title" and index < len(worded) else block.kind
+            sentences.append(Sentence(*text.origin(*span), words, kind, lead_in))
+        introducers[number] = len(sentences) - 1 if worded else lead_in
     return sentences
 
 
 def _parts(
-    visible: str, blocks: Sequence[Block], block: Block, lang: str
-) -> Iterator[tuple[Span, str]]:
+    visible: Rewritten, blocks: Sequence[Block], block: Block, lang: str
+) -> Iterator[tuple[Span, Rewritten]]:
     if block.cells:
-        row = visible[block.start : block.end]
-        header = (
-            blocks[block.lead_in] if block.lead_in is not None and block.kind == "row" else None
-        )
+        row = visible.text[block.start : block.end]
+        header = blocks[block.lead_in or 0].cells if block.kind == "row" else ()
         span = block.end - len(row.lstrip()), block.start + len(row.rstrip())
-        yield span, _row(visible, block.cells, header.cells if header else ())
+        yield span, _row(visible, block, header)
         return
     whole = [(block.start, block.end)]
-    for span in whole if block.kind == "code" else _spans(visible, *whole[0], lang):
-        for piece in _PIECE.finditer(visible, *span):
-            yield piece.span(), piece[0] if block.kind == "code" else _words(piece[0])
+    for span in whole if block.kind == "code" else _spans(visible.text, *whole[0], lang):
+        for piece in _PIECE.finditer(visible.text, *span):
+            yield piece.span(), markdown.shown(visible.part(*piece.span()))
 
 
-def _words(visible: str) -> str:
-    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), markdown.shown(visible))
+def _row(visible: Rewritten, row: Block, header: Sequence[Span]) -> Rewritten:
+    """Such as "Plan: Basic, Price: 5"."""
 
+    def words(cell: Span) -> str:
+        return markdown.shown(visible.part(*cell).replaced(_BARS, " ")).text
 
-def _row(visible: str, cells: Sequence[Span], header: Sequence[Span]) -> str:
-    """Such as "Plan: Basic, Price: 5", or "Cost: 5" under the header "Item", "Value"."""
-    names, values = ([_words(visible[a:b]).strip("| ") for a, b in row] for row in (header, cells))
-    named = [
-        value if _IDLE_HEADER.fullmatch(name) else f"{name}: {value}"
-        for name, value in zip_longest(names, values, fillvalue="")
-        if value
-    ]
-    return (": " if len(named) == 2 and named[0] == values[0] else ", ").join(named)
+    edits: list[Edit] = []
+    cursor = 0
+    for cell, name_cell in zip_longest(row.cells, header[: len(row.cells)]):
+        if words(cell):
+            name = words(name_cell) if name_cell else ""
+            joint = (", " if edits else "") + (f"{name}: " if name else "")
+            edits.append((cursor, cell[0] - row.start, joint))
+            cursor = cell[1] - row.start
+    edits.append((cursor, row.end - row.start, ""))
+    return markdown.shown(visible.part(row.start, row.end).edited(edits).replaced(_BARS, " "))
 
 
 def _spans(visible: str, start: int, end: int, lang: str) -> Iterator[Span]:

@@ -1,17 +1,26 @@
-"""Which number format to multiply in, and a linear layer as a product in that format."""
+"""Which number format to multiply in, and a network's linear layers in that format."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
+import safetensors.torch
 import torch
 from torch import Tensor
 
-from bertscore.model import families
+from bertscore.model import derived, families
 from bertscore.model.network import onednn
-from bertscore.model.network.int8 import Int8Product
-from bertscore.model.network.onednn import FloatProduct
+from bertscore.model.network.batch import Batch, Ids
+from bertscore.model.network.int8 import Int8Linear
+from bertscore.model.network.linear import FloatLinear
+from bertscore.model.network.packed import PackedNetwork
+from bertscore.model.network.stock import StockNetwork
 from bertscore.model.traits import Traits
 
-Product = FloatProduct | Int8Product
+Network = PackedNetwork | StockNetwork
+Source = Callable[[str], Network]  # builds a network in float32, given the dtype that it is for
+
+# A layout takes about as long as it saves on this many tokens.
+_WORTH_A_LAYOUT = 4000
 
 
 def choose_dtype(name: str, device: torch.device, traits: Traits, has_head: bool = False) -> str:
@@ -31,17 +40,47 @@ def choose_dtype(name: str, device: torch.device, traits: Traits, has_head: bool
     return "float16" if has_float16 and traits.family in families.FITS_FLOAT16 else "float32"
 
 
-def product(
-    weights: Sequence[Tensor],
-    bias: Tensor,
-    dtype: str,
-    device: torch.device,
-    is_mapped: bool = False,
-) -> Product:
-    """One product for all the `weights`, with their outputs side by side."""
-    if dtype == "int8":
-        return Int8Product(
-            [weight.to(device) for weight in weights], bias.to(device).float(), is_mapped
-        )
-    kind = getattr(torch, dtype)
-    return FloatProduct([weight.to(device) for weight in weights], bias.to(device, kind), is_mapped)
+def tokens_worth_a_layout(dtype: str) -> int:
+    """Without a quick routine for plain int8 weights, a token takes many times as long."""
+    is_slow = dtype == "int8" and not onednn.has_plain_int8()
+    return _WORTH_A_LAYOUT // 20 if is_slow else _WORTH_A_LAYOUT
+
+
+def in_dtype(network: Network, dtype: str, sample: Sequence[Ids], commit: str | None) -> Network:
+    """`network` is in float32. int8 is calibrated on the `sample`, once for each hub `commit`."""
+    if dtype == "float32":
+        return network
+    if dtype != "int8":
+        return network.with_linears(lambda _, linear: linear.in_dtype(getattr(torch, dtype)))
+    names = list(network.linears())
+    key = ["int8", commit, names, [ids.tolist() for ids in sample]]
+    if commit and (file := derived.find(key)):
+        kept: dict[str, dict[str, Tensor]] = {name: {} for name in names}
+        for path, tensor in safetensors.torch.load_file(file).items():
+            name, _, field = path.rpartition(".")
+            kept[name][field] = tensor
+        return network.with_linears(lambda name, _: Int8Linear(**kept[name]))
+    linears = _calibrated(network, sample)
+    if commit:
+        tensors = {f"{n}.{field}": t for n in names for field, t in vars(linears[n]).items()}
+        derived.keep(key, lambda draft: safetensors.torch.save_file(tensors, draft))
+    return network.with_linears(lambda name, _: linears[name])
+
+
+def _calibrated(network: Network, sample: Sequence[Ids]) -> dict[str, Int8Linear]:
+    """Each layer is fitted to what the int8 layers before it give."""
+    linears: dict[str, Int8Linear] = {}
+
+    def calibrating(name: str, linear: FloatLinear) -> Any:
+        def multiply(x: Tensor) -> Tensor:
+            if name not in linears:
+                linears[name] = Int8Linear.of(linear, x.flatten(0, -2))
+            return linears[name](x)
+
+        return multiply
+
+    network.with_linears(calibrating).states(Batch.of(sample), [network.depth])
+    return {
+        name: linears.get(name) or Int8Linear.of(linear, None)
+        for name, linear in network.linears().items()
+    }

@@ -1,5 +1,6 @@
 """Attention over the texts of one batch, whose tokens lie one after another in one matrix."""
 
+from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from torch import Tensor
 from bertscore.model.devices import send
 from bertscore.model.families import Config
 from bertscore.model.network.batch import Batch
+
+_BLOCK = 64  # tokens whose scores for distance are computed together
 
 
 def pads_attention(device: torch.device) -> bool:
@@ -32,24 +35,41 @@ class Distances:
             ).log()
             far = gaps.sign() * ((steps * (near - 1)).ceil().long() + near)
             gaps = torch.where(gaps.abs() <= near, gaps, far)
-        row_by_gap, places = (gaps + middle).clamp(0, table_rows - 1).numpy(), np.arange(longest)
-        self._rows, self._device = row_by_gap[places[:, None] - places + longest - 1], device
-        self._by_length: dict[int, tuple[slice, Tensor]] = {}
+        self._longest = longest
+        self._row_by_gap = send((gaps + middle).clamp(0, table_rows - 1).numpy(), device)
 
     def scores(self, q: Tensor, k: Tensor, table: Tensor) -> Tensor:
-        """`table` is (2, heads, distances, width): each distance as a key, then as a query."""
+        """(..., queries, keys). `table` is (2, heads, rows, width): as keys, then as queries."""
         length = q.shape[-2]
-        if length not in self._by_length:  # a short text needs only the middle of the table
-            rows = self._rows[:length, :length]
-            used = slice(int(rows.min()), int(rows.max()) + 1)
-            self._by_length[length] = used, send(rows - used.start, self._device)
-        used, index = self._by_length[length]
-        keys, queries = table[:, :, used]
-        index = index.expand(*q.shape[:-1], length)
+        rows = self._row_by_gap[self._longest - length : self._longest + length - 1]
+        scores = q.new_empty(*q.shape[:-1], length)
+        for block, by_query in _by_distance(k, table[1].index_select(1, rows)):
+            scores[..., block] = by_query.mT
+        for block, by_key in _by_distance(q, table[0].index_select(1, rows.flip(0))):
+            scores[..., block, :] += by_key
+        return scores
+
+    def rows(self, queries: Tensor, keys: Tensor) -> Tensor:
+        """(queries, keys): the table's row for each pair of these positions."""
+        return self._row_by_gap[queries[:, None] - keys + self._longest - 1]
+
+
+def _by_distance(x: Tensor, by_gap: Tensor) -> Iterator[tuple[slice, Tensor]]:
+    """For each block of tokens, x[i] @ by_gap[j - i + length - 1] at (i, j).
+
+    A token's products with the gaps are one row, which only has to be shifted by its position.
+    A view does that, and takes half the time of gathering them.
+    """
+    length = x.shape[-2]
+    for start in range(0, length, _BLOCK):
+        end = min(start + _BLOCK, length)
+        gaps = by_gap[:, length - end : 2 * length - 1 - start]
         # In one layout, so that a text's sums are the same alone as in a batch: int8 would
         # magnify a difference in their last bit.
-        scores: Tensor = (q.contiguous() @ keys.mT.contiguous()).gather(-1, index)
-        return scores.add_((queries.contiguous() @ k.mT.contiguous()).gather(-2, index))
+        products = x[..., start:end, :].contiguous() @ gaps.mT.contiguous()
+        strides = (*products.stride()[:-2], products.shape[-1] - 1, 1)
+        shifted = products.as_strided((*products.shape[:-1], length), strides, end - start - 1)
+        yield slice(start, end), shifted
 
 
 class Heads(NamedTuple):
@@ -59,9 +79,10 @@ class Heads(NamedTuple):
 
     def split(self, qkv: Tensor, texts: int, length: int) -> Tensor:
         """(3, texts, heads, length, width)."""
+        width = qkv.shape[-1] // (3 * self.number)
         if self.interleaved:
-            return qkv.view(texts, length, self.number, 3, -1).permute(3, 0, 2, 1, 4)
-        return qkv.view(texts, length, 3, self.number, -1).permute(2, 0, 3, 1, 4)
+            return qkv.view(texts, length, self.number, 3, width).permute(3, 0, 2, 1, 4)
+        return qkv.view(texts, length, 3, self.number, width).permute(2, 0, 3, 1, 4)
 
 
 class Attention:
@@ -114,6 +135,7 @@ class Attention:
             q, k, v = qkv.float()  # DeBERTa's scores are too large for half precision
             scores = self._distances.scores(q, k, table)
             mask = scores if mask is None else scores.masked_fill_(~mask, -torch.inf)
-        return F.scaled_dot_product_attention(q, k, v, mask, scale=self._heads.scale).transpose(
-            1, 2
-        )
+        scale = self._heads.scale
+        if self._is_padded:  # Apple's attention keeps the first scale that it was ever given.
+            q, scale = q * scale, 1.0
+        return F.scaled_dot_product_attention(q, k, v, mask, scale=scale).transpose(1, 2)

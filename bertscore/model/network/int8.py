@@ -7,19 +7,15 @@ of its own, and so does not depend on its neighbours.
 """
 
 import math
-from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from bertscore.model.network.onednn import (
-    FloatProduct,
-    Int8Matmul,
-    in_few_shapes,
-    joined,
-    padded_rows,
-)
+from bertscore.model.network import onednn
+from bertscore.model.network.linear import FloatLinear
 
 _BLOCK, _LARGEST = 64, 127
 # Values rounded at a time. Larger buffers leave the cache, and glibc returns them to the system
@@ -51,83 +47,74 @@ El ayuntamiento abrirá dos piscinas nuevas este verano.
 """.splitlines()
 
 
-class Int8Product:
-    """Its first input must be the calibration text, from which it derives its `state`."""
+@dataclass(frozen=True, eq=False)
+class Int8Linear:
+    """It never changes: each method gives another one."""
 
-    def __init__(self, weights: Sequence[Tensor], bias: Tensor, is_mapped: bool = False) -> None:
-        self._stored, self._bias, self._is_mapped = list(weights), bias, is_mapped
-        self.is_calibrated = False
+    weight: Tensor  # whole numbers, in the usual order or laid out
+    scales: Tensor  # of its rows
+    bias: Tensor
+    gain: Tensor  # of each input channel
+    offset: Tensor
 
     @classmethod
-    def of(cls, state: Sequence[Tensor], is_mapped: bool = False) -> "Int8Product":
-        product = cls([], state[0], is_mapped)
-        product._start(*state)
-        return product
-
-    @property
-    def state(self) -> list[Tensor]:
-        return [self._bias, self._gain, self._offset, *self._whole.tensors()]
-
-    def __call__(self, x: Tensor) -> Tensor:
-        if not self.is_calibrated:
-            self.calibrate(x.flatten(0, -2))
-        return in_few_shapes(self._multiply, x)
-
-    def calibrate(self, sample: Tensor | None) -> None:
-        weight, self._stored = joined(self._stored, torch.float32, self._is_mapped), []
+    def of(cls, linear: FloatLinear, sample: Tensor | None) -> "Int8Linear":
+        """`sample` is the layer's input for the calibration text, if that passes through it."""
+        weight = linear.weight
         centre, scale = torch.zeros_like(weight[0]), torch.ones_like(weight[0])
         if sample is not None:
             centre = sample.median(0).values
             scale = (_spread(sample - centre) / _spread(weight)).sqrt()
-        bias, self._is_mapped = self._bias + weight @ centre, False
-        self._rotation = _rotation(weight)
-        weight = self._rotate(weight.mul_(scale))
+        bias = linear.bias + weight @ centre
+        weight = _rotated(weight.mul_(scale))
         # Without VNNI, a CPU adds two neighbouring products in 16 bits. They fit if the two
         # weights sum to 128 at most. That costs half a bit, and all CPUs share one set of weights.
         pairs = weight[:, :-1:2] + weight[:, 1::2]
-        steps = torch.maximum(_peak(weight), _peak(pairs)) / _LARGEST
-        self._start(
-            bias,
-            1 / scale,
-            -centre / scale,
-            weight.div_(steps).round_().to(torch.int8),
-            steps[:, 0],
-        )
+        scales = torch.maximum(_peak(weight), _peak(pairs)) / _LARGEST
+        quantized = weight.div_(scales).round_().to(torch.int8)
+        return cls(quantized, scales[:, 0], bias, gain=1 / scale, offset=-centre / scale)
 
-    def to(self, device: torch.device) -> "Int8Product":
-        if self._bias.device.type == device.type == "cpu":
+    def __call__(self, x: Tensor) -> Tensor:
+        return onednn.in_few_shapes(self._multiply, x)
+
+    def tensors(self) -> dict[str, Tensor]:
+        """Copies of its fields, for a file or a pickle."""
+        return {name: onednn.plain(tensor) for name, tensor in vars(self).items()}
+
+    def laid_out(self) -> "Int8Linear":
+        if self.weight.is_mkldnn or not (self.weight.is_cpu and onednn.has_int8()):
             return self
-        return Int8Product.of([tensor.to(device) for tensor in self.state])
+        small = {name: t.clone() for name, t in vars(self).items() if t is not self.weight}
+        return replace(self, weight=onednn.laid_out(self.weight), **small)
+
+    def to(self, device: torch.device) -> "Int8Linear":
+        if self.bias.device.type == device.type == "cpu":
+            return self
+        return Int8Linear(**{name: tensor.to(device) for name, tensor in self.tensors().items()})
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Int8Product.of, (self.state,)
-
-    def _start(
-        self, bias: Tensor, gain: Tensor, offset: Tensor, weight: Tensor, steps: Tensor
-    ) -> None:
-        self._bias, self._gain, self._offset = bias, gain, offset
-        self._rotation, self._whole = _rotation(weight), Int8Matmul(weight, steps, self._is_mapped)
-        self.is_calibrated = True
+        return Int8Linear, tuple(self.tensors().values())
 
     def _multiply(self, x: Tensor) -> Tensor:
-        parts = map(self._rounded, x.split(padded_rows(_SLICE // x.shape[1])))
-        whole, steps = map(torch.cat, zip(*parts, strict=True))
-        product = self._whole(whole)
-        return torch.addcmul(self._bias, product, steps, out=product)
-
-    def _rounded(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        """Whole numbers, and the step that each row counts in."""
-        x = self._rotate(torch.addcmul(self._offset, x, self._gain))
-        steps = _peak(x) / _LARGEST
-        return x.mul_(1 / steps).round_().to(torch.int8), steps
-
-    def _rotate(self, x: Tensor) -> Tensor:
-        return self._rotation(x.view(-1, math.gcd(x.shape[1], _BLOCK))).view_as(x)
+        quantized, steps = x.new_empty(x.shape, dtype=torch.uint8), x.new_empty(len(x), 1)
+        size = onednn.padded_rows(_SLICE // x.shape[1])
+        for start in range(0, len(x), size):
+            rows = slice(start, start + size)
+            rotated = _rotated(torch.addcmul(self.offset, x[rows], self.gain))
+            torch.div(_peak(rotated), _LARGEST, out=steps[rows])
+            quantized[rows] = rotated.mul_(1 / steps[rows]).add_(onednn.INT8_ZERO + 0.5)
+        product = onednn.multiply_int8(quantized, self.weight, self.scales)
+        return torch.addcmul(self.bias, product, steps, out=product)
 
 
-def _rotation(weight: Tensor) -> FloatProduct:
-    matrix = _hadamard(math.gcd(weight.shape[1], _BLOCK)).to(weight.device)
-    return FloatProduct([matrix], matrix.new_zeros(len(matrix)))
+def _rotated(x: Tensor) -> Tensor:
+    size = math.gcd(x.shape[1], _BLOCK)
+    return _rotation(size, x.device)(x.view(-1, size)).view_as(x)
+
+
+@cache
+def _rotation(size: int, device: torch.device) -> FloatLinear:
+    return FloatLinear((_hadamard(size),), torch.zeros(size)).laid_out().to(device)
 
 
 def _peak(rows: Tensor) -> Tensor:

@@ -4,22 +4,20 @@ The real tokens of a batch form one matrix, so every linear layer is one large p
 """
 
 import copy
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from bertscore.model import derived, families
-from bertscore.model.devices import release_free_memory, send
+from bertscore.model import families
+from bertscore.model.devices import send
 from bertscore.model.families import Config
-from bertscore.model.network import arithmetic
 from bertscore.model.network.attention import Attention, Distances, Heads
 from bertscore.model.network.batch import Batch, Ids
-from bertscore.model.network.int8 import Int8Product
+from bertscore.model.network.linear import FloatLinear
 from bertscore.model.network.onednn import padded_rows
 
 _ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
@@ -31,49 +29,50 @@ _WORDS = "embeddings.word_embeddings.weight"
 
 
 class PackedNetwork:
-    """`tensors` have the names of a checkpoint. With a hub `commit`, they map its file."""
+    """It is built on the CPU in float32, and never changes: its methods give other networks."""
 
-    def __init__(
-        self,
-        config: Config,
-        tensors: dict[str, Tensor],
-        head: str | None,
-        dtype: str,
-        device: torch.device,
-        sample: Callable[[], list[Ids]],
-        commit: str | None,
-    ) -> None:
-        self._config, self._layout = config, families.LAYOUTS[config["model_type"]]
-        self.dtype, self.device, self._kind_of_head = dtype, device, head
-        layout, self._tensors = self._layout, dict(tensors)
+    def __init__(self, config: Config, tensors: Mapping[str, Tensor], head: str | None) -> None:
+        """`tensors` have the names of a checkpoint, and may map its file."""
+        self._config = config
+        self._layout = layout = families.LAYOUTS[config["model_type"]]
+        self._kind_of_head = head
+        self._tensors = dict(tensors)
+        self.device = torch.device("cpu")
+        self.depth: int = config[layout.depth]
         width, _, heads = (config[name] for name in layout.sizes)
         scale = (width // heads * (3 if layout.is_relative else 1)) ** -0.5
-        self._heads = Heads(heads, scale, len(layout.qkv) == 1)
+        self.heads = Heads(heads, scale, interleaved=len(layout.qkv) == 1)
         self._epsilon = 1e-12 if config["model_type"] == "distilbert" else config["layer_norm_eps"]
-        self._products: dict[str, arithmetic.Product] = {}
-        self._layers = [f"{layout.layer}.{number}." for number in range(config[layout.depth])]
-        for layer in self._layers:
+        self._linears: dict[str, Any] = {}
+        for number in range(1, self.depth + 1):
+            layer = self._prefix(number)
             if layout.is_relative:
                 self._tensors[layer + "distances"] = self._distance_table(layer)
-            self._add_product(layer + "qkv", [layer + name for name in layout.qkv], bool(commit))
-            for name in layout.products:
-                self._add_product(layer + name, [layer + name], bool(commit))
-        # The words stay as they are stored: only the rows in use are ever read.
+            parts = [layout.qkv, *([name] for name in layout.products)]
+            for role, names in zip(("qkv", "output", "up", "down"), parts, strict=True):
+                self._linears[f"{number}.{role}"] = self._taken([layer + name for name in names])
+        # Only the linear layers go on mapping the file, so it is let go when they are replaced.
+        # The words have a mapping of their own, of which only the rows in use are ever read.
         as_stored = {_WORDS} if head != "masked-lm" else set()
         self._tensors = {
-            name: (tensor if name in as_stored else tensor.float()).to(device)
+            name: tensor if name in as_stored else tensor.to(torch.float32, copy=True)
             for name, tensor in self._tensors.items()
         }
-        if dtype == "int8":
-            self._calibrate(
-                sample, derived.path_for("int8", commit, len(self._layers)) if commit else None
-            )
+
+    def linears(self) -> dict[str, Any]:
+        """By a layer's number, from 1, and their role in it, such as "1.qkv"."""
+        return dict(self._linears)
+
+    def with_linears(self, change: Callable[[str, Any], Any]) -> "PackedNetwork":
+        """`change` is given each linear layer's name and the layer, and gives its replacement."""
+        other = copy.copy(self)
+        other._linears = {name: change(name, linear) for name, linear in self._linears.items()}
+        return other
 
     def to(self, device: torch.device) -> "PackedNetwork":
-        moved = copy.copy(self)
+        moved = self.with_linears(lambda _, linear: linear.to(device))
         moved.device = device
         moved._tensors = {name: tensor.to(device) for name, tensor in self._tensors.items()}
-        moved._products = {name: product.to(device) for name, product in self._products.items()}
         return moved
 
     def states(self, batch: Batch, layers: Sequence[int], select: Tensor | None = None) -> Tensor:
@@ -81,46 +80,60 @@ class PackedNetwork:
 
         With `select`, only those tokens are finished, in the last layer asked for.
         """
-        layout, products, tokens = self._layout, self._products, sum(batch.lengths)
+        tokens = sum(batch.lengths)
         x = self._embedded(batch, padded_rows(tokens))
-        distances = None
-        if layout.is_relative:
-            distances = Distances(
-                self._config,
-                len(self._tensors["encoder.rel_embeddings.weight"]),
-                batch.shape[1],
-                self.device,
-            )
-        attend = Attention(self._heads, batch, len(x), distances, self.device)
+        attend = Attention(self.heads, batch, len(x), self.distances(batch.shape[1]), self.device)
         states = [x] if 0 in layers else []
-        for number, layer in enumerate(self._layers[: layers[-1]], 1):
-            output, up, down = (products[layer + name] for name in layout.products)
-            context = attend(products[layer + "qkv"](x), self._tensors.get(layer + "distances"))
+        for number in range(1, layers[-1] + 1):
+            context = attend(self.linear(number, "qkv")(x), self.distance_table(number))
             before, convolves = x, number == 1 and "encoder.conv.conv.weight" in self._tensors
             if select is not None and number == layers[-1] and not convolves:
                 x, context, tokens, select = x[select], context[select], len(select), None
-            x = self._normed(layer + layout.norms[0], output(context), x)
-            x = self._normed(layer + layout.norms[1], down(torch.ops.aten.gelu_(up(x))), x)
+            x = self.after_attention(number, x, context)
             if convolves:
                 x = self._normed("encoder.conv.LayerNorm", self._convolved(before, batch), x)
             if number in layers:
                 states.append(x)
         return torch.stack([x[:tokens] if select is None else x[select] for x in states])
 
+    def linear(self, number: int, role: str) -> Callable[[Tensor], Tensor]:
+        linear: Callable[[Tensor], Tensor] = self._linears[f"{number}.{role}"]
+        return linear
+
+    def after_attention(self, number: int, x: Tensor, context: Tensor) -> Tensor:
+        """The output of that layer, given its input and what its attention found."""
+        first, second = (self._prefix(number) + name for name in self._layout.norms)
+        x = self._normed(first, self.linear(number, "output")(context), x)
+        inner = torch.ops.aten.gelu_(self.linear(number, "up")(x))
+        return self._normed(second, self.linear(number, "down")(inner), x)
+
+    def distances(self, longest: int) -> Distances | None:
+        if not self._layout.is_relative:
+            return None
+        rows = len(self._tensors["encoder.rel_embeddings.weight"])
+        return Distances(self._config, rows, longest, self.device)
+
+    def distance_table(self, number: int) -> Tensor | None:
+        return self._tensors.get(self._prefix(number) + "distances")
+
     def logits(self, batch: Batch, positions: Sequence[int]) -> Tensor:
         """The head's output at one position of each text: (rows, labels or vocabulary)."""
-        layout, starts = self._layout, np.cumsum([0, *batch.lengths[:-1]])
-        head = (
-            layout.masked_lm if self._kind_of_head == "masked-lm" else None
-        ) or layout.classifier
-        x = self.states(batch, [len(self._layers)], send(starts + positions, self.device))[0]
-        x = _ACTIVATIONS[head.activation](
-            self._linear(head.dense.removeprefix(layout.prefix + "."), x)
-        )
+        starts = np.cumsum([0, *batch.lengths[:-1]])
+        return self.head(self.states(batch, [self.depth], send(starts + positions, self.device))[0])
+
+    def head(self, x: Tensor) -> Tensor:
+        layout = self._layout
+        head = layout.masked_lm if self._kind_of_head == "masked-lm" else None
+        head = head or layout.classifier
+        x = self._linear(head.dense.removeprefix(layout.prefix + "."), x)
+        x = _ACTIVATIONS[head.activation](x)
         if head.norm is None:
             return self._linear(head.output, x)
         bias = self._tensors[head.bias or f"{head.output}.bias"]
         return F.linear(self._normed(head.norm, x), self._tensors[_WORDS], bias)
+
+    def _prefix(self, number: int) -> str:
+        return f"{self._layout.layer}.{number - 1}."
 
     def _embedded(self, batch: Batch, rows: int) -> Tensor:
         """(rows, width). Past the batch's tokens, the rows are of no use."""
@@ -195,33 +208,18 @@ class PackedNetwork:
         ]
         names = next(pair for pair in spellings if f"{attention}{pair[0]}.weight" in self._tensors)
         both = torch.stack([self._linear(attention + name, embedded) for name in names])
-        by_head = both.view(2, len(embedded), self._heads.number, -1).transpose(1, 2)
-        return (by_head * self._heads.scale).contiguous()
+        by_head = both.view(2, len(embedded), self.heads.number, -1).transpose(1, 2)
+        return (by_head * self.heads.scale).contiguous()
 
-    def _add_product(self, name: str, layers: list[str], is_mapped: bool) -> None:
-        weights = [self._tensors.pop(f"{layer}.weight") for layer in layers]
+    def _taken(self, layers: list[str]) -> FloatLinear:
+        """One linear layer for all those named, with their outputs side by side."""
+        weights = tuple(self._tensors.pop(f"{layer}.weight") for layer in layers)
         if layers[0].endswith("in_proj"):  # DeBERTa v1 keeps its two biases apart
             query, value = (
                 self._tensors.pop(layers[0].replace("in_proj", f"{k}_bias")) for k in "qv"
             )
-            biases = [bias.view(self._heads.number, -1) for bias in (query, query * 0, value)]
+            biases = [bias.view(self.heads.number, -1) for bias in (query, query * 0, value)]
             bias = torch.stack(biases, 1).flatten()
         else:
             bias = torch.cat([self._tensors.pop(f"{layer}.bias") for layer in layers])
-        self._products[name] = arithmetic.product(weights, bias, self.dtype, self.device, is_mapped)
-
-    def _calibrate(self, sample: Callable[[], list[Ids]], kept: Path | None) -> None:
-        """It takes seconds, so the result is kept on disk for a model from the hub."""
-        with suppress(Exception):  # If it is absent or damaged in any way, it is made again.
-            states = torch.load(str(kept), "cpu", weights_only=True, mmap=True) if kept else {}
-            self._products = {
-                name: Int8Product.of(states[name], True).to(self.device) for name in self._products
-            }
-            return
-        self.states(Batch.of(sample()), [len(self._layers)])
-        if kept:
-            states = {
-                name: p.state for name, p in self._products.items() if isinstance(p, Int8Product)
-            }
-            derived.keep(kept, lambda draft: torch.save(states, draft))
-        release_free_memory()
+        return FloatLinear(weights, bias.float())

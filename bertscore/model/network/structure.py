@@ -5,7 +5,7 @@ from typing import Any
 from torch import nn
 
 from bertscore.errors import ModelError
-from bertscore.model.families import FINAL_NORMS
+from bertscore.model.families import FINAL_NORMS, LAYOUTS, has_only_relative_positions
 from bertscore.model.traits import FALLBACK_LENGTH, Traits
 
 
@@ -27,7 +27,7 @@ def traits_of(model: Any, depth: int, head: str | None) -> Traits:
         labels=[str(labels[number]) for number in sorted(labels, key=int)],
         positions=max(positions, 0),
         usual_length=getattr(config, "n_positions", FALLBACK_LENGTH),
-        only_relative=not getattr(config, "position_biased_input", True),
+        only_relative=has_only_relative_positions(config.to_dict()),
         ignores_padding=is_known(encoder) and not reads_the_end,
         is_packed=False,
         tokenizer_class=getattr(model.config, "tokenizer_class", None),
@@ -44,6 +44,8 @@ def is_known_config(config: Any) -> bool:
 
 
 def depth(config: Any) -> int:
+    if config.model_type in LAYOUTS:  # whatever other families' keys its config carries
+        return int(config.num_hidden_layers)
     for name in ("num_encoder_layers", "encoder_layers", "num_hidden_layers"):
         if isinstance(layers := getattr(config, name, None), int):
             return layers

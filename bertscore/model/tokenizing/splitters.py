@@ -10,7 +10,10 @@ from typing import Any, NamedTuple, Protocol
 
 import tokenizers
 
-Span = tuple[int, int]
+from bertscore.prose.rewriting import Span
+
+_ASCII = "".join(map(chr, range(33, 127)))
+_PUNCTUATION = r"[!-/:-@\[-`{-~\p{P}]"  # as BERT counts it
 
 
 class Pieces(NamedTuple):
@@ -42,7 +45,7 @@ def character_map_among(steps: list[dict[str, Any]]) -> str:
     return next(filter(None, maps), "")
 
 
-def rust_rules(tokenizer: Any, like_python: bool) -> list[str]:
+def rust_rules(tokenizer: Any, like_python: bool) -> list[Any]:
     """The arguments of a `RustSplitter`.
 
     With `like_python`, it follows the Python tokenizers behind bert-score's published numbers in
@@ -55,16 +58,19 @@ def rust_rules(tokenizer: Any, like_python: bool) -> list[str]:
     if not like_python and "DebertaV2" in type(tokenizer).__name__:
         # transformers 4 strips the text before it normalizes it, and 5 does so afterwards.
         (spec["normalizer"] or {}).get("normalizers", []).sort(key=lambda s: s["type"] != "Strip")
-    steps = _follow_python_tokenizer(spec) if like_python else None
-    return [json.dumps(spec), json.dumps(steps) if steps else ""]
+    steps = _follow_python_tokenizer(spec, tokenizer.init_kwargs) if like_python else None
+    own_steps = json.dumps(steps) if steps else ""
+    # Most maps leave ASCII as it is, and then most texts need no SentencePiece. One may fold case.
+    keeps_ascii = not steps or _Normalizer(own_steps, False)(_ASCII, False)[0] == "▁" + _ASCII
+    return [json.dumps(spec), own_steps, keeps_ascii]
 
 
 class RustSplitter:
     """A private Rust tokenizer, which nothing reconfigures, so threads can share it."""
 
-    def __init__(self, spec: str, own_steps: str) -> None:
+    def __init__(self, spec: str, own_steps: str, keeps_ascii: bool) -> None:
         self._backend = tokenizers.Tokenizer.from_str(spec)
-        self._normalize = _Normalizer(own_steps) if own_steps else None
+        self._normalize = _Normalizer(own_steps, keeps_ascii) if own_steps else None
 
     def __call__(self, texts: list[str], spans: bool) -> list[Pieces]:
         normal = [self._normalize(t, spans) if self._normalize else (t, None) for t in texts]
@@ -90,7 +96,8 @@ class _Normalizer:
 
     REPLACES = ("NFKD", "StripAccents", "Precompiled")
 
-    def __init__(self, steps: str) -> None:
+    def __init__(self, steps: str, keeps_ascii: bool) -> None:
+        self._keeps_ascii = keeps_ascii
         self.steps, self._by_type = steps, {step["type"]: step for step in json.loads(steps)}
         self._strips_accents = "StripAccents" in self._by_type
 
@@ -111,7 +118,7 @@ class _Normalizer:
 
     def __call__(self, text: str, spans: bool) -> tuple[str, Sequence[int] | None]:
         """The normal form, and where each of its characters came from."""
-        if text.isascii() and text.isprintable():
+        if self._keeps_ascii and text.isascii() and text.isprintable():
             return text, None
         origins: Sequence[int] = range(len(text))
         if self._strips_accents:  # ALBERT and XLNet
@@ -137,11 +144,19 @@ def moved(spans: Sequence[Span], origins: Sequence[int]) -> list[Span]:
     ]
 
 
-def _follow_python_tokenizer(spec: dict[str, Any]) -> list[dict[str, Any]] | None:
+def _follow_python_tokenizer(
+    spec: dict[str, Any], options: dict[str, Any]
+) -> list[dict[str, Any]] | None:
     """Changes the `spec`, and gives the steps that a `_Normalizer` takes over, if any."""
     normalizer, model = spec["normalizer"], spec["model"]
     if normalizer and normalizer["type"] == "BertNormalizer":
         spec["normalizer"] = {"type": "Sequence", "normalizers": [{"type": "NFC"}, normalizer]}
+        if whole := options.get("never_split"):
+            words = "|".join(re.sub(r"([^\w\s])", r"\\\1", word) for word in whole)
+            pattern = {"Regex": rf"\A(?:{words})\z|{_PUNCTUATION}"}
+            apart = {"type": "Split", "pattern": pattern, "behavior": "Isolated", "invert": False}
+            in_turn = [{"type": "WhitespaceSplit"}, apart]
+            spec["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": in_turn}
     if model["type"] == "Unigram":
         # SentencePiece spells unknown characters in bytes, where the vocabulary has those.
         model["byte_fallback"] = any(piece == "<0x00>" for piece, _ in model["vocab"])

@@ -14,11 +14,11 @@ from torch import Tensor
 from bertscore.errors import InputError, ModelError
 from bertscore.model.loading import Checkpoint
 from bertscore.model.tokenizing.scripts import Scripts, main_script
-from bertscore.model.tokenizing.splitters import Pieces, Span, moved
+from bertscore.model.tokenizing.splitters import Pieces, moved
 from bertscore.notes import Note, Notes
 from bertscore.options.settings import Settings
-from bertscore.prose.framing import SPECIAL_TOKENS
-from bertscore.prose.reasoning import reasoning_spans
+from bertscore.prose.cleaning import SPECIAL_TOKENS
+from bertscore.prose.rewriting import Span
 
 Ids = NDArray[np.int64]
 Positions = TypeVar("Positions", Ids, Tensor)  # a text's ids or its vectors
@@ -96,6 +96,13 @@ class Tokenizer:
             for text, clean, pieces in zip(texts, mended, split_texts, strict=True)
         ]
 
+    def check_length(self, tokens: Tokens, where: str, remedy: str) -> None:
+        if tokens.length > self.max_length:
+            raise InputError(
+                f"{where} has {tokens.length:,} tokens; the model's limit is {self.max_length}. "
+                + remedy
+            )
+
     def wrap(self, body: Ids) -> Ids:
         return np.concatenate([self.prefix, body, self.suffix])
 
@@ -138,8 +145,6 @@ class Tokenizer:
         if not words.strip() or all(i in self.unweighted for i in ids):
             yield Note.BLANK
             return
-        if reasoning_spans(text):
-            yield Note.REASONING
         if markers:
             yield Note.SPECIAL
         if 2 * self._count_unknown(ids) > len(ids):

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from bertscore.digests import digest
 from bertscore.errors import ModelError
 from bertscore.model import derived, families, hub
-from bertscore.model.guard import quiet_transformers
+from bertscore.model.guard import quietly
 from bertscore.model.network.int8 import CALIBRATION
-from bertscore.model.tokenizing.character_map import restore_character_map
+from bertscore.model.tokenizing.saved_rules import restore_saved_rules
 from bertscore.model.tokenizing.splitters import PythonSplitter, RustSplitter, Splitter, rust_rules
 from bertscore.model.traits import Traits
 from bertscore.options.settings import Settings
@@ -43,7 +43,8 @@ class Facts(NamedTuple):
     markers: list[int]  # every special id but the unknown token's
     marker_texts: list[str]
     calibration: list[list[int]]
-    rules: list[str] | None  # for a `RustSplitter`, if the tokenizer has that form
+    rules: list[Any] | None  # for a `RustSplitter`, if the tokenizer has that form
+    tokens_digest: str
     vocabulary_digest: str  # equal for tokenizers that give the same ids, on every transformers
     digest: str
 
@@ -56,7 +57,13 @@ class Vocabulary:
     @property
     def stock(self) -> Any:
         if not hasattr(self.source, "convert_ids_to_tokens"):
-            self.source = self.source()
+            loaded = self.source()
+            if _digest_of_tokens(loaded) != self.facts.tokens_digest:
+                raise ModelError(
+                    f"The tokenizer of {loaded.name_or_path!r} has been saved over since the model "
+                    "was loaded. Make a new scorer."
+                )
+            self.source = loaded
         return self.source
 
     @cached_property
@@ -71,13 +78,11 @@ class Vocabulary:
         return Vocabulary, (self.facts, self.source)
 
 
-def load(
-    settings: Settings, traits: Traits, has_head: bool, folder: Path, contents: str
-) -> Vocabulary:
+def load(settings: Settings, traits: Traits, has_head: bool, folder: Path) -> Vocabulary:
     published = not settings.use_fast_tokenizer
     if settings.tokenizer is not None:
         stock = copy.deepcopy(settings.tokenizer)
-        restore_character_map(stock)
+        restore_saved_rules(stock, hub.folder_of(stock, settings), is_users=True)
         is_new = not derived.is_transformers_4()
         spaced = families.takes_leading_space(type(stock).__name__, traits.family, is_new)
         return Vocabulary(_facts(stock, published, spaced, has_head), stock)
@@ -88,9 +93,9 @@ def load(
     how = published, spaced, has_head
     # Without the user's token, which must not end up in a pickle.
     source = hub.source(settings, folder) | {"token": None}
-    later: Callable[[], Any] = partial(stock_tokenizer, settings.name, source)
+    later: Callable[[], Any] = partial(stock_tokenizer, settings.name, source, folder)
     if settings.trust_remote_code:
-        stock = stock_tokenizer(settings.name, hub.source(settings, folder))
+        stock = stock_tokenizer(settings.name, hub.source(settings, folder), folder)
         return Vocabulary(_facts(stock, *how), stock)
     loaded: list[Any] = []
 
@@ -98,11 +103,12 @@ def load(
         loaded.append(later())
         return _facts(loaded[0], *how)
 
-    facts = Facts(*derived.remembered(["tokenizer", contents, *how], learn))
+    key = ["tokenizer", traits.family, name, *how]
+    facts = Facts(*derived.remembered(key, learn, hub.tokenizer_files(folder)))
     return Vocabulary(facts, later if facts.rules else loaded[0] if loaded else later())
 
 
-def stock_tokenizer(name: str, options: dict[str, Any]) -> Any:
+def stock_tokenizer(name: str, options: dict[str, Any], folder: Path) -> Any:
     import transformers
 
     no_files = ModelError(
@@ -110,15 +116,13 @@ def stock_tokenizer(name: str, options: dict[str, Any]) -> Any:
         "or pass tokenizer=."
     )
     try:
-        with quiet_transformers():
-            tokenizer = transformers.AutoTokenizer.from_pretrained(**options)
+        tokenizer = quietly(partial(transformers.AutoTokenizer.from_pretrained, **options))
     except (TypeError, AttributeError) as error:  # how transformers 4 reports an absent file
         raise no_files from error
     # Without files, transformers 5 makes up a vocabulary of the special tokens alone.
     if len(tokenizer) <= len(set(tokenizer.all_special_ids)) + 2:
         raise no_files
-    folder = Path(options["pretrained_model_name_or_path"])
-    restore_character_map(tokenizer, folder if folder.is_dir() else None)
+    restore_saved_rules(tokenizer, folder)
     tokenizer.name_or_path = name
     return tokenizer
 
@@ -161,9 +165,14 @@ def _facts(stock: Any, published: bool, spaced: bool, has_head: bool) -> Facts:
             stock.encode(text, verbose=False)[:_CALIBRATION_TOKENS] for text in CALIBRATION
         ],
         rules=rules,
+        tokens_digest=_digest_of_tokens(stock),
         vocabulary_digest=vocabulary_digest,
         digest=digest([vocabulary_digest, splitter.description(), str(wrapping)]),
     )
+
+
+def _digest_of_tokens(stock: Any) -> str:
+    return digest([json.dumps(stock.get_vocab(), sort_keys=True)])
 
 
 def _around_a_text(stock: Any) -> tuple[list[int], list[int]]:

@@ -1,0 +1,64 @@
+"""A linear layer in floating point. It never changes: each method gives another one."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from bertscore.model.network import onednn
+
+
+@dataclass(frozen=True, eq=False)
+class FloatLinear:
+    """x @ weight.T + bias, in the bias's dtype, for the `weights` one under another."""
+
+    weights: tuple[Tensor, ...]  # as the checkpoint stores them, or as one that is laid out
+    bias: Tensor
+
+    def __call__(self, x: Tensor) -> Tensor:
+        x = x.to(self.bias.dtype)
+        return onednn.in_few_shapes(self._multiply, x) if x.is_cpu else self._multiply(x)
+
+    @property
+    def weight(self) -> Tensor:
+        """A copy of all the weights, in the bias's dtype."""
+        parts = (weight.to_dense() if weight.is_mkldnn else weight for weight in self.weights)
+        return torch.cat([part.to(self.bias.dtype) for part in parts])
+
+    def laid_out(self) -> "FloatLinear":
+        if self.weights[0].is_mkldnn:
+            return self
+        first, *others = self.weights
+        if self.bias.is_cpu and onednn.multiplies(self.bias.dtype):
+            is_ready = not others and first.dtype == self.bias.dtype and first.is_contiguous()
+            return FloatLinear((onednn.laid_out(first if is_ready else self.weight),), self.bias)
+        return FloatLinear((self.weight,), self.bias)
+
+    def in_dtype(self, dtype: torch.dtype) -> "FloatLinear":
+        return FloatLinear(self.weights, self.bias.to(dtype)).laid_out()
+
+    def to(self, device: torch.device) -> "FloatLinear":
+        if self.bias.device.type == device.type == "cpu":
+            return self
+        return FloatLinear((self.weight.to(device),), self.bias.to(device))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FloatLinear, ((self.weight,), self.bias)
+
+    def _multiply(self, x: Tensor) -> Tensor:
+        if self.weights[0].is_mkldnn:
+            return onednn.multiply(x, self.weights[0], self.bias)
+        biases = self.bias.split([len(weight) for weight in self.weights])
+        parts = [_product(x, w.to(x.dtype), b) for w, b in zip(self.weights, biases, strict=True)]
+        return torch.cat(parts, -1) if parts[1:] else parts[0]
+
+
+def _product(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    if not x.is_cpu:
+        return F.linear(x, weight, bias)
+    if onednn.multiplies(x.dtype):
+        return onednn.multiply(x, weight, bias)
+    # As the hardware would sum. Emulated in a narrow format, it is far slower.
+    return F.linear(x.float(), weight.float(), bias.float()).to(x.dtype)
