@@ -39,7 +39,8 @@ def score(
     use_fast_tokenizer: bool = False,
     *,
     dtype: str | torch.dtype = "float32",
-    long_text: str = "truncate",
+    clean: str = "safe",
+    long_text: str = "window",
     multi_ref: str = "max",
     cache_mb: float = CACHE_MB,
     model: Any = None,
@@ -107,7 +108,8 @@ def plot_example(
     given = dict(locals())
     row = inputs.row(given.pop("candidate"), given.pop("reference"), 0)
     drawing = {name: given.pop(name) for name in ("fname", "ax", "level", "vmin", "vmax")}
-    return _scorer(**given.pop("options"), **given).plot_example(*row, **drawing)
+    scorer = _scorer(**given.pop("options"), **given)
+    return scorer.plot_example(row.candidate, row.references, **drawing)
 
 
 def _scorer(**options: Any) -> BERTScorer:

@@ -60,7 +60,7 @@ def code_score(
         no_punc: Leave out tokens of only punctuation or white space, other than operators.
         verbose: Show a progress bar.
         return_hash: Return `(scores, hash)`.
-        options: Those of `BERTScorer`, such as `idf`. Here `long_text` defaults to "window".
+        options: Those of `BERTScorer`, such as `idf`, but not `clean`.
     """
     rows = inputs.rows(cands, refs)
     if sources is not None:
@@ -78,7 +78,7 @@ def in_context(rows: Sequence[Row], sources: Sequence[str]) -> list[Row]:
         raise InputError(f"There are {len(rows)} candidates but {len(sources)} sources.")
     return [
         Row(InContext(source, candidate), tuple(InContext(source, r) for r in references))
-        for source, (candidate, references) in zip(sources, rows, strict=True)
+        for source, (candidate, references, _) in zip(sources, rows, strict=True)
     ]
 
 
@@ -88,7 +88,11 @@ def code_scorer(
     if options.get("model_type") is None and options.get("model") is None:
         options = options | {"model_type": default_model(lang)}
     variant_fields = {"no_punc": flag("no_punc", no_punc), "has_sources": has_sources}
-    settings = Settings(**{"long_text": "window", **options})
+    if options.get("clean", "none") != "none":
+        raise InputError(
+            "Code is never cleaned, since each of its characters counts. Leave clean out."
+        )
+    settings = Settings(**options)
     return BERTScorer.of(
         plan(settings, "code").load(kept_or_loaded, **variant_fields), settings.idf_sents
     )

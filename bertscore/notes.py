@@ -15,10 +15,11 @@ class Note(Enum):
     EQUAL_WEIGHTS = "no IDF weight"
     REASONING = "reasoning block scored"
     ONLY_REASONING = "no answer after the reasoning"
+    OPEN_REASONING = "unclosed reasoning left out"
+    TOO_DEEP = "Markdown nested too deep"
     ONLY_QUESTION = "only the question"
     NO_SOURCE = "no source"
     LONG_GOLD = "long gold answer"
-    FORMULA = "gold answer is a formula"
 
 
 Notes = frozenset[Note]
@@ -29,7 +30,7 @@ def of_row(candidate: Notes, references: Collection[Notes]) -> Notes:
     notes = candidate.union(*references)
     is_blank = Note.BLANK in candidate or all(Note.BLANK in other for other in references)
     if Note.BLANK in notes and not is_blank:
-        return notes - {Note.BLANK} | {Note.BLANK_REFERENCE}
+        return notes - {Note.BLANK, Note.ONLY_REASONING} | {Note.BLANK_REFERENCE}
     return notes
 
 

@@ -28,13 +28,16 @@ def bar(verbose: bool, total: int | None, unit: str = "pair") -> Iterator[Step]:
         return
     from tqdm.auto import tqdm
 
+    # One long row moves it by fractions.
+    form = "{l_bar}{bar}| {n:.0f}/{total} [{elapsed}<{remaining}, {rate_fmt}]"
+    form = form if total else "{desc}: {n:.0f} [{elapsed}, {rate_fmt}]"
     done = 0.0
-    with tqdm(total=total, desc="Scoring", unit=unit, file=sys.stderr) as shown:
+    with tqdm(total=total, desc="Scoring", unit=unit, file=sys.stderr, bar_format=form) as shown:
 
         def advance(amount: float) -> None:
             nonlocal done
             done += amount
-            shown.update(round(done) - shown.n)
+            shown.update(min(done, total or done) - shown.n)
 
         yield lambda size: _step(advance, size)
 

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ from bertscore.errors import InputError, InputTypeError, brief, warn
 from bertscore.explain.aligning import align
 from bertscore.explain.alignment import Alignment
 from bertscore.files.idf import read_idf, write_idf
+from bertscore.files.output import check_targets
 from bertscore.metric import rescaling
 from bertscore.metric.bertscore import BERTScoreMetric
 from bertscore.metric.variants import plan
@@ -48,6 +49,7 @@ _INSTEAD = {
         )
     },
 }
+_FIXED_OPTIONS = {option.name for option in fields(Settings)} - {"batch_size", "nthreads"}
 
 
 def _setting(name: str) -> Any:
@@ -82,7 +84,8 @@ class BERTScorer:
         use_fast_tokenizer: bool = False,
         *,
         dtype: str | torch.dtype = "float32",
-        long_text: str = "truncate",
+        clean: str = "safe",
+        long_text: str = "window",
         multi_ref: str = "max",
         cache_mb: float = CACHE_MB,
         model: Any = None,
@@ -228,7 +231,7 @@ class BERTScorer:
         and `vmax` are as in `Alignment.plot`.
         """
         row = inputs.row(candidate, reference, 0)
-        alignment = self.for_references(row.references).align(*row)
+        alignment = self.for_references(row.references).align(row.candidate, row.references)
         return alignment.plot(fname, ax=ax, level=level, vmin=vmin, vmax=vmax, show=True)
 
     def compute_idf(self, sents: References) -> None:
@@ -244,7 +247,8 @@ class BERTScorer:
 
     def save_idf(self, path: StrPath) -> None:
         """Write the IDF table to `path` as JSON, for `load_idf`."""
-        table = self.metric.idf_table()
+        table, settings = self.metric.idf_table(), self.metric.settings
+        check_targets([path], [settings.baseline_path], settings.store)
         write_idf(path, table.listed, table.default, *self._tokenizer_identity())
 
     def load_idf(self, path: StrPath) -> None:
@@ -310,6 +314,8 @@ class BERTScorer:
     def __setattr__(self, name: str, value: object) -> None:
         if name in _INSTEAD:
             raise AttributeError(f"A scorer's {name} cannot be set. Use {_INSTEAD[name]}.")
+        if name in _FIXED_OPTIONS:
+            raise AttributeError(f"A scorer's {name} cannot be set. Use BERTScorer({name}=...).")
         super().__setattr__(name, value)
 
     def __repr__(self) -> str:

@@ -13,7 +13,7 @@ from bertscore.analysis.correlation import rated_rows, usable
 from bertscore.analysis.sampling import sample_texts
 from bertscore.errors import InputError
 from bertscore.files.baselines import write_baseline
-from bertscore.files.output import check_target
+from bertscore.files.output import check_targets
 from bertscore.options import inputs
 from bertscore.options.inputs import Row, Texts
 from bertscore.options.values import StrPath
@@ -90,9 +90,8 @@ def build_baseline(
         verbose: Show a progress bar.
     """
     pool = sample_texts(inputs.each_text(texts, "texts"), pairs, seed)
-    if path is not None:
-        check_target(path)
     metric = checked_scorer(scorer, all_layers=None).metric
+    check_targets([path], [], metric.settings.store)
     scorer = BERTScorer.of(replace(metric, baseline=None)).for_references(pool)
     # Each text meets the next one, in a ring: every text is encoded once and used twice.
     rows = [Row(text, (other,)) for text, other in zip(pool, pool[1:] + pool[:1], strict=True)]

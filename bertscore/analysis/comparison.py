@@ -36,7 +36,7 @@ def compare(
 ) -> pd.DataFrame:
     """A DataFrame with each system's means, and how it differs from the baseline.
 
-    The columns are precision, recall, f1, f1_low, f1_high, delta, p_value, delta_low, delta_high,
+    The columns are precision, recall, f1, f1_low, f1_high, delta, delta_low, delta_high, p_value,
     wins, ties and losses. `p_value` comes from a paired randomization test, with Holm's
     correction. `attrs` holds the signature and any cautions. `Verdicts` have pass_rate,
     pass_rate_low and pass_rate_high in place of the first five, and McNemar's exact test.
@@ -145,16 +145,18 @@ class ComparisonPlan:
             m: np.array([estimates.get((new, m), [math.nan] * 3) for _, new in pairs])
             for m in ([measure] if systems.verdicts else MEASURES)
         }
-        last, chosen = list(shown)[-1], shown[measure]
         columns = {
             **{name: values[:, 0] for name, values in shown.items()},
-            **{f"{last}_low": shown[last][:, 1], f"{last}_high": shown[last][:, 2]},
-            **{"delta": delta[:, 0], "p_value": p_values},
-            **{"delta_low": delta[:, 1], "delta_high": delta[:, 2]},
+            **{
+                f"{name}_{end}": shown[name][:, side]
+                for name in ([measure] if systems.verdicts else ["f1", measure])
+                for side, end in [(1, "low"), (2, "high")]
+            },
+            **{"delta": delta[:, 0], "delta_low": delta[:, 1], "delta_high": delta[:, 2]},
+            "p_value": p_values,
             "wins": (changes > 0).sum(1),
             "ties": (changes == 0).sum(1),
             "losses": (changes < 0).sum(1),
-            **{f"{measure}_low": chosen[:, 1], f"{measure}_high": chosen[:, 2]},
             **({"against": _labels([old for old, _ in pairs])} if self.all_pairs else {}),
         }
         frame = pd.DataFrame(columns).set_axis(_labels([new for _, new in pairs]))

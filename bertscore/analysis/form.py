@@ -1,25 +1,36 @@
 """Notice when systems differ in form so much that a comparison may not be about meaning."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import fmean
+
+from bertscore.prose.cleaning import cleaned
 
 _INNER_WORD = re.compile(r"(?<=[\w,] )[^\W\d_]")  # its first letter, if it opens no sentence
 _FIRST_WORD = re.compile(r"^\W*([^\W\d_])")
 _BEFORE_MARK = re.compile(r"(.)[,.](?!\S)")
 _MOST_TEXTS = 2000  # of each system, evenly spaced
+_MOST_PARSED = 300
 _FEWEST_CASES = 5
+_LEAST_MARKUP = 0.002  # A curly quote in one text of twenty can decide between close systems.
 
 
 def cautions(
     systems: Mapping[str, Sequence[str]],
     references: Sequence[str],
     tells_apart: Callable[[str, str], bool],
+    clean: str,
 ) -> Iterator[str]:
     """`tells_apart` says whether the scorer sees two spellings as different texts."""
     step = len(references) // _MOST_TEXTS + 1
     texts = {name: [t for t in written[::step] if t.strip()] for name, written in systems.items()}
     texts = {name: written for name, written in texts.items() if written}
+    if clean != "chat" and (markup_gap := _markup_gap(texts, clean)):
+        yield (
+            f"The systems differ in Markdown or typography: {markup_gap}. That alone moves the "
+            'scores. Compare them again with clean="chat" (--clean chat).'
+        )
     if tells_apart("We met Anna", "we met anna"):
         inner = _gap(texts, _INNER_WORD, str.isupper, 0.04, "words within a sentence")
         if casing_gap := inner or _gap(texts, _FIRST_WORD, str.isupper, 0.5, "texts"):
@@ -47,6 +58,27 @@ def cautions(
                 "references' length. Look at measure='recall' too, and judge answers to questions "
                 "with check_answers (`bertscore answers`)."
             )
+
+
+def _markup_gap(texts: Mapping[str, list[str]], clean: str) -> str:
+    """The two systems that "chat" changes most and least, in words, if they are far apart."""
+
+    def changed_share(text: str) -> float:
+        before, after = (
+            Counter(cleaned(text[:2000], how).words.text.split()) for how in (clean, "chat")
+        )
+        return (before - after).total() / (before.total() or 1)
+
+    step = max(map(len, texts.values()), default=0) // _MOST_PARSED + 1
+    shares = {name: fmean(map(changed_share, written[::step])) for name, written in texts.items()}
+    if not shares:
+        return ""
+    low, high = (pick(shares, key=shares.__getitem__) for pick in (min, max))
+    if shares[high] < max(1.5 * shares[low], shares[low] + _LEAST_MARKUP):
+        return ""
+    return (
+        f"they touch {shares[high]:.1%} of the words in {high!r}, but {shares[low]:.1%} in {low!r}"
+    )
 
 
 def _gap(

@@ -33,7 +33,7 @@ def score_table(
     """
     cells = Cells.of_frame(frame)
     rows = cells.rows(candidate, reference)
-    asked = cells.texts(questions) if isinstance(questions, str) else questions
+    asked = cells.questions(questions) if isinstance(questions, str) else questions
     result = checked_scorer(scorer).evaluate(
         rows, questions=asked, verbose=verbose, place=cells.place
     )

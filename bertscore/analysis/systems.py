@@ -76,7 +76,7 @@ def score_systems(
         raise InputError(f"System {next(iter(texts))!r} is texts. Pass refs and a scorer too.")
     if questions is not None and not texts:
         raise InputError("The systems are scored already, so questions would be ignored.")
-    asked = None if questions is None else inputs.texts(questions, "questions")
+    asked = None if questions is None else inputs.each_question(questions)
     rows = {name: _rows(name, system, groups or [], asked) for name, system in texts.items()}
     _check_sizes(results, groups)
     if rows:
@@ -84,7 +84,7 @@ def score_systems(
         scorer = checked_scorer(scorer).for_references(inputs.all_references(first))
         scored, noticed = _score(rows, scorer, verbose, place)
         results, cautions = results | scored, cautions + noticed
-    # After a "+" comes a check's part for the rows in other languages, which not all may have.
+    # After a "+" comes a check's part for a further model, which not every system may have needed.
     signed = {r.names["signature"].split(" + ")[0]: name for name, r in results.items() if r.names}
     if len(signed) > 1:
         cautions.append(
@@ -152,7 +152,10 @@ def _score(
         cautions += [f"System {name!r}: {message}" for message in tally.messages()]
     candidates = {name: [row.candidate for row in rows[name]] for name in names}
     references = [row.references[0] for row in rows[names[0]]]
-    return scored, [*cautions, *form.cautions(candidates, references, tells_apart)]
+    return scored, [
+        *cautions,
+        *form.cautions(candidates, references, tells_apart, metric.settings.clean),
+    ]
 
 
 def _are_answers(system: Any, references: list[Any] | None) -> bool:

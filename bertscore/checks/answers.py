@@ -1,176 +1,176 @@
-"""Is an answer right? Find its final answer, try the rules on it, and else ask the model."""
+"""Is an answer right? Find its final answer, compare values if it has one, else ask the model."""
 
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple
 
-from bertscore import notes, progress
-from bertscore.checks import answer_rules
-from bertscore.checks.answer_rules import NEGATION, TRUTH, Case
-from bertscore.checks.check import Check, Finding, logistic
-from bertscore.notes import Note
+from bertscore.checks.answer_evidence import Evidence, evidence_for
+from bertscore.checks.check import Check
+from bertscore.checks.findings import Finding, logistic
+from bertscore.checks.passes import Limits, Pass
+from bertscore.checks.readers import Reader
+from bertscore.checks.texts import Parsing, Tokenized, text_of
+from bertscore.errors import brief
+from bertscore.metric import signature
+from bertscore.notes import Note, Notes
 from bertscore.options.inputs import Row
-from bertscore.prose import framing
-from bertscore.prose.final_answer import Statements, final_answer, plain_sentences
-from bertscore.prose.language import is_english
-from bertscore.prose.quantities import in_digits, plain_math
-from bertscore.prose.reasoning import end_of_reasoning
-from bertscore.prose.words import content_stems, words
+from bertscore.options.settings import Settings
+from bertscore.prose.cleaning import SPECIAL_TOKENS, cleaned
+from bertscore.prose.final_answer import FinalAnswer, final_answer
+from bertscore.prose.language import language_of
+from bertscore.prose.words import words
+from bertscore.values import comparing
+from bertscore.values.comparing import Asked, are_equal, bare
 
-
-class AnswerRecipe(NamedTuple):
-    """Of the log-odds that an answer is right. benchmarks/checks_fit.py fits it."""
-
-    bias: float
-    entailment: float  # for each unit of strength with which the answer entails a gold one
-    recall: float  # for having all the words of that gold answer
-    other_number: float  # for giving another number in place of one of its numbers
-    denial: float  # the strength from which a denial or a refusal counts as said
-
-
-RECIPE = AnswerRecipe(-0.25, 0.43, 4.15, -1.82, 0.92)
-DENIAL, REFUSAL = "The answer {} is wrong.", "I cannot answer the question."
-_MOST_GOLDS = 5  # those that share the most words with the answer are put to the model
+HEAD = "answers"
+LIMITS = Limits(
+    question=128, source=320, text=64
+)  # The answer is the source, and the gold the text.
+_CLAIM, _NO_ANSWER = "The answer is {}", "The question cannot be answered"
 _LONG_GOLD_WORDS = 12
 
 
-class Match(NamedTuple):
-    """An answer beside one gold answer, for the model."""
-
-    question: str
-    answer: str
-    gold: str
-    recall: float
-    has_other_number: bool
-
-
-class AnswerReading(NamedTuple):
+class ParsedAnswer(NamedTuple):
     """All that can be said of a row without the model."""
 
-    judged: str
-    is_right: bool  # by a rule
-    matches: list[Match]  # those that no rule has settled
+    answer: FinalAnswer
+    golds: list[str]  # those that the parsers have not ruled out
+    asked: Asked
+    notes: Notes
+    settled: Finding | None = None
+
+
+def describe_parsers(settings: Settings) -> dict[str, object]:
+    packages = signature.versions(*comparing.PACKAGES, "marko", "sentencex", "py3langid")
+    return {
+        "check": "answers",
+        "lang": settings.lang or "detected",
+        "clean": settings.clean,
+        **packages,
+    }
+
+
+def parse(row: Row, settings: Settings) -> ParsedAnswer:
+    def plain(text: str) -> str:
+        return cleaned(text, settings.clean, keeps_markdown=True).words.text.strip()
+
+    text, noticed = cleaned(row.candidate, settings.clean, keeps_markdown=True)
+    question, notes = plain(row.question), set(noticed)
+    answer = final_answer(SPECIAL_TOKENS.sub(" ", text.text), question)
+    # A data set's gold answer may be a whole solution, with a mark of its own.
+    golds = [
+        final_answer(g).text if re.search(r"####|\\boxed", g) else g
+        for g in map(plain, row.references)
+    ]
+    # The question decides the language, so that an answer cannot choose how its numbers are read.
+    lang = settings.lang or language_of(question or answer.text)
+    asked = Asked(question, lang.partition("-")[0])
+
+    def parsed(
+        golds: list[str], probability: float | None = None, reason: str = ""
+    ) -> ParsedAnswer:
+        finding = Finding(probability or 0.0, frozenset(notes), judged=answer.text, reason=reason)
+        return ParsedAnswer(
+            answer, golds, asked, finding.notes, None if probability is None else finding
+        )
+
+    if not answer.text or (golds and not any(golds)):
+        notes |= set() if Note.ONLY_REASONING in notes else {Note.BLANK}
+        return parsed([], 0.0, "The gold answer is blank" if answer.text else "There is no answer")
+    notes |= set() if all(golds) else {Note.BLANK_REFERENCE}
+    golds = sorted(set(golds) - {""})
+    if any(
+        len(words(gold)) > _LONG_GOLD_WORDS and re.search(r"\w{3}[.!?] \w", gold) for gold in golds
+    ):
+        notes.add(Note.LONG_GOLD)
+    given = answer.text
+    if answer.is_declared and comparing.value_of(answer.announced, asked) is not None:
+        given = answer.announced
+    verdicts = {}
+    for gold in golds:
+        verdicts[gold] = bare(given) == bare(gold) or are_equal(given, gold, asked)
+        if verdicts[gold] or (verdicts[gold] is None and bare(given).lower() == bare(gold).lower()):
+            answer = answer._replace(text=given)
+            return parsed([], 1.0, f"{_shown(given)} equals {_shown(gold)}")
+    if golds and None not in verdicts.values():
+        answer = answer._replace(text=given)
+        return parsed([], 0.0, f"{_shown(given)} does not equal {_listed(golds)}")
+    return parsed([gold for gold in golds if verdicts[gold] is None])
 
 
 @dataclass(frozen=True)
 class Answers(Check):
-    recipe: AnswerRecipe = RECIPE
+    """For the rows that `parse` has not settled."""
 
-    name = "answers"
+    reader: Reader
+
+    def describe(self) -> dict[str, object]:
+        model = {**self.reader.embedder.describe(), "head": self.reader.describe()}
+        return describe_parsers(self.settings) | model
+
+    def laid_out(self, parsed: ParsedAnswer) -> tuple[Pass, Evidence]:
+        tokenizer, limits = self.reader.embedder.tokenizer, self.reader.limits(LIMITS)
+        how = Parsing("none", parsed.asked.lang)
+        evidence = evidence_for(parsed.answer, parsed.golds, parsed.asked)
+        claim = _CLAIM.format(" / ".join(evidence.golds)) if parsed.golds else _NO_ANSWER
+        question = text_of(parsed.asked.question, tokenizer, how, limits.question)
+        answer = text_of(parsed.answer.text, tokenizer, how, limits.source // 2)
+        gold = text_of(" ".join(claim.split()), tokenizer, how, limits.text)
+        reading = Pass(
+            question=question,
+            question_ids=question.ids[-limits.question :],
+            source=answer,
+            source_stretches=_both_ends(answer, limits.source),
+            text=gold,
+            context=[],
+            stretches=next(gold.parts(limits.text)),
+            evidence=evidence.features,
+        )
+        return reading, evidence
 
     def find(self, rows: Sequence[Row]) -> list[Finding]:
-        noticed = list(map(self._notes, rows))
-        blank = {Note.BLANK, Note.ONLY_REASONING}
-        readings = [
-            AnswerReading("", False, []) if blank & row_notes else read(row)
-            for row, row_notes in zip(rows, noticed, strict=True)
-        ]
-        odds = self.log_odds([match for reading in readings for match in reading.matches])
+        parsed = [parse(row, self.settings) for row in rows]
+        laid = list(map(self.laid_out, parsed))
         findings = []
-        for (judged, is_right, matches), row_notes in zip(readings, noticed, strict=True):
-            best = math.inf if is_right else max(map(odds.__getitem__, matches), default=-math.inf)
-            findings.append(Finding.of(logistic(best), row_notes)._replace(judged=judged))
+        marks = self.reader.read([reading for reading, _ in laid])
+        for row, (reading, evidence), own in zip(parsed, laid, marks, strict=True):
+            probability = logistic(-float(own[:, 0].mean()))
+            notes = row.notes | (reading.source.notes | reading.text.notes) - {Note.BLANK}
+            reason = _reason(row, evidence, probability)
+            findings.append(Finding(probability, notes, judged=row.answer.text, reason=reason))
         return findings
 
-    def log_odds(self, matches: Sequence[Match]) -> dict[Match, float]:
-        bias, entailment, recall, other_number, denial = self.recipe
-        odds = {}
-        with progress.part(0.9):
-            for match, strength in zip(matches, self.entails(matches, "{}"), strict=True):
-                odds[match] = bias + entailment * strength + recall * match.recall
-                odds[match] += other_number * match.has_other_number
-        for claim, may_hold in ((DENIAL, may_deny), (REFUSAL, may_refuse)):
-            doubted = [match for match in matches if odds[match] > 0 and may_hold(match)]
-            for match, strength in zip(doubted, self.entails(doubted, claim), strict=True):
-                odds[match] = min(odds[match], denial - strength)
-        return odds
 
-    def entails(self, matches: Sequence[Match], claim: str) -> list[float]:
-        """How strongly each answer implies the `claim`, into which its gold answer is put."""
-        pairs = [(m.question + m.answer, m.question + claim.format(m.gold)) for m in matches]
-        return [entailment.strength for entailment in self.entailments(pairs)]
-
-    def _notes(self, row: Row) -> notes.Notes:
-        start = end_of_reasoning(row.candidate)
-        answer, *golds = self.notes_of([row.candidate[start:], *row.references])
-        noticed = set(notes.of_row(answer, golds))
-        if start and Note.BLANK in answer:
-            noticed = noticed - {Note.BLANK} | {Note.ONLY_REASONING}
-        for gold in row.references:
-            if len(words(gold)) > _LONG_GOLD_WORDS and len(plain_sentences(gold)) > 1:
-                noticed.add(Note.LONG_GOLD)
-            elif answer_rules.is_formula(plain_math(gold)):
-                noticed.add(Note.FORMULA)
-        return frozenset(noticed)
+def _both_ends(answer: Tokenized, most: int) -> list[int]:
+    """A long answer gives its result first or last."""
+    sizes = [stretch.size for stretch in answer.stretches]
+    first = sum(total <= most // 2 for total in accumulate(sizes))
+    room = most - sum(sizes[:first])
+    last = sum(total <= room for total in accumulate(reversed(sizes[first:])))
+    return [*range(first), *range(len(sizes) - last, len(sizes))]
 
 
-def read(row: Row) -> AnswerReading:
-    text = framing.without_special_tokens(row.candidate[end_of_reasoning(row.candidate) :]).strip()
-    golds = sorted({" ".join(gold.split()) for gold in row.references} - {""})
-    if " ".join(text.split()) in golds:
-        return AnswerReading(text, True, [])
-    if not row.references:  # the question has no answer
-        sentences = plain_sentences(text)
-        abstains = any(map(framing.abstains, sentences))
-        return AnswerReading(text, abstains and not any(map(framing.claim_in, sentences)), [])
-    answer = final_answer(text, row.question)
-    if not answer.sentences:  # it only repeats the question
-        return AnswerReading("", False, [])
-    plain_golds = [
-        final_answer(gold).text if "####" in gold or "\\boxed" in gold else plain_math(gold).strip()
-        for gold in golds
-    ]
-    rulings = [_ruling(Case(row.question, answer, gold, plain_golds)) for gold in plain_golds]
-    if any(rulings):
-        return AnswerReading(answer.text, True, [])
-    undecided = [gold for gold, ruling in zip(plain_golds, rulings, strict=True) if ruling is None]
-    return AnswerReading(answer.text, False, closest(row.question, answer, undecided))
+def _reason(row: ParsedAnswer, evidence: Evidence, probability: float) -> str:
+    verbs = ("gives", "does not give") if row.golds else ("says", "does not say")
+    wanted = _listed(evidence.golds[:1] if evidence.same_value else evidence.golds)
+    sureness = min(max(probability, 1 - probability), 0.99)
+    reason = (
+        f"The model is {sureness:.0%} sure that {brief(row.answer.text, 120)} "
+        f"{verbs[probability < 0.5]} {wanted or 'that there is no answer'}"
+    )
+    return reason + (
+        f"; {evidence.same_value} in it equals {wanted}"
+        if evidence.golds[1:] and evidence.same_value
+        else ""
+    )
 
 
-def _ruling(case: Case) -> bool | None:
-    said = case.answer.text
-    # The question decides the language, so that an answer cannot choose to escape the rules.
-    is_figure = not re.search(r"[^\W\d]|,", said)
-    ruling = answer_rules.ruling(case) if is_figure or is_english(case.question or said) else None
-    return True if ruling is None and said.casefold() == case.gold.casefold() else ruling
+def _shown(text: str) -> str:
+    text = bare(text)
+    return text if len(text) <= 120 else text[:117] + "..."
 
 
-def closest(question: str, answer: Statements, golds: Sequence[str]) -> list[Match]:
-    golds = [answer_rules.option_named(gold, question) for gold in golds]
-    question = " ".join(question.split())
-    if question:
-        question += "? " if question[-1].isalnum() else " "
-    said, asked, matches = set(words(answer.text)), set(words(question)), []
-    said_stems = _stems(answer.text) if golds else set()
-    for gold in golds:
-        truth = TRUTH.get(gold.lower().strip(".! "))
-        if truth is not None and (claim := framing.as_statement(question, truth)):
-            matches.append(Match("", answer.text, claim, 0, False))
-            continue
-        # A word of the question earns nothing, since a wrong answer may well repeat it. But a
-        # question such as "lead or gold?" would entail either answer, and so is left out.
-        fresh = [word for word in words(gold) if word not in asked]
-        wanted, context = (fresh, question) if fresh else (words(gold), "")
-        recall = sum(word in said for word in wanted) / (len(wanted) or 1)
-        # Half of it goes by stems and digits, which forgive "four ferries" for "4 ferry".
-        stems = _stems(gold) - _stems(question) or _stems(gold)
-        recall = (recall + len(stems & said_stems) / len(stems)) / 2 if stems else recall
-        unshared = set(wanted) - said, said - set(wanted) - asked
-        has_other_number = all(any(word[-1].isdigit() for word in side) for side in unshared)
-        matches.append(Match(context, answer.text, gold, recall, has_other_number))
-    return sorted(matches, key=lambda match: -match.recall)[:_MOST_GOLDS]
-
-
-def _stems(text: str) -> set[str]:
-    return set(content_stems(in_digits(text)))
-
-
-def may_deny(match: Match) -> bool:
-    return len(NEGATION.findall(match.answer)) > len(NEGATION.findall(match.gold))
-
-
-def may_refuse(match: Match) -> bool:
-    """A refusal has none of the gold answer's words, unless that is a word such as "no"."""
-    return not match.recall or bool(NEGATION.fullmatch(match.gold.rstrip(".")))
+def _listed(golds: Sequence[str]) -> str:
+    return " or ".join(map(_shown, golds[:5])) + (" and so on" if golds[5:] else "")

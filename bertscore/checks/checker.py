@@ -1,44 +1,49 @@
-"""`Checker`, which keeps its entailment models, and the two functions that are its clients."""
+"""`Checker`, which holds a check's options, and the two functions that are its clients."""
 
-import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
 
+from bertscore.checks import answers as answer_check
 from bertscore.checks import support
-from bertscore.checks.answers import Answers
-from bertscore.checks.check import Check, Finding
+from bertscore.checks.check import Check
+from bertscore.checks.findings import Finding
+from bertscore.checks.readers import Reader, reader_for
 from bertscore.checks.rows import answer_rows, support_rows
 from bertscore.checks.verdicts import THRESHOLD, Verdicts
 from bertscore.corpus import pipeline
 from bertscore.corpus.notices import warn_about
 from bertscore.errors import InputTypeError
 from bertscore.files.store import Store
-from bertscore.metric.variants import Loader
+from bertscore.metric import signature
 from bertscore.model.embedder import Embedder
-from bertscore.model.entailment import Judge
 from bertscore.model.keeper import kept_or_loaded
 from bertscore.options import catalog, values
 from bertscore.options.inputs import ROW, Place, Row, Texts
 from bertscore.options.settings import FOR_CHECKS, Settings
 from bertscore.options.values import StrPath
 
-_LOADING = threading.Lock()
-
 
 class Checker:
-    """Checks answers and sources, and keeps its model. It can be shared between threads.
+    """Checks answers and sources with one set of options. It can be shared between threads.
 
     Args:
-        model_type: An entailment model whose labels are named. By default, each check takes the
-            model that suits it and the text's language, and loads it on first use.
+        model_type: An entailment model whose labels are named, or a token classifier in
+            LettuceDetect's format. By default, each check takes the model that suits it and the
+            text's language, and loads it on first use.
         options: Those of `BERTScorer` that concern the model, such as `dtype`, `device` and
             `store`. `lang` names the texts' language. Without it, each row's is detected.
     """
 
+    _own: Embedder | None = None
+
     def __init__(self, model_type: StrPath | None = None, **options: Any) -> None:
-        self._start(Embedder.load, {"model_type": model_type, **options})
+        self._settings = _checked({"model_type": model_type, **options})
+        if self._settings.model_type is not None:  # Its folder, or the user's model, may change.
+            self._own = kept_or_loaded(self._settings, "classifier")
+            self._reader(self._settings.name, [])  # refuses a model whose labels do not tell
+            self._settings = self._settings.without_user_objects()
 
     def answers(
         self,
@@ -54,15 +59,16 @@ class Checker:
 
         `place` names a row in warnings and pages, given its number.
         """
-        threshold, rows = (
-            values.share("threshold", threshold),
-            answer_rows(answers, gold, questions),
-        )
-        check = Answers(self._embedder(catalog.ENTAILMENT_MODEL))
-        findings = _findings(check, rows, verbose)
-        warn_about((finding.noted() for finding in findings), place)
-        asked = [row.question for row in rows]
-        return Verdicts.of(findings, check.signature, rows, asked, threshold=threshold, place=place)
+        threshold = values.share("threshold", threshold)
+        rows, settings = answer_rows(answers, gold, questions), self._settings
+        findings = [answer_check.parse(row, settings).settled for row in rows]
+        signatures = [signature.join(answer_check.describe_parsers(settings))]
+        if unsettled := [number for number, finding in enumerate(findings) if finding is None]:
+            reader = self._reader(catalog.ENTAILMENT_MODEL, [answer_check.HEAD])
+            check = answer_check.Answers(settings, reader)
+            _find(check, rows, unsettled, findings, verbose)
+            signatures.append(check.signature)
+        return _verdicts("answers", rows, findings, signatures, threshold, place)
 
     def support(
         self,
@@ -80,51 +86,33 @@ class Checker:
         """
         threshold = values.share("threshold", threshold)
         rows = support_rows(texts, sources, questions, place)
-        recipes = [support.recipe_for(row, self._settings.lang) for row in rows]
-        by_row: dict[int, Finding] = {}
+        settings = self._settings
+        models = [settings.model_type or support.model_for(row, settings.lang) for row in rows]
+        findings: list[Finding | None] = [None] * len(rows)
         signatures = []
-        for recipe in sorted(set(recipes), key=support.RECIPES.index) or support.RECIPES[:1]:
-            check = support.Support(self._embedder(recipe.model), recipe)
+        for model in sorted(set(models), key=catalog.ENGLISH_ENTAILMENT_MODEL.__ne__):
+            reader = self._reader(model, list(support.HEADS.values()))
+            is_english = model == catalog.ENGLISH_ENTAILMENT_MODEL and settings.lang is None
+            check = support.Support(
+                replace(settings, lang="en") if is_english else settings, reader
+            )
             # Rows that share a source are taken together, so that it is prepared once.
-            numbers = [number for number, chosen in enumerate(recipes) if chosen is recipe]
+            numbers = [number for number, chosen in enumerate(models) if chosen == model]
             numbers.sort(key=lambda number: rows[number].references)
-            findings = _findings(check, [rows[number] for number in numbers], verbose)
-            by_row.update(zip(numbers, findings, strict=True))
+            _find(check, rows, numbers, findings, verbose)
             signatures.append(check.signature)
-        findings = [by_row[number] for number in range(len(rows))]
-        warn_about((finding.noted() for finding in findings), place)
-        return Verdicts.of(findings, " + ".join(signatures), rows, threshold=threshold, place=place)
+        return _verdicts("support", rows, findings, signatures, threshold, place)
 
     def __repr__(self) -> str:
         return f"Checker(model_type={self._settings.model_type!r})"
 
-    def _start(self, loader: Loader, options: dict[str, Any]) -> None:
-        if unknown := [name for name in options if name not in FOR_CHECKS]:
-            raise InputTypeError(
-                f"A check has no option {unknown[0]!r}. It takes {', '.join(FOR_CHECKS)}."
-            )
-        self._loader, self._embedders = loader, dict[str, Embedder]()
-        self._settings = settings = Settings(**options)
-        if settings.store:
-            Store(settings.store)
-        if settings.model_type is not None or settings.model is not None:
-            self._settings = replace(settings, model_type=settings.name)
-            if loader is not kept_or_loaded:
-                self._embedder(settings.name)
-                self._settings = self._settings.without_user_objects()
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the user's token, which the default models do not need."""
+        return vars(self) | {"_settings": self._settings.without_user_objects()}
 
-    def _embedder(self, default_model: str) -> Embedder:
-        name = self._settings.model_type or default_model
-        with _LOADING:
-            if name not in self._embedders:
-                loaded = self._loader(replace(self._settings, model_type=name), "classifier")
-                Judge(loaded)  # refuses a model whose labels do not tell
-                # A low layer is enough to find evidence, and takes a third of the time.
-                layer = max(loaded.checkpoint.depth // 3, 1)
-                self._embedders[name] = loaded.with_settings(
-                    replace(loaded.settings, num_layers=layer)
-                )
-            return self._embedders[name]
+    def _reader(self, default_model: str, heads: Sequence[str]) -> Reader:
+        settings = replace(self._settings, model_type=self._settings.model_type or default_model)
+        return reader_for(self._own or kept_or_loaded(settings, "classifier"), heads)
 
 
 def checked_checker(checker: object) -> Checker:
@@ -171,14 +159,15 @@ def check_support(
 ) -> Verdicts:
     """The probability that each text is wholly supported by its source, as `Verdicts`.
 
-    A text is as well supported as its weakest claim. A blank text gets 0.
+    A text is as well supported as its weakest sentence. A blank text gets 0.
 
     Args:
         texts: Summaries, answers or other generated texts, in prose or Markdown.
         sources: For each text, a string, a dict such as a record, or a list of either.
-        questions: The question that each text answers, which a short answer is read with.
-        threshold: The probability from which a claim, and a row, passes.
+        questions: The question that each text answers, as a string or a chat.
+        threshold: The probability from which a sentence, and a row, passes.
         model_type: An entailment model whose labels are named. The default suits the language.
+            A token classifier in LettuceDetect's format works too.
         verbose: Show a progress bar.
         options: Those of `Checker`.
     """
@@ -188,12 +177,54 @@ def check_support(
     )
 
 
+def _checked(options: dict[str, Any]) -> Settings:
+    if unknown := [name for name in options if name not in FOR_CHECKS]:
+        raise InputTypeError(
+            f"A check has no option {unknown[0]!r}. It takes {', '.join(FOR_CHECKS)}."
+        )
+    settings = Settings(**options)
+    if settings.store:
+        Store(settings.store)
+    return settings if settings.model is None else replace(settings, model_type=settings.name)
+
+
 def _one_off(options: dict[str, Any]) -> Checker:
-    """It shares the models that are kept between calls, and loads none before it has its rows."""
+    """It loads no model before a row needs one."""
     checker = Checker.__new__(Checker)
-    checker._start(kept_or_loaded, options)
+    checker._settings = _checked(options)
     return checker
 
 
-def _findings(check: Check, rows: Sequence[Row], verbose: bool) -> list[Finding]:
-    return list(chain.from_iterable(pipeline.run(check, rows, verbose, len(rows), ROW, quiet=True)))
+def _find(
+    check: Check,
+    rows: Sequence[Row],
+    numbers: Sequence[int],
+    findings: list[Finding | None],
+    verbose: bool,
+) -> None:
+    """Fills in the `findings` of the rows with these `numbers`."""
+    parts = pipeline.run(check, [rows[n] for n in numbers], verbose, len(numbers), ROW, quiet=True)
+    for number, finding in zip(numbers, chain.from_iterable(parts), strict=True):
+        findings[number] = finding
+
+
+def _verdicts(
+    check: str,
+    rows: Sequence[Row],
+    findings: Sequence[Finding | None],
+    signatures: Sequence[str],
+    threshold: float,
+    place: Place,
+) -> Verdicts:
+    found = [finding for finding in findings if finding is not None]
+    warn_about((finding.notes for finding in found), place)
+    if threshold != THRESHOLD:
+        signatures = [f"{part}|threshold:{threshold:g}" for part in signatures]
+    return Verdicts(
+        check=check,
+        rows=rows,
+        findings=found,
+        signature=" + ".join(signatures),
+        threshold=threshold,
+        place=place,
+    )

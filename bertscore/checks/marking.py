@@ -1,11 +1,11 @@
-"""Verdicts as HTML: each sentence marked with its verdict, above the evidence that decided it."""
+"""Verdicts as HTML: each sentence with its verdict and its unsupported words, and its evidence."""
 
 from collections.abc import Sequence
 
-from bertscore.checks.outcome import NO_CLAIM, JudgedSentence, Outcome
+from bertscore.checks.outcome import NO_CLAIM, RowVerdict, SentenceVerdict
 from bertscore.explain.page import escape, styled
 from bertscore.notes import in_words
-from bertscore.prose.reasoning import reasoning_spans
+from bertscore.prose.reasoning import reasoning_blocks
 
 # With content-visibility, a browser lays out only the rows in view.
 STYLE = """
@@ -13,8 +13,10 @@ STYLE = """
  content-visibility:auto;contain-intrinsic-size:auto 300px}
 .bertscore .fails{color:#b03000}
 .bertscore .passes{color:#00694d}
-.bertscore mark{background:#ffd9b8;color:#111;border-bottom:2px solid #d55e00}
-.bertscore mark.contradicted{background:#ffc2c2;border-bottom:3px double #b00020}
+.bertscore mark{background:#ffeedd;color:#111;border-bottom:2px solid #d55e00}
+.bertscore mark.contradicted{background:#ffe3e3;border-bottom:3px double #b00020}
+.bertscore mark b{background:#ffb066;font-weight:700}
+.bertscore mark.contradicted b{background:#ff9494}
 .bertscore .supported{background:#e3f4ec}
 .bertscore .no-claim{color:#666;font-style:italic}
 .bertscore .unchecked{color:#666;background:#f1f1f1}
@@ -26,14 +28,15 @@ STYLE = """
 KEY = (
     '<div class="about"><span class="supported">supported</span> &middot; '
     '<mark class="key">unsupported</mark> &middot; <mark class="contradicted">contradicted</mark> '
+    "&middot; <mark><b>the words in doubt</b></mark> "
     '&middot; <span class="no-claim">no claim</span> &middot; '
     '<span class="unchecked">reasoning, not checked</span></div>'
 )
 
 
-def rows_html(rows: Sequence[str], passed: int, count: int, signature: str) -> str:
+def rows_html(rows: Sequence[str], passed: int, count: int, check: str, signature: str) -> str:
     shown = f"The {len(rows)} least likely are shown." if len(rows) < count else ""
-    key = KEY if signature.startswith("check:support") else ""
+    key = KEY if check == "support" else ""
     return styled(
         f'<span class="scores">{passed:,} of {count:,} pass.</span> {shown}{key}{"".join(rows)}'
         f'<div class="about">{escape(signature)}</div>',
@@ -41,22 +44,24 @@ def rows_html(rows: Sequence[str], passed: int, count: int, signature: str) -> s
     )
 
 
-def row_html(title: str, outcome: Outcome) -> str:
-    (text, references), question, finding = outcome.row, outcome.row.question, outcome.finding
+def row_html(title: str, outcome: RowVerdict) -> str:
+    text, references, question = outcome.row
+    finding = outcome.finding
     verdict = "passes" if outcome.passed else "fails"
     parts = [
         f'<b class="{verdict}">{escape(title)} {verdict}: '
         f"{outcome.shown(finding.probability)}</b> "
-        f'<span class="about">{in_words(finding.noted())}</span>'
+        f'<span class="about">{in_words(finding.notes)}</span>'
     ]
     if question:
         parts.append(f'<div><span class="about">Question:</span> {_text(question)}</div>')
     sentences = list(outcome.sentences())
     parts.append(f'<div class="text" dir="auto">{_marked(text, sentences)}</div>')
-    if not outcome.is_support:
+    if finding.reason:
         if finding.judged != text.strip():
             parts.append(_labelled("Judged:", _text(finding.judged)))
         parts.append(_labelled("Gold:", _text(" | ".join(references)) or "There is no answer."))
+        parts.append(_labelled("Reason:", _text(finding.reason)))
     claims = [sentence for sentence in sentences if sentence.verdict != NO_CLAIM]
     blocks = [_evidence(number, claim, outcome) for number, claim in enumerate(claims, 1)]
     parts += [block for block, claim in zip(blocks, claims, strict=True) if not claim.passed]
@@ -66,8 +71,13 @@ def row_html(title: str, outcome: Outcome) -> str:
     return f'<div class="verdict">{"".join(parts)}</div>'
 
 
-def _marked(text: str, sentences: Sequence[JudgedSentence]) -> str:
-    marks = [(span, '<span class="unchecked">{}</span>') for span in reasoning_spans(text)]
+def _marked(text: str, sentences: Sequence[SentenceVerdict]) -> str:
+    starts = {sentence.start for sentence in sentences}
+    marks = [
+        (start, end, f'<span class="unchecked">{escape(text[start:end])}</span>')
+        for start, end, _ in reasoning_blocks(text)
+        if not any(start <= at < end for at in starts)  # With clean="none", it was checked.
+    ]
     number = 0
     for sentence in sentences:
         form = '<span class="no-claim">{}</span>'
@@ -78,15 +88,23 @@ def _marked(text: str, sentences: Sequence[JudgedSentence]) -> str:
                 "unsupported": "<mark>{}</mark>",
                 "contradicted": '<mark class="contradicted">{}</mark>',
             }[sentence.verdict] + f"<sup>{number}</sup>"
-        marks.append(((sentence.start, sentence.end), form))
-    parts, cursor = [], 0
-    for (start, end), form in sorted(marks):
-        parts += [escape(text[cursor:start]), form.format(escape(text[start:end]))]
-        cursor = end
-    return "".join([*parts, escape(text[cursor:])])
+        words = [(span.start, span.end, f"<b>{escape(span.text)}</b>") for span in sentence.spans]
+        inner = _spliced(text, sentence.start, sentence.end, words)
+        marks.append((sentence.start, sentence.end, form.format(inner)))
+    return _spliced(text, 0, len(text), marks)
 
 
-def _evidence(number: int, claim: JudgedSentence, outcome: Outcome) -> str:
+def _spliced(text: str, cursor: int, last: int, marks: list[tuple[int, int, str]]) -> str:
+    """`text[cursor:last]` as HTML, with each mark in place of its stretch."""
+    parts = []
+    for start, end, html in sorted(marks):
+        if start >= cursor:
+            parts += [escape(text[cursor:start]), html]
+            cursor = end
+    return "".join([*parts, escape(text[cursor:last])])
+
+
+def _evidence(number: int, claim: SentenceVerdict, outcome: RowVerdict) -> str:
     has_passages = len(outcome.row.references) > 1
     items = [
         f"<li>{_text(piece.text)}"
@@ -96,7 +114,7 @@ def _evidence(number: int, claim: JudgedSentence, outcome: Outcome) -> str:
     label = f"{number}. {claim.verdict.capitalize()}, {outcome.shown(claim.probability)}."
     if not items:
         return _labelled(label, "There is no evidence.")
-    return _labelled(f"{label} It was judged against:", f"<ul>{''.join(items)}</ul>")
+    return _labelled(f"{label} The closest sentences of the source:", f"<ul>{''.join(items)}</ul>")
 
 
 def _labelled(label: str, html: str) -> str:

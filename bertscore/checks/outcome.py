@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bertscore.checks.check import Finding
+from bertscore.checks.findings import Finding, SentenceFinding
 from bertscore.notes import in_words
 from bertscore.options.inputs import Row
 
@@ -23,52 +23,66 @@ class Evidence(NamedTuple):
     text: str
 
 
-class JudgedSentence(NamedTuple):
+class UnsupportedWords(NamedTuple):
     start: int
     end: int
     text: str
-    probability: float
+    probability: float  # that they are unsupported
+
+
+class SentenceVerdict(NamedTuple):
+    start: int
+    end: int
+    text: str
+    probability: float  # that it is supported
     passed: bool
     evidence: list[Evidence]
     verdict: str
+    spans: list[UnsupportedWords]  # at least one if it failed, and else none
 
 
-class Outcome(NamedTuple):
+class RowVerdict(NamedTuple):
     row: Row
     finding: Finding
     threshold: float
-    is_support: bool
 
     @property
     def passed(self) -> bool:
         return _as_in_tensors(self.finding.probability) >= self.threshold
 
-    def sentences(self) -> Iterator[JudgedSentence]:
-        text, passages = self.row
-        kinds = self.finding.kinds or ["claim"] * len(self.finding.sentences)
-        for (start, end, exact, spans), kind in zip(self.finding.sentences, kinds, strict=True):
-            probability = _as_in_tensors(exact)
+    def sentences(self) -> Iterator[SentenceVerdict]:
+        for sentence in self.finding.sentences:
+            probability = _as_in_tensors(sentence.probability)
             if passed := probability >= self.threshold:
-                verdict = NO_CLAIM if kind in ("title", "none") else SUPPORTED
+                verdict = NO_CLAIM if sentence.is_idle else SUPPORTED
             else:
-                verdict = CONTRADICTED if kind == "contradiction" else UNSUPPORTED
-            evidence = [Evidence(n, a, b, passages[n][a:b]) for n, a, b in spans]
-            yield JudgedSentence(
-                start, end, text[start:end], probability, passed, evidence, verdict
+                verdict = CONTRADICTED if sentence.is_contradicted else UNSUPPORTED
+            evidence = [
+                Evidence(passage, start, end, self.row.references[passage][start:end])
+                for passage, start, end in (sentence.evidence if verdict != NO_CLAIM else ())
+            ]
+            yield SentenceVerdict(
+                start=sentence.start,
+                end=sentence.end,
+                text=self.row.candidate[sentence.start : sentence.end],
+                probability=probability,
+                passed=passed,
+                evidence=evidence,
+                verdict=verdict,
+                spans=[] if passed else self._spans(sentence),
             )
 
     def reasons(self, quoted: Callable[[str], str] = repr) -> Iterator[str]:
         """A line for each sentence that failed or, if none did, for each that passed."""
-        if notes := in_words(self.finding.noted()):
-            yield notes
-        if not self.is_support:
-            gold = " or ".join(map(quoted, self.row.references[:5])) or "that there is no answer"
-            yield f"{quoted(self.finding.judged)} {'is' if self.passed else 'is not'} {gold}"
+        yield from filter(None, [in_words(self.finding.notes), self.finding.reason])
         for sentence in self.sentences():
             if sentence.passed == self.passed:
+                words = ", ".join(quoted(span.text) for span in sentence.spans[:3])
                 evidence = ", ".join(quoted(piece.text) for piece in sentence.evidence[:2])
-                line = f"{sentence.verdict} {quoted(sentence.text)}"
-                yield f"{line}; evidence {evidence}" if evidence else line
+                details = [words and f"words {words}", evidence and f"evidence {evidence}"]
+                yield "; ".join(
+                    [f"{sentence.verdict} {quoted(sentence.text)}", *filter(None, details)]
+                )
 
     def shown(self, probability: float) -> str:
         """Rounded so that it stays on its side of the threshold."""
@@ -76,6 +90,19 @@ class Outcome(NamedTuple):
             return f"{probability:.2f}"
         away = math.ceil if probability >= self.threshold else math.floor
         return f"{away(probability * 100) / 100:.2f}"
+
+    def _spans(self, sentence: SentenceFinding) -> list[UnsupportedWords]:
+        """Words with only blanks between them are one span."""
+        text, spans = self.row.candidate, list[UnsupportedWords]()
+        least = min(1 - self.threshold, max((doubt for *_, doubt in sentence.words), default=0))
+        for start, end, doubt in sentence.words:
+            if doubt < least:
+                continue
+            if spans and not text[spans[-1].end : start].strip():
+                before = spans.pop()
+                start, doubt = before.start, max(doubt, before.probability)
+            spans.append(UnsupportedWords(start, end, text[start:end], doubt))
+        return spans
 
 
 def _as_in_tensors(probability: float) -> float:

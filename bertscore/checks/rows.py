@@ -9,12 +9,12 @@ from bertscore.errors import InputError
 from bertscore.limits import MAX_CHARACTERS, MAX_REFERENCES
 from bertscore.options import inputs
 from bertscore.options.inputs import ROW, Place, Row, Texts
-from bertscore.prose.records import as_statements
+from bertscore.prose.records import as_statements, spelt_record
 
 
 def answer_rows(answers: Texts, gold: Any, questions: Texts | None) -> list[Row]:
     texts = inputs.texts(answers, "answers")
-    groups = _groups(gold, "gold", len(texts), isinstance(answers, str))
+    groups = _groups(gold, "gold", len(texts), inputs.is_lone(answers))
     rows = [
         Row(text, tuple(_gold(item, f"gold[{index}] (row {index})") for item in group))
         for index, (text, group) in enumerate(zip(texts, groups, strict=True))
@@ -26,9 +26,10 @@ def support_rows(
     texts: Texts, sources: Any, questions: Texts | None, place: Place = ROW
 ) -> list[Row]:
     answers, rows = inputs.texts(texts, "texts"), []
-    groups = _groups(sources, "sources", len(answers), isinstance(texts, str))
+    groups = _groups(sources, "sources", len(answers), inputs.is_lone(texts))
     for index, (text, group) in enumerate(zip(answers, groups, strict=True)):
-        passages = tuple(_passage(item, f"sources[{index}] ({place(index)})") for item in group)
+        where = f"sources[{index}] ({place(index)})"
+        passages = tuple(passage for item in group for passage in _passages(item, where))
         if (size := sum(map(len, passages))) > MAX_CHARACTERS:
             raise InputError(
                 f"The passages in {place(index)} have {size:,} characters; the limit is "
@@ -67,5 +68,11 @@ def _gold(value: Any, place: str) -> str:
     return str(value) if is_number else inputs.text(value, place)
 
 
-def _passage(value: Any, place: str) -> str:
-    return as_statements(value, place) if isinstance(value, Mapping) else inputs.text(value, place)
+def _passages(value: Any, place: str) -> list[str]:
+    """A string that spells a record, or a list of them, is read as that."""
+    spelt = spelt_record(inputs.text(value, place)) if isinstance(value, str) else value
+    items = spelt if isinstance(value, str) and isinstance(spelt, list) else [spelt]
+    return [
+        as_statements(item, place) if isinstance(item, Mapping) else inputs.text(item, place)
+        for item in (items if all(isinstance(item, Mapping | str) for item in items) else [value])
+    ]

@@ -1,266 +1,166 @@
-"""Does the source support each claim? The steps are claims, evidence, entailment, verdict."""
+"""Does the source support the text? A model reads both, and each word gets a probability."""
 
-import math
-import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
+import numpy as np
+
 from bertscore import progress
-from bertscore.checks.check import Check, Finding, logistic
-from bertscore.checks.evidence import EmbeddedSource, Source, SourceSentence, as_premise
-from bertscore.checks.novelty import Novelty, novelty, says_something_new
+from bertscore.checks.check import Check
+from bertscore.checks.findings import Finding, SentenceFinding, logistic
+from bertscore.checks.passes import Limits, Pass, passes_over
+from bertscore.checks.readers import Marks, Reader
+from bertscore.checks.texts import Parsing, Source, Stretch, Tokenized, source_of, text_of
+from bertscore.metric import signature
 from bertscore.notes import Note
 from bertscore.options import catalog
 from bertscore.options.inputs import Row
-from bertscore.prose import framing
-from bertscore.prose.claims import Statement, claims_of, is_bare_title, with_question
-from bertscore.prose.language import is_english
-from bertscore.prose.reasoning import reasoning_spans, without_reasoning
-from bertscore.prose.sentences import readers
+from bertscore.prose.citations import indexed_words
+from bertscore.prose.cleaning import cleaned
+from bertscore.prose.language import language_of
+from bertscore.prose.words import word_spans
+
+# The file of the head and the adapters for each default model.
+HEADS = {
+    catalog.ENGLISH_ENTAILMENT_MODEL: "support-english",
+    catalog.ENTAILMENT_MODEL: "support-multilingual",
+}
+LIMITS = Limits(question=128, source=640, text=384)
+WORST_TOKENS = 2  # A sentence gets the mean log-odds of so many.
+_LEAST_DOUBT = 0.02  # of a word that is kept for `verdicts.spans`
+_EDGES = ".,;:!?\"'()\u3002\uff0c"
 
 
-class SupportRecipe(NamedTuple):
-    """Of the log-odds that a claim is supported. benchmarks/checks_fit.py fits them."""
-
-    model: str
-    matches_words: bool  # whether evidence is found by words, or else by vectors
-    premises: tuple[int, ...]  # The sentences in each look at a claim. The best look counts.
-    settled: float  # the log-odds from which no further look is taken
-
-    bias: float
-    entailment: float  # for each unit of strength with which the evidence entails the claim
-    new_words: float = 0.0  # for each unit of `Novelty.words`
-    new_bigrams: float = 0.0  # for each unit of `Novelty.bigrams`
-    # These two count as far as the model doubts. It doubts too readily what is freely reworded.
-    new_figure: float = 0.0
-    rewording: float = 0.0
-
-    def log_odds(self, strength: float, new: Novelty) -> float:
-        in_doubt = self.new_figure * new.has_figure + self.rewording * new.bigrams
-        by_words = self.new_words * new.words + self.new_bigrams * new.bigrams
-        return (
-            self.bias + self.entailment * strength + by_words + logistic(-strength / 2) * in_doubt
-        )
+def model_for(row: Row, lang: str | None) -> str:
+    if lang is None:
+        source = " ".join(passage[:300] for passage in sorted(row.references)[:5])
+        text = cleaned(row.candidate, "safe").words.text
+        lang = "en" if language_of(text) == language_of(source) == "en" else "mul"
+    is_english = lang.partition("-")[0] == "en"
+    return catalog.ENGLISH_ENTAILMENT_MODEL if is_english else catalog.ENTAILMENT_MODEL
 
 
-ENGLISH = SupportRecipe(
-    *(catalog.ENGLISH_ENTAILMENT_MODEL, True, (4, 7), 1.0),
-    bias=0.95,
-    entailment=0.42,
-    new_words=-1.03,
-    new_figure=-2.61,
-    rewording=0.88,
-)
-MULTILINGUAL = SupportRecipe(
-    *(catalog.ENTAILMENT_MODEL, False, (1, 2, 4), math.inf),
-    bias=-0.36,
-    entailment=0.3,
-    new_bigrams=-0.34,
-)
-RECIPES = [ENGLISH, MULTILINGUAL]
+class Laid(NamedTuple):
+    """A row as tokens, and the passes that each part of its text may need."""
+
+    text: Tokenized
+    source: Source
+    parts: list[Iterator[Pass]]
 
 
-def recipe_for(row: Row, lang: str | None) -> SupportRecipe:
-    if lang is not None:
-        return ENGLISH if lang.partition("-")[0] == "en" else MULTILINGUAL
-    source = " ".join(passage[:300] for passage in sorted(row.references)[:5])
-    return (
-        ENGLISH
-        if is_english(without_reasoning(row.candidate)) and is_english(source)
-        else MULTILINGUAL
-    )
-
-
-class ClaimReading(NamedTuple):
-    """One way to put a claim to the model."""
-
-    hypothesis: str
-    novelty: Novelty
-    is_copy: bool
-
-
-class Claim(NamedTuple):
-    evidence: list[SourceSentence]  # the most useful first
-    in_context: ClaimReading  # with its lead-ins, or its question
-    alone: ClaimReading
-
-
-class Judgement(NamedTuple):
-    log_odds: float
-    is_contradiction: bool = False
-    evidence: Sequence[SourceSentence] = ()  # what the model read
-    strength: float = -math.inf
-
-
-class Text(NamedTuple):
-    statements: list[Statement]  # one for each sentence
-    claims: dict[int, Claim]  # by the number of their statement
-    has_source: bool
+class _Judged(NamedTuple):
+    doubt: float  # the log-odds that the stretch is unsupported
+    marks: Marks
+    source_stretches: list[int]
 
 
 @dataclass(frozen=True)
 class Support(Check):
-    recipe: SupportRecipe = ENGLISH
-
-    name = "support"
-
-    @property
-    def lang(self) -> str:
-        """Whose rules end a sentence."""
-        return (self.embedder.settings.lang or "en").partition("-")[0]
+    reader: Reader
 
     def describe(self) -> dict[str, object]:
-        return super().describe() | {"sentences": self.lang, **readers()}
+        settings = self.settings
+        return {
+            "check": "support",
+            **self.reader.embedder.describe(),
+            "head": self.reader.describe(),
+            "pass": "+".join(map(str, self.reader.limits(LIMITS))),
+            "lang": settings.lang or "detected",
+            "clean": settings.clean,
+            **signature.versions("marko", "sentencex", "text2num", "babel", "py3langid"),
+        }
+
+    def laid_out(self, rows: Sequence[Row]) -> Iterator[Laid]:
+        """Neighbours that share a source prepare it once."""
+        tokenizer, limits = self.reader.embedder.tokenizer, self.reader.limits(LIMITS)
+        how = Parsing(self.settings.clean, self.settings.lang)
+        for passages, group in groupby(rows, lambda row: row.references):
+            source = source_of(passages, tokenizer, how, limits.source)
+            indexed = indexed_words(" ".join(passages))
+            for row in group:
+                text = text_of(row.candidate, tokenizer, how, limits.text, indexed)
+                question = text_of(row.question, tokenizer, how, limits.text)
+                parts = passes_over(
+                    question, source, text, limits, self.reader.reads_sentences_alone
+                )
+                yield Laid(text, source, list(parts))
 
     def find(self, rows: Sequence[Row]) -> list[Finding]:
-        with progress.part(0):
-            texts = list(self.read(rows))
-        claims = {
-            (row, n): claim for row, text in enumerate(texts) for n, claim in text.claims.items()
-        }
-        judged = self.judge([(claim.in_context, claim.evidence) for claim in claims.values()])
-        judgements: list[dict[int, Judgement]] = [{} for _ in rows]
-        for (row, number), judgement in zip(claims, judged, strict=True):
-            judgements[row][number] = judgement
-        self._judge_lead_ins(texts, judgements)
-        return list(map(self._verdict, rows, texts, judgements))
-
-    def read(self, rows: Sequence[Row]) -> Iterator[Text]:
-        """Each row's claims, with their evidence. Neighbours that share a source search it once."""
-        for passages, group in groupby(rows, lambda row: row.references):
-            if self.recipe.matches_words:
-                source = Source(passages, self.lang)
-            else:
-                source = EmbeddedSource(passages, self.lang, self.embedder)
-            yield from (self._claims(row, source) for row in group)
-
-    def judge(self, claims: Sequence[tuple[ClaimReading, list[SourceSentence]]]) -> list[Judgement]:
-        """One sentence more or less can change a model's mind, so it may look again."""
-        best = [
-            Judgement(math.inf, False, evidence[:1], math.inf)
-            if reading.is_copy
-            else Judgement(-math.inf)
-            for reading, evidence in claims
+        """While a sentence fails, more of a long source is read. Its best pass counts."""
+        laid = list(self.laid_out(rows))
+        best: list[dict[Stretch, _Judged]] = [{} for _ in rows]
+        waiting = [
+            (judged, part) for judged, row in zip(best, laid, strict=True) for part in row.parts
         ]
-        for seen, size in zip((0, *self.recipe.premises), self.recipe.premises, strict=False):
-            doubted = {
-                number: (reading, evidence[:size])
-                for number, (reading, evidence) in enumerate(claims)
-                if best[number].log_odds < self.recipe.settled and len(evidence) > seen
-            }
-            pairs = [
-                (as_premise(evidence), reading.hypothesis) for reading, evidence in doubted.values()
-            ]
-            with progress.part(1 / len(self.recipe.premises)):
-                entailments = self.entailments(pairs)
-            for (number, (reading, evidence)), (strength, contradicts) in zip(
-                doubted.items(), entailments, strict=True
-            ):
-                if strength > best[number].strength:
-                    log_odds = self.recipe.log_odds(strength, reading.novelty)
-                    best[number] = Judgement(log_odds, contradicts, evidence, strength)
-        return best
-
-    def _claims(self, row: Row, source: Source) -> Text:
-        answer = framing.without_special_tokens(row.candidate)
-        statements = claims_of(answer, self.lang, source.indexed_words)
-        introducers = {n for s in statements if s.text for n in _lead_ins(s, statements)}
-        is_only_title = not any(s.text and not is_bare_title(s) for s in statements)
-        chosen = {
-            number: statement
-            for number, statement in enumerate(statements)
-            if statement.text
-            and (
-                number not in introducers
-                or says_something_new(statement.text, row.question, source)
-            )
-            and (is_only_title or not is_bare_title(statement))
-        }
-
-        def reading(hypothesis: str, own_words: str) -> ClaimReading:
-            is_copy = source.copied(hypothesis) is not None
-            return ClaimReading(hypothesis, novelty(own_words, row.question, source), is_copy)
-
-        claims, asked = (
-            {},
-            [with_question(statement, row.question) for statement in chosen.values()],
-        )
-        searches = source.evidence(asked, max(self.recipe.premises))
-        for (number, statement), hypothesis, evidence in zip(
-            chosen.items(), asked, searches, strict=True
-        ):
-            in_context = alone = reading(hypothesis, statement.reading)
-            if statement.context:
-                alone = reading(statement.text, statement.text)
-            as_written = statement.context + statement.sentence.text  # with its framing
-            if original := source.copied(hypothesis) or source.copied(as_written):
-                evidence, in_context = [original], in_context._replace(is_copy=True)
-            claims[number] = Claim(evidence, in_context, alone)
-        return Text(statements, claims, bool(source.sentences))
-
-    def _judge_lead_ins(
-        self, texts: Sequence[Text], judgements: list[dict[int, Judgement]]
-    ) -> None:
-        """A heading or lead-in holds if any claim does that was read with it.
-
-        If none does, the fault may be the lead-in's alone, so whole sentences under it are judged
-        without it too. The text is still as weak as the weakest reading in context.
-        """
-        retried: dict[tuple[int, int], Claim] = {}
-        for row, (text, judged) in enumerate(zip(texts, judgements, strict=True)):
-            beneath: dict[int, list[int]] = {}
-            for number in text.claims:
-                for lead_in in _lead_ins(text.statements[number], text.statements):
-                    beneath.setdefault(lead_in, []).append(number)
-            for lead_in, numbers in beneath.items():
-                if not text.statements[lead_in].text:
-                    continue
-                ranked = sorted((judged[number] for number in numbers), key=lambda j: j.log_odds)
-                with_claims = ranked[-1] if ranked[-1].log_odds >= 0 else ranked[0]
-                judged[lead_in] = min(
-                    judged.get(lead_in, with_claims), with_claims, key=lambda j: j.log_odds
-                )
-                for number in numbers if ranked[-1].log_odds < 0 else ():
-                    if re.search(r"\w\W*[.!。]\W*$", text.statements[number].text):
-                        retried[row, number] = text.claims[number]
-        with progress.part(0):
-            alone = self.judge([(claim.alone, claim.evidence) for claim in retried.values()])
-        for (row, number), judgement in zip(retried, alone, strict=True):
-            if judgement.log_odds >= 0:
-                judgements[row][number] = judgement
-
-    def _verdict(self, row: Row, text: Text, judgements: dict[int, Judgement]) -> Finding:
-        sentences, kinds = [], []
-        for number, statement in enumerate(text.statements):
-            judgement = judgements.get(number, Judgement(math.inf))
-            spans = [sentence.span for sentence in judgement.evidence]
-            sentences.append((*statement.sentence[:2], logistic(judgement.log_odds), spans))
-            if number not in judgements:
-                kinds.append("none")
-            elif judgement.is_contradiction:
-                kinds.append("contradiction")
-            else:
-                is_topic = not (
-                    framing.has_verb(statement.text) or re.search(r"\d", statement.text)
-                )
-                kinds.append("title" if is_topic and number not in text.claims else "claim")
-        answer = without_reasoning(row.candidate)
-        noticed = set(self.notes_of([answer])[0]) - {Note.BLANK}
-        if not sentences:
-            noticed.add(Note.ONLY_REASONING if reasoning_spans(row.candidate) else Note.BLANK)
-        elif not text.has_source:
-            noticed.add(Note.NO_SOURCE)
-        weakest = min((probability for _, _, probability, _ in sentences), default=0.0)
-        return Finding.of(weakest, noticed, sentences)._replace(kinds=kinds)
+        share = 0.8  # of the progress bar
+        while due := [(j, part, reading) for j, part in waiting if (reading := next(part, None))]:
+            with progress.part(share):
+                marks = self.reader.read([reading for _, _, reading in due])
+            waiting, share = [], min(share / 2, 0.1)
+            for (judged, part, reading), own in zip(due, marks, strict=True):
+                for stretch, found in _by_stretch(reading, own):
+                    if stretch not in judged or found.doubt < judged[stretch].doubt:
+                        judged[stretch] = found
+                if any(judged[stretch].doubt > 0 for stretch in reading.stretches):
+                    waiting.append((judged, part))
+        return list(map(_finding, laid, best))
 
 
-def _lead_ins(statement: Statement, statements: Sequence[Statement]) -> Iterator[int]:
-    """The numbers of the statements that it is read with."""
-    number = statement.sentence.lead_in
-    while number is not None:
-        above = statements[number]
-        if above.sentence.kind == "header" or above.text.rstrip(":\uff1a ") in statement.context:
-            yield number
-        number = above.sentence.lead_in
+def _by_stretch(reading: Pass, marks: Marks) -> Iterator[tuple[Stretch, _Judged]]:
+    start = sum(stretch.size for stretch in reading.context)
+    for stretch in reading.stretches:
+        own = marks[start : (start := start + stretch.size)]
+        doubt = float(np.sort(own[:, 0])[-WORST_TOKENS:].mean())
+        yield stretch, _Judged(doubt, own, reading.source_stretches)
+
+
+def _finding(row: Laid, judged: dict[Stretch, _Judged]) -> Finding:
+    sentences = [
+        _sentence(row, {stretch: judged[stretch] for stretch in stretches})
+        for _, stretches in groupby(row.text.stretches, lambda stretch: stretch.sentence)
+    ]
+    notes = set(row.text.notes) - {Note.BLANK}
+    if not sentences and Note.ONLY_REASONING not in notes:
+        notes.add(Note.BLANK)
+    elif sentences and not row.source.stretches:
+        notes.add(Note.NO_SOURCE)
+        sentences = [s if s.is_idle else s._replace(probability=0.0) for s in sentences]
+    weakest = min((sentence.probability for sentence in sentences), default=0.0)
+    return Finding(weakest, frozenset(notes), sentences)
+
+
+def _sentence(row: Laid, judged: dict[Stretch, _Judged]) -> SentenceFinding:
+    weakest = max(judged, key=lambda stretch: judged[stretch].doubt)
+    doubt, marks, read = judged[weakest]
+    sentence, source = row.text.sentences[weakest.sentence], row.source
+    numbers = [
+        source.stretches[n].sentence for n in source.evidence(row.text.ids_of([weakest]), read)
+    ]
+    words = [word for s in judged for word in _words(row.text, s, judged[s].marks)]
+    least = min(_LEAST_DOUBT, max((word[2] for word in words), default=0))
+    return SentenceFinding(
+        start=sentence.start,
+        end=sentence.end,
+        probability=logistic(-doubt),
+        is_contradicted=bool(marks[np.argsort(marks[:, 0])[-WORST_TOKENS:], 1].mean() > 0),
+        is_idle=all(each.marks[:, 2].mean() > 0 for each in judged.values()),
+        evidence=[[source.passages[n], *source.sentences[n][:2]] for n in dict.fromkeys(numbers)],
+        words=[word for word in words if word[2] >= least],
+    )
+
+
+def _words(text: Tokenized, stretch: Stretch, marks: Marks) -> Iterator[tuple[int, int, float]]:
+    """Each word's place in the user's string, and the probability of its least supported token."""
+    tokens = text.spans[stretch.start : stretch.end]
+    for start, end in word_spans(text.text, *text.span_of(stretch)):
+        first = bisect_right(tokens, start, key=lambda token: token[1])
+        own = marks[first : bisect_left(tokens, end, key=lambda token: token[0]), 0]
+        if bare := (word := text.text[start:end]).strip(_EDGES):
+            start += word.index(bare)
+            end = start + len(bare)
+        start, end = text.origin(stretch.sentence, start, end)
+        if start < end and len(own):
+            yield start, end, round(logistic(float(own.max())), 6)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 
 from bertscore.checks import marking
-from bertscore.checks.check import Finding
-from bertscore.checks.outcome import NO_CLAIM, Outcome
+from bertscore.checks.findings import Finding
+from bertscore.checks.outcome import NO_CLAIM, RowVerdict
 from bertscore.errors import brief
 from bertscore.explain import page
 from bertscore.files.output import write_text
@@ -30,55 +30,36 @@ _LOG = logging.getLogger("bertscore")
 _LOG.addHandler(logging.NullHandler())
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Verdicts:
     """Each row's `probability`, and whether it `passed`: tensors of the shape (rows,).
 
     A row passes from a probability of `threshold`. `assert verdicts` holds if there are rows, and
-    all of them passed. The `signature` names all that can move a verdict. `rows`, `questions` and
-    `findings` hold what was checked and found, and `place` names a row; the methods show them.
+    all of them passed. The `signature` names all that can move a verdict. `check` is "answers" or
+    "support". `rows` and `findings` hold what was checked and found, and `place` names a row.
     """
 
-    probability: Tensor
-    passed: Tensor
-    signature: str
+    check: str
     rows: Sequence[Row]
-    questions: Sequence[str] | None  # None for `check_support`, whose rows hold their questions
     findings: Sequence[Finding]
-    threshold: float = field(default=THRESHOLD, kw_only=True)
-    place: Place = field(default=ROW, kw_only=True)
+    signature: str
+    threshold: float = THRESHOLD
+    place: Place = ROW
 
-    @classmethod
-    def of(
-        cls,
-        findings: Sequence[Finding],
-        signature: str,
-        rows: Sequence[Row],
-        questions: Sequence[str] | None = None,
-        *,
-        threshold: float = THRESHOLD,
-        place: Place = ROW,
-    ) -> "Verdicts":
-        values = [finding.probability for finding in findings]
-        probability = torch.tensor(values, dtype=torch.float32, device="cpu")
-        passed = probability.double() >= threshold
-        if threshold != THRESHOLD:
-            signature += f"|threshold:{threshold:g}"
-        return cls(
-            probability,
-            passed,
-            signature,
-            rows,
-            questions,
-            findings,
-            threshold=threshold,
-            place=place,
-        )
+    @cached_property
+    def probability(self) -> Tensor:
+        """That each answer is right, or that each text is wholly supported."""
+        values = [finding.probability for finding in self.findings]
+        return torch.tensor(values, dtype=torch.float32, device="cpu")
 
-    def outcome(self, row: int) -> Outcome:
+    @cached_property
+    def passed(self) -> Tensor:
+        """Whether each probability reaches the threshold."""
+        return self.probability.double() >= self.threshold
+
+    def outcome(self, row: int) -> RowVerdict:
         """One `row`, by its number. Its `reasons()` say in words why it passed or failed."""
-        is_support = self.questions is None
-        return Outcome(self.rows[row], self.findings[row], self.threshold, is_support)
+        return RowVerdict(self.rows[row], self.findings[row], self.threshold)
 
     @cached_property
     def supported(self) -> Tensor:
@@ -97,23 +78,42 @@ class Verdicts:
         `passage`, a `start`, an `end` and a `text`. The verdict is "supported", "contradicted",
         "unsupported" or "no claim".
         """
+        types = {"start": int, "end": int, "text": object, "probability": float, "passed": bool}
+        types |= {"evidence": object, "verdict": str}
         records = [
-            (row, *sentence)
+            (row, *(getattr(sentence, name) for name in types))
             for row, outcome in enumerate(self._support_outcomes())
             for sentence in outcome.sentences()
         ]
+        return _frame(records, {"row": int, **types})
+
+    @cached_property
+    def spans(self) -> "DataFrame":
+        """Of `check_support`: the unsupported words, as row, start, end, text and probability.
+
+        The probability is that of being unsupported. Each sentence that failed has some.
+        """
+        records = [
+            (row, *span)
+            for row, outcome in enumerate(self._support_outcomes())
+            for sentence in outcome.sentences()
+            for span in sentence.spans
+        ]
         types = {"row": int, "start": int, "end": int, "text": object, "probability": float}
-        return _frame(records, types | {"passed": bool, "evidence": object, "verdict": str})
+        return _frame(records, types)
 
     def columns(self) -> dict[str, list[Any]]:
         """The columns of `to_frame`, as plain lists."""
         columns: dict[str, list[Any]] = {
             "probability": self.probability.tolist(),
             "passed": self.passed.tolist(),
-            "note": [in_words(finding.noted()) for finding in self.findings],
+            "note": [in_words(finding.notes) for finding in self.findings],
         }
-        if self.questions is not None:
-            return columns | {"judged": [finding.judged for finding in self.findings]}
+        if self.check == "answers":
+            return columns | {
+                "judged": [finding.judged for finding in self.findings],
+                "reason": [finding.reason for finding in self.findings],
+            }
         by_row = (outcome.sentences() for outcome in self._support_outcomes())
         failing = [[s.text for s in sentences if not s.passed] for sentences in by_row]
         return columns | {"unsupported": failing, "supported": self.supported.tolist()}
@@ -122,7 +122,7 @@ class Verdicts:
         """A row for each row that was checked: probability, passed and note.
 
         `check_support` adds `unsupported`, a list of the sentences that failed, and `supported`.
-        `check_answers` adds `judged`, the words that it took for the final answer.
+        `check_answers` adds `judged`, the words that it took for the final answer, and `reason`.
         """
         columns = self.columns()
         types = {"probability": float, "passed": bool, "note": str, "supported": float}
@@ -159,8 +159,8 @@ class Verdicts:
         if len(failed) > most:
             yield f"{len(failed) - most:,} more rows fail"
 
-    def _support_outcomes(self) -> Iterator[Outcome]:
-        if self.questions is not None:
+    def _support_outcomes(self) -> Iterator[RowVerdict]:
+        if self.check == "answers":
             raise AttributeError("Only the verdicts of check_support have sentences and claims.")
         return map(self.outcome, range(len(self.rows)))
 
@@ -171,7 +171,9 @@ class Verdicts:
         order = self.probability.argsort(stable=True)[:most].tolist()
         titles = {row: self.place(row)[:1].upper() + self.place(row)[1:] for row in order}
         parts = [marking.row_html(title, self.outcome(row)) for row, title in titles.items()]
-        return marking.rows_html(parts, int(self.passed.sum()), len(self.rows), self.signature)
+        return marking.rows_html(
+            parts, int(self.passed.sum()), len(self.rows), self.check, self.signature
+        )
 
 
 def _frame(records: list[Any], types: dict[str, type]) -> "DataFrame":

@@ -18,4 +18,4 @@ def run(arguments: Namespace) -> None:
     rows, questions = verdicts.read(arguments, "gold")
     if questions is None:
         warn("There are no questions, which makes the check less sure. Name them with --question.")
-    verdicts.run(arguments, rows, questions, "answers", ["judged"])
+    verdicts.run(arguments, rows, questions, "answers", ["judged", "reason"])

@@ -7,7 +7,6 @@ from argparse import ArgumentParser, Namespace
 
 from bertscore.analysis.sampling import sample_texts
 from bertscore.cli.shared import files, options
-from bertscore.files.output import check_target
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -26,7 +25,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    check_target(arguments.output, [arguments.corpus])
     sampling = {"pairs": arguments.pairs, "seed": arguments.seed}
     corpus = files.read(arguments, [arguments.corpus], None, role=None)
     texts = sample_texts((text for text, _ in corpus), **sampling)

@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 
 from bertscore.cli.shared import files, options
 from bertscore.cli.shared.printing import print_scores
+from bertscore.options.inputs import each_pair
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -27,7 +28,7 @@ def configure(parser: ArgumentParser) -> None:
     options.add_flag(
         parser, "seg_level", "-s", action="store_true", help="Also print each row's scores."
     )
-    options.add_scorer_flags(parser, without=("lang", "preset", "use_fast_tokenizer"))
+    options.add_scorer_flags(parser, without=("lang", "preset", "use_fast_tokenizer", "clean"))
 
 
 def run(arguments: Namespace) -> None:
@@ -38,6 +39,8 @@ def run(arguments: Namespace) -> None:
     given, verbose = options.given_options(arguments), options.shows_progress(arguments)
     scorer = code_scorer(arguments.language, not arguments.keep_punc, bool(sources), given)
     result = scorer.evaluate(
-        in_context(list(rows), sources) if sources else rows, verbose=verbose, place=rows.place
+        in_context(list(each_pair(rows)), sources) if sources else rows,
+        verbose=verbose,
+        place=rows.place,
     )
     print_scores([result], arguments.seg_level, arguments.json)

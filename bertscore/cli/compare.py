@@ -15,7 +15,6 @@ from bertscore.analysis.presenting.formats import STYLES, format_comparison
 from bertscore.cli.shared import files, gates, options
 from bertscore.cli.shared.options import add_flag
 from bertscore.errors import InputError
-from bertscore.files.output import check_targets
 from bertscore.options.inputs import Place
 from bertscore.options.values import whole_number
 from bertscore.reading.rows import FileRows
@@ -67,8 +66,6 @@ def run(arguments: Namespace) -> None:
     gates.check_systems(arguments, len(systems))
     if "against" in (arguments.columns or ()) and arguments.pairs != "all":
         raise InputError("The column 'against' needs --pairs all.")
-    inputs = [*arguments.systems, *(arguments.ref or ())]
-    check_targets([arguments.plot, arguments.report], inputs, arguments.store)
     if arguments.plot:
         from bertscore.explain.figures import check_format
 
@@ -90,5 +87,8 @@ def run(arguments: Namespace) -> None:
 
 def _place(rows: FileRows, id_column: str | None) -> Place:
     """A segment has a line in each system's file, so it goes by its id or its number."""
-    ids = rows.first.labels(id_column) if id_column else range(1, len(rows) + 1)
-    return lambda row: f"{id_column or 'segment'} {ids[row]}"
+    column, cells = id_column or "id", rows.cells(id_column or "id")
+    ids = cells.labels(column) or [] if cells.has(column) else []
+    if len(set(ids) - {""}) == len(rows):
+        return lambda row: f"{column} {ids[row]}"
+    return lambda row: f"segment {row + 1}"

@@ -12,6 +12,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from bertscore.cli.shared.files import check_outputs
 from bertscore.cli.shared.gates import GateFailed
 from bertscore.errors import InputError, MissingExtraError
 from bertscore.version import __version__
@@ -81,7 +82,8 @@ def _run(argv: list[str]) -> None:
     )
     parser.add_argument("--version", action="version", version=f"bertscore {__version__}")
     command.configure(parser)
-    command.run(parser.parse_args(argv))
+    check_outputs(arguments := parser.parse_args(argv))
+    command.run(arguments)
 
 
 def _message(error: Exception) -> str:

@@ -14,7 +14,7 @@ from bertscore.cli.shared import files, options
 from bertscore.errors import InputError
 from bertscore.files import nbest
 from bertscore.files.json_tables import values_in
-from bertscore.files.output import check_target, write_text
+from bertscore.files.output import write_text
 from bertscore.files.text import TextFile
 
 if TYPE_CHECKING:
@@ -43,8 +43,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    if arguments.output:
-        check_target(arguments.output, [arguments.input])
     if not arguments.rescore and arguments.weight is not None:
         raise InputError("--weight is for n-best lists. To rescore those, pass --rescore.")
     text = _rescore(arguments) if arguments.rescore else _score(arguments)

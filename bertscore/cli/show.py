@@ -9,7 +9,6 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from bertscore.cli.shared import options
-from bertscore.files.output import check_target
 from bertscore.options import inputs
 
 
@@ -32,14 +31,14 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     row = inputs.row(arguments.cand, arguments.ref, 0)
     is_page = Path(arguments.file or "").suffix.lower() in (".html", ".htm")
-    if arguments.file:
-        check_target(arguments.file)
-        if not is_page:
-            from bertscore.explain.figures import check_format
+    if arguments.file and not is_page:
+        from bertscore.explain.figures import check_format
 
-            check_format(arguments.file)
+        check_format(arguments.file)
     scorer = options.load_scorer(arguments, lang=arguments.lang or "en")
-    alignment = scorer.for_references(row.references).align(*row, questions=arguments.question)
+    alignment = scorer.for_references(row.references).align(
+        row.candidate, row.references, questions=arguments.question
+    )
     level = {"level": arguments.level} if arguments.level else {}
     if not arguments.file:
         print(alignment.to_text(color=_wants_color(), **level))

@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 
 from bertscore.analysis.presenting.layout import laid_out, to_json
 from bertscore.cli.shared import files, options, ratings
+from bertscore.options.inputs import each_pair
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -25,7 +26,7 @@ def run(arguments: Namespace) -> None:
     from bertscore.analysis.calibration import layer_agreement
 
     verbose = options.shows_progress(arguments)
-    result = layer_agreement(scorer, list(rows), human, groups, rows.place, verbose)
+    result = layer_agreement(scorer, list(each_pair(rows)), human, groups, rows.place, verbose)
     best = int(result["f1"].argmax())
     if arguments.json:
         layers = result.reset_index().to_dict("records")

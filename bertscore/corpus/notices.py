@@ -22,10 +22,11 @@ _MESSAGES = {
     Note.EQUAL_WEIGHTS: "a text whose IDF weights are all 0, so equal weights were used",
     Note.REASONING: "a reasoning block such as <think>, which is scored like the rest of the text",
     Note.ONLY_REASONING: "reasoning with no answer after it, which counts as a blank text",
+    Note.OPEN_REASONING: "a reasoning block that never closes, so the rest of the text is left out",
+    Note.TOO_DEEP: "Markdown that is nested too deep to parse, so it is read as plain lines",
     Note.ONLY_QUESTION: "a text that only repeats the question, which counts as a blank text",
     Note.NO_SOURCE: "no source, so none of its claims is supported",
     Note.LONG_GOLD: "a gold answer of several sentences, although this check is for short facts",
-    Note.FORMULA: "a gold answer that is a formula, which is compared by its spelling alone",
 }
 _REMEDIES = {
     Note.TRUNCATED: " Use long_text='window' to score the whole text.",
@@ -33,10 +34,10 @@ _REMEDIES = {
     Note.SCRIPT: " Set lang to the texts' language, or use a multilingual model.",
     Note.SPECIAL: " Decode with skip_special_tokens=True.",
     Note.EQUAL_WEIGHTS: " Compute IDF over more, and more varied, references.",
-    Note.REASONING: " Score only the answer, or use check_answers or preset='long_answer'.",
+    Note.REASONING: " Use clean='safe' to leave it out.",
     Note.ONLY_REASONING: " If the model was cut off, allow it more tokens.",
+    Note.OPEN_REASONING: " If its tag is only spoken of, put that in backticks.",
     Note.LONG_GOLD: " Use score(..., preset='long_answer') for long answers.",
-    Note.FORMULA: " Use a tool for symbolic algebra if other forms of it should pass.",
 }
 
 

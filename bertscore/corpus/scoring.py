@@ -11,13 +11,12 @@ from bertscore.corpus import pipeline
 from bertscore.corpus.chunks import blocks, chunks, map_ahead
 from bertscore.corpus.notices import Tally, warn_about
 from bertscore.corpus.result import Result
-from bertscore.errors import InputError
 from bertscore.metric.bertscore import BERTScoreMetric, Observer
 from bertscore.metric.pairs import Grid, Pairs, TokenRow
 from bertscore.metric.weights import Frequencies, TokenWeights, count_documents, idf_table
 from bertscore.model.devices import release_free_memory
 from bertscore.model.tokenizing.tokens import Tokens
-from bertscore.notes import Note, Notes
+from bertscore.notes import Notes
 from bertscore.options.inputs import ROW, Place, Row
 
 
@@ -117,12 +116,9 @@ def tokenize_rows(
 
 
 def check_length(metric: BERTScoreMetric, tokens: Tokens, where: str) -> None:
-    if metric.settings.long_text == "error" and Note.TRUNCATED in tokens.notes:
-        raise InputError(
-            f"{where} has {tokens.length:,} tokens; the model's limit is "
-            f"{metric.embedder.tokenizer.max_length}. Use long_text='window' to score all of "
-            "it, or 'truncate' to score its start."
-        )
+    if metric.settings.long_text == "error":
+        remedy = "Use long_text='window' to score all of it, or 'truncate' to score its start."
+        metric.embedder.tokenizer.check_length(tokens, where, remedy)
 
 
 def document_frequencies(metric: BERTScoreMetric, documents: Iterable[str]) -> Frequencies:

@@ -13,15 +13,18 @@ from bertscore.metric.bertscore import BERTScoreMetric, EmbeddedTexts
 from bertscore.metric.matching import similarity
 from bertscore.metric.pairs import Pairs
 from bertscore.metric.rescaling import rescale
-from bertscore.model.guard import neutral_torch
+from bertscore.model.guard import neutrally
 from bertscore.model.tokenizing.tokens import Tokens
 from bertscore.options.inputs import Row
 
 Label = tuple[str, Span | None]
 
 
-@neutral_torch()
 def align(metric: BERTScoreMetric, row: Row) -> Alignment:
+    return neutrally(lambda: _aligned(metric, row))
+
+
+def _aligned(metric: BERTScoreMetric, row: Row) -> Alignment:
     ((candidate, references),) = scoring.tokenize_rows(metric, [row], spans=True)
     longest = max(len(reference.ids) for reference in references)
     if len(candidate.ids) * longest > MAX_ALIGNMENT_CELLS:

@@ -13,7 +13,7 @@ from matplotlib.patches import Rectangle
 
 from bertscore.errors import InputError, brief
 from bertscore.explain.fonts import families_for
-from bertscore.explain.units import Matrix, Unit, View, visible
+from bertscore.explain.units import Matrix, Unit, View, continues_a_word, visible
 
 _CELL_INCHES, _LONGEST_SIDE_INCHES = 0.48, 13.0
 _SMALLEST_FONT, _LONGEST_LABEL = 6.0, 18
@@ -62,7 +62,10 @@ def draw(view: View, ax: Axes, vmin: float | None, vmax: float | None) -> None:
     box = ax.get_window_extent()
     cell_width = box.width * 72 / ax.figure.dpi / len(columns)
     cell_height = box.height * 72 / ax.figure.dpi / len(rows)
-    labels = _labels(view.candidate_units, rows), _labels(view.reference_units, columns)
+    labels = (
+        _labels(view.candidate, view.candidate_units, rows),
+        _labels(view.reference, view.reference_units, columns),
+    )
     font = {"family": families_for([*labels[0], *labels[1]]), "parse_math": False, "usetex": False}
     _ticks(ax.yaxis, labels[0], cell_height, font)
     slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
@@ -98,8 +101,10 @@ def _counts(unit: Unit) -> bool:
     return not unit.special or unit.weight > 0
 
 
-def _labels(units: Sequence[Unit], indices: list[int]) -> list[str]:
-    labels = [visible(units[index].text) for index in indices]
+def _labels(text: str, units: Sequence[Unit], indices: list[int]) -> list[str]:
+    """A dot stands on each side on which a piece's word goes on."""
+    dots = ["\u00b7" * continues for continues in (*continues_a_word(text, units), False)]
+    labels = [dots[index] + visible(units[index].text) + dots[index + 1] for index in indices]
     return [s if len(s) <= _LONGEST_LABEL else s[: _LONGEST_LABEL - 1] + "\u2026" for s in labels]
 
 

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ Span = tuple[int, int]
 Matrix = NDArray[np.float32]
 
 START, END = "[start]", "[end]"
+_WITHIN_WORDS = "\u200c\u200d\u2060\u00ad"  # joiners, and the soft hyphen
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,28 @@ class View(NamedTuple):
 
 
 Grouping = Callable[[str, Sequence[Unit]], list[list[int]]]  # token indices, in groups
+
+
+def shortened(view: View, most: int) -> View:
+    """For a page: with the start of each text, of about so many characters, and its units."""
+
+    def cut(text: str, units: tuple[Unit, ...]) -> tuple[str, tuple[Unit, ...]]:
+        if len(text) <= most:
+            return text, units
+        kept = tuple(takewhile(lambda unit: not unit.span or unit.span[1] <= most, units))
+        return text[
+            : max((unit.span[1] for unit in kept if unit.span), default=most)
+        ] + "\u2026", kept
+
+    candidate, ours = cut(view.candidate, view.candidate_units)
+    reference, theirs = cut(view.reference, view.reference_units)
+    return view._replace(
+        candidate=candidate, reference=reference, candidate_units=ours, reference_units=theirs
+    )
+
+
+def continues_a_word(text: str, units: Sequence[Unit]) -> list[bool]:
+    return [position > 0 for group in word_groups(text, units) for position in range(len(group))]
 
 
 def word_groups(text: str, tokens: Sequence[Unit]) -> list[list[int]]:
@@ -122,7 +146,7 @@ def _continues(text: str, end: int, start: int) -> bool:
 def _is_attached(character: str) -> bool:
     """An accent, a joiner or a skin tone: part of the character before it."""
     is_mark = unicodedata.category(character)[0] == "M"
-    return is_mark or character in "\u200c\u200d" or "\U0001f3fb" <= character <= "\U0001f3ff"
+    return is_mark or character in _WITHIN_WORDS or "\U0001f3fb" <= character <= "\U0001f3ff"
 
 
 def _is_spelling(character: str) -> bool:
@@ -135,9 +159,11 @@ def _is_spelling(character: str) -> bool:
 
 def visible(label: str) -> str:
     """A label in which white space and control characters can be seen."""
+    if label and not regex.sub(r"[\p{Cf}\p{Default_Ignorable_Code_Point}]", "", label):
+        return " ".join(f"U+{ord(character):04X}" for character in label)
     shown = {"\n": "\u21b5", "\r": "\u21b5", "\t": "\u21e5"}
     if not label.strip():
-        shown[" "] = "\u2423"
+        shown = dict.fromkeys(label or " ", "\u2423") | shown
     return "".join(
         shown.get(
             c, "\ufffd" if unicodedata.category(c) in ("Cc", "Cs") or c in "\ufffe\uffff" else c

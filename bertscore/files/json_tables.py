@@ -75,30 +75,34 @@ def _rows_in(value: Any, wanted: Sequence[str]) -> list[Any] | None:
     heads = {column_key(name.partition(".")[0]) for name in wanted}
     parts = list(value.values())
 
-    def has_columns(record: Any) -> bool:
-        return isinstance(record, dict) and not heads.isdisjoint(map(column_key, record))
+    def columns_in(record: Any) -> int:
+        return len(heads.intersection(map(column_key, record))) if isinstance(record, dict) else 0
 
-    if has_columns(value):
+    if columns_in(value):
         if any(name.partition(".")[0] in value for name in wanted if "." in name):
             return None
-        if all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
+        are_lists = all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts)
+        # Lists of objects are the chats of one row.
+        if are_lists and not all(part and isinstance(part[0], dict) for part in parts):
             return [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)]
         if all(isinstance(part, dict) and part.keys() == parts[0].keys() for part in parts):
             return [
                 {name: value[name][key] for name in value} for key in parts[0]
             ]  # as pandas writes
         return None
-    if all(isinstance(part, dict) for part in parts) and (parts[1:] or has_columns(parts[0])):
-        return [{"id": key, **record} for key, record in value.items()]
-    if "id" in heads and all(isinstance(part, str) for part in parts):
-        return [{"id": key, "text": text} for key, text in value.items()]
     inner = [
         item for part in parts for item in (part.values() if isinstance(part, dict) else [part])
     ]
     arrays = [
         item for item in inner if isinstance(item, list) and item and isinstance(item[0], dict)
     ]
-    arrays = [array for array in arrays if has_columns(array[0])] or arrays
+    most = max((columns_in(array[0]) for array in arrays), default=0)
+    are_records = all(isinstance(part, dict) for part in parts) and columns_in(parts[0]) >= most
+    if are_records and (parts[1:] or columns_in(parts[0])):
+        return [{"id": key, **record} for key, record in value.items()]
+    if "id" in heads and all(isinstance(part, str) for part in parts):
+        return [{"id": key, "text": text} for key, text in value.items()]
+    arrays = [array for array in arrays if columns_in(array[0]) == most]
     return arrays[0] if len(arrays) == 1 else None
 
 

@@ -25,15 +25,21 @@ def check_target(
     if not all(os.access(place, os.W_OK) for place in needed):
         raise InputError(f"Cannot write to {target}: permission denied. Choose another place.")
     for source in inputs:
-        if target.exists() and os.path.exists(source) and target.samefile(source):
+        if (
+            target.is_file()
+            and os.path.exists(source := os.path.expanduser(source))
+            and target.samefile(source)
+        ):
             raise InputError(f"The output {target} would replace the input. Choose another name.")
 
 
 def check_targets(
-    paths: Iterable[str | None], inputs: Iterable[str | None], store: str | None = None
+    paths: Iterable[str | os.PathLike[str] | None],
+    inputs: Iterable[str | None],
+    store: str | None = None,
 ) -> None:
-    """As `check_target`, for a command's outputs. No two of them, or its store, may be one file."""
-    targets, sources = list(filter(None, paths)), list(filter(None, inputs))
+    """As `check_target`, for several outputs. No two of them, or its store, may be one file."""
+    targets, sources = [os.fspath(path) for path in paths if path], list(filter(None, inputs))
     taken = [store] if store else []
     for target in targets:
         check_target(target, sources)

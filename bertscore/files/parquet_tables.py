@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bertscore.errors import InputError, require
-from bertscore.files.table import Columns, Table, as_text
+from bertscore.files.table import Columns, Table, as_text, encodable
 from bertscore.files.text import check_exists
 from bertscore.limits import MAX_TABLE_LINES
 
@@ -33,7 +33,7 @@ def write(path: Path, table: Table, added: Columns) -> None:
     for name, values in added.items():
         index = data.schema.get_field_index(name)
         put = data.append_column if index < 0 else partial(data.set_column, index)
-        data = put(name, arrow.array(values))
+        data = put(name, arrow.array(list(map(encodable, values))))
     try:
         parquet.write_table(data, path)
     except arrow.ArrowNotImplementedError as error:

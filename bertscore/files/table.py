@@ -83,3 +83,10 @@ def as_text(value: Any) -> str:
     if isinstance(value, list | tuple | dict):
         return to_json(value)
     return "" if value is None else str(value)
+
+
+def encodable(value: Any) -> Any:
+    """With each lone surrogate as its escape, since UTF-8 cannot hold one."""
+    if isinstance(value, list):
+        return list(map(encodable, value))
+    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value

@@ -26,12 +26,15 @@ _READABLE = (
 
 
 def _with_their_tables(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Take the default model and layer from `utils`, whose tables the caller may have changed."""
+    """Take the default model and layer from `utils`, whose tables the caller may have changed.
+
+    Texts are neither cleaned nor read past the model's limit, unless the caller asks for that.
+    """
     signature = inspect.signature(function)
 
     @wraps(function)
     def call(*arguments: Any, **options: Any) -> Any:
-        bound = signature.bind(*arguments, **options)
+        bound = signature.bind(*arguments, **utils.THEIR_OPTIONS | options)
         given = bound.arguments
         if not (options.get("preset") or options.get("model")):
             if given.get("model_type") is None and given.get("lang") is not None:

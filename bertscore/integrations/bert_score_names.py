@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, ref
 
 import torch
 from torch import Tensor
@@ -17,15 +17,18 @@ from bertscore.errors import InputError
 from bertscore.metric import matching
 from bertscore.metric.bertscore import BERTScoreMetric, f_measure
 from bertscore.metric.signature import base_hash
-from bertscore.metric.variants import plan
+from bertscore.metric.variants import Loader, plan
 from bertscore.metric.weights import TokenWeights
 from bertscore.model import loading, stock_loading
-from bertscore.model.guard import neutral_torch
+from bertscore.model.embedder import Embedder
+from bertscore.model.guard import neutrally
+from bertscore.model.keeper import kept
 from bertscore.model.network import structure
 from bertscore.options import catalog, inputs
 from bertscore.options.settings import BATCH_SIZE, Settings
 from bertscore.scorer import BERTScorer
 
+THEIR_OPTIONS: dict[str, Any] = {"clean": "none", "long_text": "truncate"}  # for their numbers
 _SCIBERT = {f"scibert-scivocab-{c}": f"allenai/scibert_scivocab_{c}" for c in ("cased", "uncased")}
 
 
@@ -51,7 +54,6 @@ model2layers = _Layers(catalog.best_layers())
 # bert-score hands these objects from one function to the next, so we note how each was made.
 _is_fast: WeakKeyDictionary[Any, bool] = WeakKeyDictionary()
 _layer: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
-_copies: WeakKeyDictionary[Any, tuple[object, BERTScoreMetric]] = WeakKeyDictionary()
 
 
 def get_hash(*settings: Any, **named: Any) -> str:
@@ -66,7 +68,7 @@ def cache_scibert(model_type: str, cache_folder: str = "") -> str:
 
 
 def get_tokenizer(model_type: str, use_fast: bool = False) -> Any:
-    checkpoint = loading.load(Settings(model_type=cache_scibert(model_type), num_layers=0))
+    checkpoint, _ = loading.load(Settings(model_type=cache_scibert(model_type), num_layers=0))
     return own_tokenizer(checkpoint.vocabulary.stock, use_fast)
 
 
@@ -140,7 +142,7 @@ def greedy_cos_idf(
         rows = zip(unit, weights, masks.bool().cpu(), strict=True)
         return [matching.Embedded(v[:, real], w[real].numpy()) for v, w, real in rows]
 
-    with neutral_torch(ref_embedding.device):
+    def measures() -> tuple[Tensor, ...]:
         sides = texts(hyp_embedding, hyp_masks, hyp_idf), texts(ref_embedding, ref_masks, ref_idf)
         matched = matching.match_pairs(*sides, lambda cosines, weights: (cosines * weights).sum(-1))
         is_blank = (hyp_masks.sum(1) == 2) | (ref_masks.sum(1) == 2)
@@ -148,6 +150,8 @@ def greedy_cos_idf(
             matched.device
         )
         return precision, recall, f_measure(precision, recall)
+
+    return neutrally(measures, ref_embedding.device)
 
 
 def bert_cos_score_idf(
@@ -180,7 +184,9 @@ def state_of(model: Any, tokenizer: Any) -> object:
     return id(model), weights, id(tokenizer), rules
 
 
-def loaded(settings: Settings, model: Any, tokenizer: Any) -> BERTScoreMetric:
+def loaded(
+    settings: Settings, model: Any, tokenizer: Any, loader: Loader = Embedder.load
+) -> BERTScoreMetric:
     """A metric that follows the caller's objects as they are now. Either may be None."""
     if model is not None:
         depth = structure.layers_in(model)
@@ -190,17 +196,21 @@ def loaded(settings: Settings, model: Any, tokenizer: Any) -> BERTScoreMetric:
         # Before transformers 5, the class of a tokenizer with this attribute ended in "Fast".
         is_fast = _is_fast.get(tokenizer, hasattr(tokenizer, "backend_tokenizer"))
         settings = replace(settings, tokenizer=tokenizer, use_fast_tokenizer=is_fast)
-    return plan(settings).load()
+    return plan(settings).load(loader)
 
 
 def _metric(model: Any, tokenizer: Any, all_layers: bool = False) -> BERTScoreMetric:
     """Our copy is made once, and again only after a change."""
-    key, state = model or tokenizer, (state_of(model, tokenizer), all_layers)
-    if key not in _copies or _copies[key][0] != state:
-        name = key.name_or_path or None
-        settings = Settings(model_type=name, num_layers=0, all_layers=all_layers, device="cpu")
-        _copies[key] = state, loaded(settings, model, tokenizer)
-    return _copies[key][1]
+    given, state = model or tokenizer, (state_of(model, tokenizer), all_layers)
+
+    def load(settings: Settings, head: loading.Head | None) -> Embedder:
+        return kept(ref(given), state, partial(Embedder.load, settings, head))
+
+    name = given.name_or_path or None
+    settings = Settings(
+        model_type=name, num_layers=0, all_layers=all_layers, device="cpu", **THEIR_OPTIONS
+    )
+    return loaded(settings, model, tokenizer, load)
 
 
 def __getattr__(name: str) -> Any:

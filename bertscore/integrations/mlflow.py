@@ -8,7 +8,7 @@ from typing import Any
 
 from bertscore.errors import InputError, require
 from bertscore.integrations import one_row
-from bertscore.options.inputs import last_answer
+from bertscore.options.chats import read_chat
 
 _scorers, _entities = (
     require(f"mlflow.{part}", "mlflow") for part in ("genai.scorers", "entities")
@@ -72,16 +72,18 @@ def _check(
 
 def _row(
     inputs: Any, outputs: Any, expectations: Any, reference: str, question: str
-) -> tuple[Any, Any, str]:
-    """The text, its references and its question."""
+) -> tuple[Any, Any, Any]:
+    """The text, its references and its question. The first and the last may be chats."""
     parts = [part for part in (outputs, inputs, expectations) if isinstance(part, Mapping)]
     fields = {key: value for part in parts for key, value in part.items()}
     if reference not in fields:
         raise InputError(f"The row has no {reference!r}, only {list(fields)}. Name the right key.")
-    if isinstance(outputs, Mapping) and "choices" in outputs:  # a chat completion
-        outputs = outputs["choices"][0]["message"]
-    elif isinstance(outputs, Mapping):
-        outputs = next(
-            (outputs[k] for k in ("response", "answer", "messages") if k in outputs), outputs
-        )
-    return last_answer(outputs), fields[reference], fields.get(question) or ""
+    if isinstance(outputs, Mapping) and not read_chat(outputs):
+        outputs = next((outputs[key] for key in ("response", "answer") if key in outputs), outputs)
+    if isinstance(outputs, list) and len(outputs) == 1 and isinstance(outputs[0], str):
+        outputs = outputs[0]
+    chats = [
+        fields.get(question),
+        *(fields.get(key) for key in ("messages", "input") if read_chat(fields.get(key))),
+    ]
+    return "" if outputs is None else outputs, fields[reference], next(filter(None, chats), "")

@@ -13,7 +13,6 @@ from bertscore.options.values import share
 
 # A model already uses every core, and dozens of passes at once would only fill the memory.
 _TURN = threading.Lock()
-_CHECKERS: dict[str, Any] = {}  # by their options, so that the two checks share their models
 
 
 class Judged(NamedTuple):
@@ -36,7 +35,7 @@ def similarity(options: dict[str, Any]) -> Callable[[str, Any, str], tuple[dict[
             if not scorers:
                 # IDF from one row's references would mean nothing, so this demands a table.
                 scorers.append(bertscore.BERTScorer(**options).for_references(None))
-            asked = question if question and options.get("preset") == "long_answer" else None
+            asked = [question] if question and options.get("preset") == "long_answer" else None
             result = scorers[0].evaluate([(text, references)], questions=asked)
         return {name: values.item() for name, values in result.measures.items()}, result.signature
 
@@ -49,21 +48,19 @@ def check(
     """From a text, its gold answers or its source, and its question. `name` names the check."""
     share("threshold", threshold)
     Settings(**options)
-    key = repr(
-        sorted(
-            (option, id(v) if option in ("model", "tokenizer") else v)
-            for option, v in options.items()
-        )
-    )
+    checkers: list[Any] = []
 
     def judge(text: str, references: Any, question: str) -> Judged:
         with _TURN:
-            if key not in _CHECKERS:
-                _CHECKERS[key] = bertscore.Checker(**options)
-            method = getattr(_CHECKERS[key], name)
+            if not checkers:
+                checkers.append(bertscore.Checker(**options))
+            method = getattr(checkers[0], name)
             verdicts = method([text], [references], questions=[question], threshold=threshold)
         outcome = verdicts.outcome(0)
-        reasons, judged = "\n".join(outcome.reasons()), outcome.finding.judged or text
+        reasons, judged = (
+            "\n".join(outcome.reasons()),
+            outcome.finding.judged or outcome.row.candidate,
+        )
         return Judged(
             outcome.passed, verdicts.probability.item(), judged, reasons, verdicts.signature
         )

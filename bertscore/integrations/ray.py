@@ -13,6 +13,7 @@ from bertscore.analysis.frames import as_columns
 from bertscore.checks.checker import Checker
 from bertscore.corpus.scoring import document_frequencies
 from bertscore.errors import InputError, require
+from bertscore.files.table import encodable
 from bertscore.metric.variants import plan
 from bertscore.metric.weights import Frequencies, idf_table
 from bertscore.options import inputs
@@ -24,7 +25,7 @@ from bertscore.scorer import BERTScorer, checked_scorer
 _VERDICT = {"probability": "float64", "passed": "bool", "note": "string"}
 _TYPES: dict[str | None, dict[str, str]] = {
     None: dict(zip(SCORED, ["float64", "float64", "float64", "string"], strict=True)),
-    "answers": _VERDICT | {"judged": "string"},
+    "answers": _VERDICT | {"judged": "string", "reason": "string"},
     "support": _VERDICT | {"unsupported": "list", "supported": "float64"},
 }
 
@@ -151,7 +152,7 @@ class AddColumns(_Actor):
 
     def __call__(self, batch: Any) -> Any:
         arrow, cells = require("pyarrow", "ray"), self._cells(batch)
-        how = {"questions": self._questions and cells.texts(self._questions), "place": _place}
+        how = {"questions": self._questions and cells.questions(self._questions), "place": _place}
         if self._check:
             groups = cells.groups(
                 self._reference, (), "gold" if self._check == "answers" else "source"
@@ -168,7 +169,7 @@ class AddColumns(_Actor):
             self._names, columns, _TYPES[self._check].values(), strict=True
         ):
             kind = arrow.list_(arrow.string()) if alias == "list" else arrow.type_for_alias(alias)
-            batch = batch.append_column(name, arrow.array(values, kind))
+            batch = batch.append_column(name, arrow.array(list(map(encodable, values)), kind))
         return batch
 
 

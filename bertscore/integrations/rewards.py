@@ -1,7 +1,7 @@
 """Rewards for TRL, from a scorer or from a check."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +11,9 @@ from bertscore.corpus.result import Scores
 from bertscore.errors import InputError
 from bertscore.metric.rescaling import rescale
 from bertscore.options import inputs
+from bertscore.options.chats import read_chat
 from bertscore.options.inputs import Place
-from bertscore.prose import framing
-from bertscore.prose.reasoning import end_of_reasoning
+from bertscore.prose.cleaning import SPECIAL_TOKENS, cleaned
 from bertscore.scorer import BERTScorer
 
 
@@ -30,10 +30,10 @@ class Reward(ABC):
                     f"The dataset has no column {name!r}. The reward was given: "
                     f"{', '.join(columns)}. Name the right one with reward(scorer, {argument}=...)."
                 )
-        texts = inputs.texts(
-            [inputs.last_answer(value) or "" for value in completions], "completions"
-        )
-        answers = [text[end_of_reasoning(text) :] for text in texts]
+        answers = [
+            inputs.text(_alone(value) or "", f"completions[{i}]")
+            for i, value in enumerate(completions)
+        ]
         references = [self._reference(value) for value in columns[self.reference]]
         if len(references) != len(answers):
             raise InputError(
@@ -44,13 +44,16 @@ class Reward(ABC):
         rows = [
             row
             for row, answer in enumerate(answers)
-            if framing.without_special_tokens(answer).strip() and references[row] is not None
+            if SPECIAL_TOKENS.sub("", cleaned(answer, "safe").words.text).strip()
+            and references[row] is not None
         ]
         asked = self._asked(columns)
         values = self._values(
             [answers[row] for row in rows],
             [references[row] for row in rows],
-            None if asked is None else [_question(asked[row]) for row in rows],
+            None
+            if asked is None
+            else [inputs.question(asked[row] or "", "A question") for row in rows],
             lambda number: f"completion {rows[number]}",
         )
         for row, value in zip(rows, values, strict=True):
@@ -66,7 +69,7 @@ class Reward(ABC):
         return 0.0
 
     def _reference(self, value: Any) -> Any:
-        return inputs.last_answer(value)
+        return _alone(value)
 
     def _asked(self, columns: dict[str, Any]) -> Any:
         return columns[self.questions] if self.questions else None
@@ -120,15 +123,18 @@ class CheckReward(Reward):
     def _reference(self, value: Any) -> Any:
         """An empty list is a question without an answer, and a source's dicts are records."""
         is_as_it_is = self.check == "support" or (isinstance(value, list) and not value)
-        return value if is_as_it_is else inputs.last_answer(value)
+        return value if is_as_it_is else _alone(value)
 
     def _asked(self, columns: dict[str, Any]) -> Any:
-        return columns.get(self.questions or "question")
+        return (
+            columns[self.questions]
+            if self.questions
+            else columns.get("question", columns.get("prompts"))
+        )
 
 
-def _question(prompt: Any) -> Any:
-    """Of a chat, the user's last words."""
-    if isinstance(prompt, list) and all(isinstance(message, Mapping) for message in prompt):
-        asked = [{"content": m.get("content")} for m in prompt if m.get("role") == "user"]
-        return inputs.last_answer(asked)
-    return prompt or ""
+def _alone(value: Any) -> Any:
+    """A chat's answer, the one item of a list, or else the `value`."""
+    if chat := read_chat(value):
+        return chat.answer
+    return value[0] if isinstance(value, list) and len(value) == 1 else value

@@ -1,12 +1,15 @@
 """The `compute_metrics` of a transformers `Trainer`."""
 
+import sys
+import traceback
 from dataclasses import dataclass, field
+from types import FrameType
 from typing import Any
 
 import numpy as np
 import torch
 
-from bertscore.errors import InputError, warn
+from bertscore.errors import InputError
 from bertscore.options import inputs
 from bertscore.scorer import BERTScorer
 
@@ -18,6 +21,7 @@ class TrainerMetrics:
     tokenizer: Any
     scorer: BERTScorer
     held: list[list[inputs.Row]] = field(default_factory=list)  # the batches so far
+    loop: FrameType | None = None  # that they came from
 
     def __call__(self, evaluation: Any, compute_result: bool = True) -> dict[str, float]:
         """With `batch_eval_metrics`, the trainer asks for the result only with the last batch."""
@@ -26,16 +30,12 @@ class TrainerMetrics:
             predictions, labels, getattr(evaluation, "inputs", None)
         )
         batch = inputs.rows(self._decoded(predictions), self._decoded(labels))
-        if self.held and [row.references for row in batch] == [r.references for r in self.held[0]]:
-            warn(
-                "This batch has the references of the evaluation's first, so it is taken for a new "
-                f"start after an interruption. The {len(self.held)} batches before it are dropped."
-            )
-            self.held = []
+        if (loop := _evaluation_loop()) is not self.loop:  # The one before it was interrupted.
+            self.held, self.loop = [], loop
         self.held.append(batch)
         if not compute_result:
             return {}
-        batches, self.held = self.held, []
+        batches, self.held, self.loop = self.held, [], None
         measures = self.scorer.evaluate([row for batch in batches for row in batch]).measures
         return {f"bertscore_{name}": values.mean().item() for name, values in measures.items()}
 
@@ -71,6 +71,12 @@ class TrainerMetrics:
     def _decoded(self, rows: list[Any]) -> list[str]:
         decode = self.tokenizer.decode
         return [decode(ids[ids >= 0].tolist(), skip_special_tokens=True) for ids in rows]
+
+
+def _evaluation_loop() -> FrameType | None:
+    """The trainer says when an evaluation ends, but not when one starts."""
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+    return next((frame for frame in frames if frame.f_code.co_name == "evaluation_loop"), None)
 
 
 def _sequences(values: Any) -> list[Any]:

@@ -38,7 +38,8 @@ def reward(
         reference: The dataset's column of references, gold answers or sources.
         measure: For a scorer: precision, recall or f1. A check gives its probability, unless this
             is "passed" or "supported".
-        questions: The column of questions, such as "prompts". A check takes "question" by default.
+        questions: The column of questions, such as "prompts". By default, a check takes
+            "question", or else the prompts.
         check: For a `Checker`: "answers" or "support". There, a text with no claim gets 0.
         threshold: For a `Checker`, the probability from which a row or a claim passes.
     """

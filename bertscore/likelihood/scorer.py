@@ -187,11 +187,8 @@ class MaskedLMScorer:
     def _check_lengths(self, texts: list[str], place: Place) -> None:
         tokenized = (t for block in blocks(texts, len) for t in self._tokenizer(block, True))
         for index, tokens in enumerate(tokenized):
-            if tokens.length > self._tokenizer.max_length:
-                raise InputError(
-                    f"The text in {place(index)} has {tokens.length:,} tokens; the model's limit "
-                    f"is {self._tokenizer.max_length}. Split it, or use long_text='window'."
-                )
+            remedy = "Split it, or use long_text='window'."
+            self._tokenizer.check_length(tokens, f"The text in {place(index)}", remedy)
 
     def _score_block(self, texts: dict[str, Tokens], masking: str) -> dict[str, list[TokenScore]]:
         by_text = {text: list(copies(t, self._tokenizer, masking)) for text, t in texts.items()}

@@ -1,7 +1,7 @@
 """What surrounds a metric's steps: its model, its tokens, its weights and its two names."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 from torch import Tensor
@@ -15,6 +15,7 @@ from bertscore.model.loading import Head
 from bertscore.model.tokenizing.tokens import Tokenizer, Tokens
 from bertscore.notes import Note, Notes
 from bertscore.options.settings import Settings
+from bertscore.prose.cleaning import Cleaned, cleaned
 
 QUESTIONS_IGNORED = (
     "This scorer would ignore the questions. Leave them out, or use preset='long_answer'."
@@ -57,7 +58,10 @@ class Metric:
         self, texts: Sequence[str], spans: bool = False, questions: Sequence[str] = ()
     ) -> list[Tokens]:
         """`questions` has that of each text, if there are any."""
-        return self.embedder.tokenizer(texts, self.settings.long_text != "window", spans)
+        clean = [cleaned(text, self.settings.clean) for text in texts]
+        truncate = self.settings.long_text != "window"
+        tokenized = self.embedder.tokenizer([each.words.text for each in clean], truncate, spans)
+        return list(map(_as_users_text, tokenized, clean))
 
     @property
     def needs_idf(self) -> bool:
@@ -104,9 +108,19 @@ class Metric:
         """All that can move a score. A variant adds its own parts."""
         settings, baseline = self.settings, self.baseline
         return self.embedder.describe() | {
+            "clean": settings.clean,
+            **(signature.versions("marko") if settings.clean == "chat" else {}),
             "long_text": settings.long_text,
             "multi_ref": settings.multi_ref,
             "idf": (self.idf.digest if self.idf else "pending") if settings.idf else "no",
             "baseline": "no" if baseline is None else digest([baseline.contiguous().numpy()]),
             "preset": settings.preset or "no",
         }
+
+
+def _as_users_text(tokens: Tokens, clean: Cleaned) -> Tokens:
+    """With spans in the string that the user gave, and with what cleaning noticed in it."""
+    if not (clean.words.steps or clean.notes):
+        return tokens
+    spans = [span and clean.words.origin(*span) for span in tokens.spans]
+    return replace(tokens, spans=spans, notes=tokens.notes | clean.notes)

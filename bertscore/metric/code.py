@@ -46,6 +46,7 @@ class Code(BERTScoreMetric):
     has_sources: bool
 
     measures = (*BERTScoreMetric.measures, "f3")
+    spools = False
 
     @classmethod
     def complete(cls, settings: Settings) -> Settings:
@@ -54,7 +55,7 @@ class Code(BERTScoreMetric):
                 "Code has no preset and no built-in baseline. Pass baseline_path to rescale."
             )
         # The published metric puts no space before the code, as the fast tokenizers do not.
-        return replace(settings, use_fast_tokenizer=True).completed()
+        return replace(settings, use_fast_tokenizer=True, clean="none").completed()
 
     @classmethod
     def baseline_from(cls, table: Tensor) -> Tensor:
@@ -63,7 +64,7 @@ class Code(BERTScoreMetric):
     def tokenize(
         self, texts: Sequence[str], spans: bool = False, questions: Sequence[str] = ()
     ) -> list[Tokens]:
-        tokenized = super().tokenize(texts, spans=True)
+        tokenized = self.embedder.tokenizer(texts, self.settings.long_text != "window", spans=True)
         return [
             self._keep_code(text, tokens) for text, tokens in zip(texts, tokenized, strict=True)
         ]

@@ -1,12 +1,11 @@
 """The "long_answer" preset: how correct and how complete an answer of some paragraphs is.
 
-Each claim is encoded alone. A token counts by its rarity, and by how far it is from the question.
+Each sentence is encoded alone. A token counts by its rarity and its distance from the question.
 """
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
 import numpy as np
@@ -15,20 +14,17 @@ from torch import Tensor
 
 from bertscore.digests import digest
 from bertscore.errors import InputError
-from bertscore.metric import presets
+from bertscore.metric import presets, signature
 from bertscore.metric.bertscore import BERTScoreMetric, EmbeddedTexts
 from bertscore.metric.matching import Embedded, similarity
 from bertscore.metric.pairs import Pairs
 from bertscore.metric.weights import TokenWeights
-from bertscore.model.tokenizing.splitters import Span
 from bertscore.model.tokenizing.tokens import Tokenizer, Tokens
 from bertscore.notes import Note
 from bertscore.options import catalog
 from bertscore.options.settings import Settings
-from bertscore.prose import framing
-from bertscore.prose.claims import Statement, claims_of
-from bertscore.prose.reasoning import end_of_reasoning
-from bertscore.prose.sentences import readers
+from bertscore.prose.cleaning import cleaned
+from bertscore.prose.rewriting import Rewritten
 from bertscore.prose.words import words
 
 
@@ -60,6 +56,7 @@ class LongAnswer(BERTScoreMetric):
     has_questions: bool = False
 
     is_preset = True
+    spools = False
 
     @classmethod
     def complete(cls, settings: Settings) -> Settings:
@@ -67,8 +64,7 @@ class LongAnswer(BERTScoreMetric):
         if settings.lang not in (None, "en", "en-sci"):
             raise InputError(
                 f"preset='long_answer' is for English, not lang={settings.lang!r}. Use "
-                "preset='robust' with long_text='window', or check_support with the gold answer "
-                "as the source."
+                "preset='robust', or check_support with the gold answer as the source."
             )
         model = catalog.ENGLISH_ENTAILMENT_MODEL
         return replace(
@@ -86,24 +82,25 @@ class LongAnswer(BERTScoreMetric):
         self, texts: Sequence[str], spans: bool = False, questions: Sequence[str] = ()
     ) -> list[Tokens]:
         questions, tokenizer = questions or [""] * len(texts), self.embedder.tokenizer
-        statements = list(map(distinct_claims, texts, questions))
-        pieces = list({claim.text for claims in statements for claim in claims} | set(questions))
+        clean = [cleaned(text, self.settings.clean, keeps_markdown=True) for text in texts]
+        by_text = [
+            _distinct_sentences(each.words, q) for each, q in zip(clean, questions, strict=True)
+        ]
+        pieces = list({sentence.text for own in by_text for sentence in own} | set(questions))
         tokens = dict(zip(pieces, tokenizer(pieces, False, spans), strict=True))
         results: list[Tokens] = []
-        for text, question, claims in zip(texts, questions, statements, strict=True):
-            claims = [claim for claim in claims if not tokens[claim.text].blank]
-            parts = [tokens[claim.text] for claim in claims]
+        for (text, noticed), question, sentences in zip(clean, questions, by_text, strict=True):
+            sentences = [sentence for sentence in sentences if not tokens[sentence.text].blank]
+            parts = [tokens[sentence.text] for sentence in sentences]
             ids = np.concatenate(
                 [tokenizer.body(part.ids) for part in parts] or [np.zeros(0, np.int64)]
             )
-            notes = {note for part in parts for note in part.notes}
+            notes = {note for part in parts for note in part.notes} | noticed
             if not parts:
-                notes = {Note.BLANK}
-                if end_of_reasoning(text):
-                    notes.add(Note.ONLY_REASONING)
-                elif _without_question(text, question) != text:
+                notes.add(Note.BLANK)
+                if _without_question(text, question).text != text.text:
                     notes.add(Note.ONLY_QUESTION)
-            places = [span for c in claims if spans for span in _in_text(text, c, tokens[c.text])]
+            places = [s.origin(*span) for s in sentences for span in tokens[s.text].spans if span]
             asked = None if tokens[question].blank else tokens[question]
             results.append(
                 Claims(ids, len(ids), frozenset(notes), places, claims=parts, question=asked)
@@ -155,7 +152,11 @@ class LongAnswer(BERTScoreMetric):
         data = presets.read_moments(self.recipe.moments).numpy(), self.plain_weights.digest
         recipe = digest([repr(self.recipe)], data)
         questions = "yes" if self.has_questions else "no"
-        return super().describe() | {"recipe": recipe, "questions": questions, **readers()}
+        return super().describe() | {
+            "recipe": recipe,
+            "questions": questions,
+            **signature.versions("marko", "sentencex"),
+        }
 
 
 def rarity(tokenizer: Tokenizer, common: float) -> TokenWeights:
@@ -165,35 +166,17 @@ def rarity(tokenizer: Tokenizer, common: float) -> TokenWeights:
     return TokenWeights(dict(enumerate(weights.tolist())), 0.0, tokenizer)
 
 
-def distinct_claims(text: str, question: str) -> list[Statement]:
-    """Without repeats, and without the question. A text that claims nothing is taken as it is."""
-    statements = claims_of(_without_question(framing.without_special_tokens(text), question))
-    claims = [statement for statement in statements if statement.text]
-    claims = claims or [
-        statement._replace(text=statement.sentence.text) for statement in statements
-    ]
-    distinct: dict[tuple[str, ...], Statement] = {}
-    for claim in claims:
-        distinct.setdefault(tuple(words(claim.text)), claim)
+def _distinct_sentences(text: Rewritten, question: str) -> list[Rewritten]:
+    """Without markup, citations and repeats, and without the question."""
+    from bertscore.prose.sentences import split  # A plain score needs no Markdown parser.
+
+    distinct: dict[tuple[str, ...], Rewritten] = {}
+    for sentence in split(_without_question(text, question), hides_citations=True):
+        distinct.setdefault(tuple(words(sentence.text)), sentence.words)
     return list(distinct.values())
 
 
-def _without_question(text: str, question: str) -> str:
-    """Line breaks take its place, so that spans stay as they were."""
+def _without_question(text: Rewritten, question: str) -> Rewritten:
     asked = question.strip(" ?")
     echo = re.compile(rf"(?<!\w){re.escape(asked)}(?!\w)\??", re.IGNORECASE)
-    return echo.sub(lambda match: "\n" * len(match[0]), text) if " " in asked else text
-
-
-def _in_text(text: str, claim: Statement, tokens: Tokens) -> list[Span]:
-    """The places of a claim's tokens in the user's string, which has markup between them."""
-    start, end = claim.sentence.start, claim.sentence.end
-    matcher = SequenceMatcher(None, claim.text, text[start:end], autojunk=False)
-    origins = np.full(len(claim.text) + 1, -1)
-    for position, origin, size in matcher.get_matching_blocks():
-        origins[position : position + size] = range(start + origin, start + origin + size)
-    spans, cursor = [], start
-    for first, last in filter(None, tokens.spans):
-        known = origins[first:last][origins[first:last] >= 0].tolist()
-        spans.append((known[0], cursor := known[-1] + 1) if known else (cursor, cursor))
-    return spans
+    return text.replaced(echo, "\n\n") if " " in asked else text

@@ -75,22 +75,24 @@ def match_grid(
     return blocks(candidates, band, axis=2)
 
 
-def _greedy(candidate: _Padded, reference: _Padded, pool: Pool) -> Tensor:
+def best_cosines(candidate: Tensor, reference: Tensor) -> tuple[Tensor, Tensor]:
+    """From vectors (..., tokens, width), each side's best matches in the other: (..., tokens)."""
     # By NumPy, since torch's own function imports SymPy, which takes half a second.
-    pairs = torch.Size(
-        np.broadcast_shapes(candidate.vectors.shape[:-2], reference.vectors.shape[:-2])
-    )
-    step = max(1, _BLOCK_CELLS // (pairs.numel() * reference.vectors.shape[-2]))
+    pairs = torch.Size(np.broadcast_shapes(candidate.shape[:-2], reference.shape[:-2]))
+    step = max(1, _BLOCK_CELLS // (pairs.numel() * reference.shape[-2]))
     # Filled in place: a small result kept from each block would pin that block's gap in the heap.
-    candidate_best = candidate.vectors.new_empty(*pairs, candidate.vectors.shape[-2])
-    reference_best = reference.vectors.new_full((*pairs, reference.vectors.shape[-2]), -torch.inf)
-    for block, best in zip(
-        candidate.vectors.split(step, -2), candidate_best.split(step, -1), strict=True
-    ):
-        cosines = similarity(block, reference.vectors)
+    candidate_best = candidate.new_empty(*pairs, candidate.shape[-2])
+    reference_best = reference.new_full((*pairs, reference.shape[-2]), -torch.inf)
+    for block, best in zip(candidate.split(step, -2), candidate_best.split(step, -1), strict=True):
+        cosines = similarity(block, reference)
         best.copy_(cosines.amax(-1))
         torch.maximum(reference_best, cosines.amax(-2), out=reference_best)
         del cosines
+    return candidate_best, reference_best
+
+
+def _greedy(candidate: _Padded, reference: _Padded, pool: Pool) -> Tensor:
+    candidate_best, reference_best = best_cosines(candidate.vectors, reference.vectors)
     precision = pool(candidate_best, candidate.weights)
     recall = pool(reference_best, reference.weights)
     return torch.stack([precision, recall]).clamp(max=1.0)

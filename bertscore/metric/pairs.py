@@ -39,15 +39,27 @@ class Pairs:
         return zip(self.candidates, self.references, strict=True)
 
     def batches(self, tokens: int) -> Iterable["Pairs"]:
-        """Usually all the pairs at once. Rows with far more than `tokens` tokens are divided."""
+        """Usually all the pairs at once. Rows with far more than `tokens` tokens are divided.
+
+        A row's pairs in which one text alone has more are a batch of their own.
+        """
+        runs = [
+            owner if max(len(text.ids) for text in pair) > tokens else None
+            for owner, pair in zip(self.owners.tolist(), self, strict=True)
+        ]
         start, size, seen = 0, 0, set[Tokens]()
         for end, pair in enumerate(self, 1):
             size += sum(len(text.ids) for text in {*pair} - seen)
             seen.update(pair)
-            if size > 3 * tokens or end == len(self.candidates):
+            ends_run = end == len(self.candidates) or runs[end] != runs[end - 1]
+            if ends_run or (size > 3 * tokens and runs[end - 1] is None):
                 sides = self.candidates[start:end], self.references[start:end]
                 yield Pairs(*sides, self.owners[start:end], self.rows)
                 start, size, seen = end, 0, set()
+
+    def exceed(self, tokens: int) -> bool:
+        """Whether they have a text of more than so many."""
+        return any(len(text.ids) > tokens for text in (*self.candidates, *self.references))
 
     def match(self, texts: Mapping[Tokens, Embedded], pool: Pool) -> Tensor:
         """Precision and recall, on the device: (2, layers, pairs)."""
@@ -85,6 +97,9 @@ class Grid(Pairs):
 
     def batches(self, tokens: int) -> Iterable[Pairs]:
         return [self] if len(self.owners) else []
+
+    def exceed(self, tokens: int) -> bool:
+        return False  # A grid holds all its texts' vectors anyway.
 
     def match(self, texts: Mapping[Tokens, Embedded], pool: Pool) -> Tensor:
         return matching.match_grid(*self._sides(texts), pool).flatten(2)

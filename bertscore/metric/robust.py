@@ -13,7 +13,7 @@ from bertscore.metric.bertscore import BERTScoreMetric, EmbeddedTexts
 from bertscore.metric.pairs import Pairs
 from bertscore.metric.presets import read_moments, refuse_own_model, standardize
 from bertscore.metric.weights import TokenWeights
-from bertscore.model.entailment import Judge
+from bertscore.model.entailment import EntailmentModel
 from bertscore.model.tokenizing.tokens import Tokenizer, Tokens
 from bertscore.options import catalog
 from bertscore.options.settings import Settings
@@ -82,10 +82,11 @@ class Robust(BERTScoreMetric):
         return TokenWeights(rarity | dict.fromkeys(tokenizer.unweighted, 0.0), 0.0, tokenizer)
 
     def embed(self, pairs: Pairs) -> dict[Tokens, Tensor]:
-        moments = read_moments(self.recipe.moments).to(self.embedder.encoder.device)
         with progress.part(0.25):
-            vectors = super().embed(pairs)
-        return {text: standardize(text_vectors, moments) for text, text_vectors in vectors.items()}
+            return super().embed(pairs)
+
+    def adjust(self, vectors: Tensor) -> Tensor:
+        return standardize(vectors, read_moments(self.recipe.moments).to(vectors.device))
 
     def pool(self, cosines: Tensor, weights: Tensor) -> Tensor:
         return self.recipe.pool(cosines, weights)
@@ -101,7 +102,9 @@ class Robust(BERTScoreMetric):
         body = self.embedder.tokenizer.body
         asked = [(body(reference.ids), body(candidate.ids)) for candidate, reference in pairs]
         asked += [(hypothesis, premise) for premise, hypothesis in asked]
-        return Judge(self.embedder.with_settings(self.settings)).margins(asked).view(2, -1)
+        return (
+            EntailmentModel(self.embedder.with_settings(self.settings)).margins(asked).view(2, -1)
+        )
 
     @property
     def hash(self) -> str:

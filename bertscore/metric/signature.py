@@ -36,12 +36,18 @@ def short_hash(settings: Settings, embedder: Embedder) -> str:
     suffixes = [
         settings.revision and f"revision-{settings.revision}",
         dtype != "float32" and dtype,
-        settings.long_text == "window" and "window",
+        settings.clean != "none" and f"clean-{settings.clean}",
+        settings.long_text != "truncate" and "window",  # "error" gives its scores, or none at all
         settings.max_length and f"max-length-{settings.max_length}",
         settings.lowercase and "lowercase",
         settings.multi_ref != "max" and f"multi-ref-{settings.multi_ref}",
     ]
     return "_".join([base, *(suffix for suffix in suffixes if suffix)])
+
+
+def versions(*packages: str) -> dict[str, object]:
+    """Of the parsers that a score or a verdict depends on."""
+    return {package: installed(package) for package in packages}
 
 
 def join(parts: dict[str, object]) -> str:

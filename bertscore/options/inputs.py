@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from bertscore.errors import InputError, InputTypeError, brief
 from bertscore.limits import MAX_CHARACTERS, MAX_REFERENCES
+from bertscore.options.chats import read_chat
 
 Texts = str | Iterable[str]
 References = str | Iterable[str | Iterable[str]]
@@ -14,20 +15,10 @@ ROW: Place = "row {}".format
 _NAMES = "cands", "refs"
 
 
-class _Pair(NamedTuple):
+class Row(NamedTuple):
     candidate: str
     references: tuple[str, ...]
-
-
-class Row(_Pair):
-    """It unpacks as a candidate and its references, with or without a `question`."""
-
-    question = ""
-
-    def asking(self, question: str) -> "Row":
-        row = Row(*self)
-        row.question = question
-        return row
+    question: str = ""
 
     def characters(self) -> int:
         return len(self.candidate) + sum(map(len, self.references)) + len(self.question)
@@ -39,6 +30,9 @@ class Row(_Pair):
 
 
 def text(value: object, place: str) -> str:
+    """A chat gives the assistant's last turn."""
+    if chat := read_chat(value):
+        value = chat.answer
     if not isinstance(value, str):
         remedy = "Decode it first." if isinstance(value, bytes) else "Use '' for a missing text."
         raise InputTypeError(
@@ -51,32 +45,21 @@ def text(value: object, place: str) -> str:
     return value
 
 
-def last_answer(value: Any) -> Any:
-    """The assistant's last words, if `value` is a chat. The one item of a list. Else `value`."""
-    value = value.tolist() if getattr(value, "ndim", 0) == 1 else value
-    while isinstance(value, list) and len(value) == 1 and not isinstance(value[0], Mapping):
-        value = value[0]
-    if isinstance(value, Mapping) and "content" in value:  # one message, whatever its role
-        value = [{"content": value["content"]}]
-    is_chat = isinstance(value, list) and all(
-        isinstance(message, Mapping) and message.keys() & {"role", "content"} for message in value
-    )
-    if not is_chat:
-        return value
-    for message in reversed(value):
-        content = message.get("content")
-        if isinstance(content, list):
-            texts = (part.get("text") if isinstance(part, Mapping) else part for part in content)
-            content = "".join(text for text in texts if isinstance(text, str))
-        if message.get("role", "assistant") == "assistant" and content:
-            return content
-    return ""
+def question(value: object, place: str) -> str:
+    """A chat gives the user's last words."""
+    return text(chat.question if (chat := read_chat(value)) else value, place)
+
+
+def is_lone(values: object) -> bool:
+    """Messages of one speaker are so many texts, and those of several are one chat."""
+    chat = read_chat(values) if isinstance(values, list) else None
+    return isinstance(values, str) or bool(chat and len(chat.speakers) > 1)
 
 
 def in_order(values: Any, place: str) -> Iterator[Any]:
-    """The items by position. A lone string is one item, never a row of letters."""
+    """The items by position. A lone string is one item, never a row of letters. So is a chat."""
     kind = type(values).__name__
-    if isinstance(values, str):
+    if is_lone(values):
         return iter([values])
     if isinstance(values, Mapping | Set) and not isinstance(values, KeysView):
         raise InputTypeError(f"{place} is a {kind}, which has no order to pair by. Pass a list.")
@@ -107,7 +90,7 @@ def texts(values: Texts, name: str) -> list[str]:
 
 
 def references(values: object, place: str) -> tuple[str, ...]:
-    if isinstance(values, str):
+    if isinstance(values, str) or (isinstance(values, Mapping) and read_chat(values)):
         return (text(values, place),)
     group = list(islice(in_order(values, place), MAX_REFERENCES + 1))
     if not group:
@@ -127,7 +110,7 @@ def row(candidate: object, refs: object, index: int, names: tuple[str, str] = _N
 def rows(cands: Texts, refs: References, names: tuple[str, str] = _NAMES) -> list[Row]:
     """`names` are those of the two arguments, for errors."""
     candidates, groups = list(in_order(cands, names[0])), list(in_order(refs, names[1]))
-    if isinstance(cands, str) and len(groups) > 1:
+    if is_lone(cands) and len(groups) > 1:
         groups = [groups]  # one candidate, so these are all its references
     if len(candidates) != len(groups):
         raise InputError(
@@ -137,13 +120,18 @@ def rows(cands: Texts, refs: References, names: tuple[str, str] = _NAMES) -> lis
     return [row(c, r, i, names) for i, (c, r) in enumerate(zip(candidates, groups, strict=True))]
 
 
+def each_question(values: Texts) -> list[str]:
+    items = enumerate(in_order(values, "questions"))
+    return [question(value, f"questions[{index}] (row {index})") for index, value in items]
+
+
 def with_questions(rows: list[Row], questions: Texts | None, what: str = "candidates") -> list[Row]:
     if questions is None:
         return rows
-    asked = texts(questions, "questions")
+    asked = each_question(questions)
     if len(asked) != len(rows):
         raise InputError(f"There are {len(rows)} {what} but {len(asked)} questions.")
-    return [row.asking(question) for row, question in zip(rows, asked, strict=True)]
+    return [row._replace(question=words) for row, words in zip(rows, asked, strict=True)]
 
 
 def each_pair(pairs: Iterable[Any]) -> Iterator[Row]:

@@ -22,7 +22,7 @@ BATCH_SIZE, CACHE_MB = 64, 256
 # The options that apply to `check_answers` and `check_support`.
 FOR_CHECKS = (
     *("model_type", "lang", "dtype", "device", "batch_size", "max_length", "cache_mb", "store"),
-    *("revision", "trust_remote_code", "cache_dir", "token", "model", "tokenizer"),
+    *("revision", "trust_remote_code", "cache_dir", "token", "model", "tokenizer", "clean"),
 )
 _positive = partial(whole_number, minimum=1)
 
@@ -72,9 +72,12 @@ class Settings:
     multi_ref: str = _choice("max best mean",
         "With several references, take each measure's 'max' (the default), all measures from "
         "the 'best' reference by F1, or their 'mean'.")
-    long_text: str = _choice("truncate window error",
-        "For a text over the model's limit: 'truncate' it with a warning (the default), score "
-        "all of it by 'window', or raise an 'error'.")
+    clean: str = _choice("safe chat none",
+        "What to take off every text first: what no reader sees, and reasoning blocks ('safe', the "
+        "default); also Markdown, citations, emoji and typographic marks ('chat'); or 'none'.")
+    long_text: str = _choice("window truncate error",
+        "For a text over the model's limit: score all of it by 'window' (the default), 'truncate' "
+        "it with a warning, as bert-score does, or raise an 'error'.")
     max_length: int | None = _option(None, _positive,
         "The most tokens that the model reads at once, special ones included. The default is the "
         "model's own limit.", type=int)

@@ -5,6 +5,7 @@ import numbers
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -14,9 +15,10 @@ from bertscore.files.table import Table, as_text, find_column
 from bertscore.files.xlsx_tables import CellError, Formula
 from bertscore.limits import MAX_CHARACTERS, MAX_REFERENCES
 from bertscore.options import inputs
+from bertscore.options.chats import Chat, read_chat
 from bertscore.options.inputs import ROW, Place, Row
-from bertscore.prose.records import as_statements
-from bertscore.reading.spelt import spelt_list, spelt_record
+from bertscore.prose.records import as_statements, spelt_record
+from bertscore.reading.spelt import spelt_list
 
 SCORED = ("precision", "recall", "f1", "note")  # the columns that scoring adds
 
@@ -32,13 +34,15 @@ class Cells:
     values_at: Callable[[int], list[Any]]
     place: Place = ROW
     spells_lists: bool = False  # a cell such as ["a", "b"] is a list, and not a text
+    spells_chats: bool = True
 
     @classmethod
     def of_table(cls, table: Table, lists: bool = True) -> "Cells":
+        @lru_cache(maxsize=8)  # Thousands of systems may each ask for their rows of one column.
         def values_at(index: int) -> list[Any]:
             return [row[index] for row in table.rows]
 
-        return cls(table.name, table.header, values_at, table.place, lists)
+        return cls(table.name, table.header, values_at, table.place, lists, lists)
 
     @classmethod
     def of_frame(cls, frame: Any) -> "Cells":
@@ -98,8 +102,11 @@ class Cells:
 
     def texts(self, name: str) -> list[str]:
         """An empty cell is a blank text, and a chat is its last answer."""
-        cells = [[inputs.last_answer(cell)] for cell in self.column(name)]
-        return [text for (text,) in self._texts(name, cells, "candidate")]
+        return self._single_texts(name, lambda chat: chat.answer)
+
+    def questions(self, name: str) -> list[str]:
+        """A chat is the user's last words."""
+        return self._single_texts(name, lambda chat: chat.question)
 
     def groups(
         self, names: Names, beside: Sequence[str] = (), kind: str = "reference"
@@ -122,6 +129,24 @@ class Cells:
         candidates = self.texts(candidate)
         return list(map(Row, candidates, self.groups(reference, candidates)))
 
+    def _single_texts(self, name: str, part: Callable[[Chat], str]) -> list[str]:
+        def content(cell: Any) -> Any:
+            if chat := self._chat(cell):
+                return part(chat)
+            while _is_list(cell) and len(cell) <= 1:
+                cell = next(iter(cell), None)
+            return cell
+
+        cells = [[content(cell)] for cell in self.column(name)]
+        return [text for (text,) in self._texts(name, cells, "candidate")]
+
+    def _chat(self, cell: Any) -> Chat | None:
+        """A string is one only if it names its speakers, since a model may answer in JSON."""
+        if not isinstance(cell, str):
+            return read_chat(cell)
+        chat = read_chat(spelt_record(cell)) if self.spells_chats else None
+        return chat if chat and chat.speakers & {"assistant", "user"} else None
+
     def _find(self, name: object) -> list[Any] | None:
         if (index := find_column(self.header, name, self.name)) is not None:
             return self.values_at(index)
@@ -131,8 +156,13 @@ class Cells:
 
     def _lists(self, name: str, beside: Sequence[str], kind: str) -> list[list[Any]]:
         cells = self.column(name)
-        if kind != "source":  # SQuAD's answers
+        if kind != "source":
+            chats = map(self._chat, cells)
             cells = [
+                chat.answer if chat and chat.speakers else c
+                for chat, c in zip(chats, cells, strict=True)
+            ]
+            cells = [  # SQuAD's answers
                 c["text"] if isinstance(c, dict) and {"text", "answer_start"} <= c.keys() else c
                 for c in cells
             ]

@@ -5,6 +5,7 @@ from itertools import chain
 
 from bertscore.errors import InputError, brief, warn
 from bertscore.files.table import Table, column_key, is_empty
+from bertscore.limits import MAX_REFERENCES
 from bertscore.reading.cells import Cells
 from bertscore.reading.sides import Side
 
@@ -80,7 +81,13 @@ def _rows_by_id(side: Side, column: str, may_repeat: bool) -> dict[str, int]:
             )
         repeats.setdefault(first, [first]).append(row)
     for first, group in repeats.items():
-        side.texts[first] = tuple(chain.from_iterable(side.texts[row] for row in group))
+        texts = chain.from_iterable(side.texts[row] for row in group)
+        if len(joined := tuple(texts)) > MAX_REFERENCES:
+            raise InputError(
+                f"{side.name!r} has {len(joined):,} references for the {column} in "
+                f"{side.place(first)}; the limit is {MAX_REFERENCES:,}. Give fewer."
+            )
+        side.texts[first] = joined
     return rows
 
 

@@ -4,16 +4,20 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 from bertscore.errors import InputError, brief
 from bertscore.files.table import Reading, Table
-from bertscore.options.inputs import Row
 from bertscore.options.values import StrPath, whole_number
 from bertscore.reading import pairing
 from bertscore.reading.cells import Cells, Names
 from bertscore.reading.sides import Side
 from bertscore.reading.sources import open_source
+
+
+class Segment(NamedTuple):
+    candidate: str
+    references: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -26,8 +30,8 @@ class FileRows:
     def __len__(self) -> int:
         return len(self.first.order)
 
-    def __iter__(self) -> Iterator[Row]:
-        return map(Row, (text for (text,) in self.first), self.references())
+    def __iter__(self) -> Iterator[Segment]:
+        return map(Segment, (text for (text,) in self.first), self.references())
 
     @property
     def first(self) -> Side:

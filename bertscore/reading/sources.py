@@ -12,7 +12,7 @@ from bertscore.limits import MAX_LINE_CHARACTERS
 
 _OBJECT = r'\s*(\[\s*)?\{\s*"[^"]*"\s*:'
 _JSON = re.compile(rf'{_OBJECT}|\s*\[\s*(\[\s*)?("|\]|null)|\s*(".*"\s*\n\s*)*".*"\s*$')
-_NAME = re.compile(r'\s*"?([^\W\d][\w:#/.-]*( [\w#]+){0,2}(?<!\.)|0|)"?\s*')
+_NAME = re.compile(r'"?([^\W\d][\w:#/.-]*( [\w#]+){0,2}(?<!\.)|0|)"?')
 _TEXT_COLUMN = re.compile(
     r'"?((text|sentence|hyp|ref|cand|pred|output|answer|gold|target|summar|translation|response'
     r'|generat|completion)[a-z]{0,7}\d?|[a-z]+(_[a-z0-9]+)+)"?',
@@ -58,6 +58,10 @@ def _warn_of_repeated_header(table: Table) -> None:
             return
 
 
+def _are_names(cells: Sequence[str]) -> bool:
+    return all(_NAME.fullmatch(cell.strip()) for cell in cells)
+
+
 def _kind_by_content(name: str, kind: str | None, start: list[str], wanted: Sequence[str]) -> str:
     text, is_named_json = "\n".join(line[:10_000] for line in start), kind in ("json", "jsonl")
     if _MARKUP.match(text):
@@ -78,12 +82,12 @@ def _kind_by_content(name: str, kind: str | None, start: list[str], wanted: Sequ
         is_header = kind or hits > 1 or (cells[1:] and not re.search("[,;] ", line))
         if hits and is_header and not is_json:
             return kind if kind in ("csv", "tsv") else "csv"
-    in_doubt = bool(is_json or (hits and cells[1:] and all(map(_NAME.fullmatch, cells))))
+    in_doubt = bool(is_json or (hits and cells[1:] and _are_names(cells)))
     if kind in ("csv", "tsv"):
         rows = [re.sub('"[^"]*"', "text", line) for line in start]
         # In a sentence, a space follows a comma. In a table, it seldom does.
         mark = next((m for m in ("\t", r",(?! )", r";(?! )") if re.search(m, rows[0])), None)
-        if mark and all(map(_NAME.fullmatch, re.split(mark, start[0]))):
+        if mark and _are_names(re.split(mark, start[0])):
             return kind
         if not mark and _TEXT_COLUMN.fullmatch(start[0].strip()):
             return kind
@@ -94,7 +98,7 @@ def _kind_by_content(name: str, kind: str | None, start: list[str], wanted: Sequ
                 "--input_format lines."
             )
         quoted = any(re.fullmatch('".*"', line) for line in start)
-        in_doubt = bool(mark or quoted or all(map(_NAME.fullmatch, re.split("[,;]", start[0]))))
+        in_doubt = bool(mark or quoted or _are_names(re.split("[,;]", start[0])))
     if in_doubt:
         warn(
             f"{name} may be a table, but was read as one text on each line. Pass --input_format "

@@ -30,16 +30,3 @@ def spelt_list(cell: Any) -> list[Any] | None:
         # One at a time, since Python would join strings that NumPy leaves without commas.
         return [ast.literal_eval(item) for item in re.findall(_STRING, text)]
     return None
-
-
-def spelt_record(cell: Any) -> Any:
-    """The dict, or list of dicts, that a cell spells in JSON or Python. Otherwise the cell."""
-    for parse in (
-        (json.loads, ast.literal_eval)
-        if re.match(r"\s*\[?\s*\{\s*['\"]", str(cell)[:99]) and isinstance(cell, str)
-        else ()
-    ):
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            if isinstance(value := parse(cell.strip()), dict | list):
-                return value
-    return cell

@@ -11,6 +11,7 @@ from bertscore.errors import InputError, InputTypeError, brief
 
 _TITLES = {"precision": "P", "recall": "R", "f1": "F1", "pass_rate": "Pass rate"}
 _TITLES |= {"delta": "Delta", "p_value": "p"}
+LEVEL = 0.05  # the p-value under which a difference counts
 COLUMNS = """against precision recall f1 pass_rate interval delta p_value delta_interval wins ties
     losses""".split()
 
@@ -31,6 +32,7 @@ class Comparison:
         self.measure: str = about.get("measure", "f1")
         self.confidence: float = about.get("confidence", 0.95)
         self.signature: str = about.get("signature", "")
+        self.cautions = [f"Caution: {one_line(caution)}" for caution in about.get("cautions", ())]
         self._ends = {
             name: (f"{of}_low", f"{of}_high")
             for name, of in {"interval": self.measure, "delta_interval": "delta"}.items()
@@ -95,11 +97,29 @@ class Comparison:
             f"Delta{of} and p are against {other}: {test}, with Holm's correction."
         )
 
+    def conclusion(self) -> str:
+        """Who won, in a sentence: the baseline, or the best of those tested against it."""
+        baseline = self.about["baseline"]
+        tested = [record for record in self.records if not self.is_baseline(record)]
+        if not (rivals := [r for r in tested if r.get("against", baseline) == baseline]):
+            return f"{baseline!r} is the only system."
+        rival = max(rivals, key=lambda record: record["delta"])
+        names = [repr(rival["system"]), repr(baseline)]
+        ahead, behind = names if rival["delta"] > 0 else reversed(names)
+        measure = "pass rate" if self.measure == "pass_rate" else self.title(self.measure)
+        lead = f"{behind} by {abs(rival['delta']):.4f} in {measure}"
+        p_value = f"p = {self.cell(rival, 'p_value', 4)}".replace("= <", "<")
+        if rival["p_value"] < LEVEL:
+            return f"{ahead} won: it beats {lead} ({p_value})."
+        if rival["delta"] == 0:
+            return f"No system won: {ahead} and {behind} are level in {measure}."
+        return f"No system won clearly: {ahead} leads {lead}, which could be chance ({p_value})."
+
     def method(self) -> str:
         """What gave the figures, such as "BERTScore (roberta-large, layer 17, rescaled)"."""
-        parts = dict(re.findall(r"(\w+):([^|]*)", self.signature.split(" + ")[0]))
+        parts = dict(re.findall(r"(\w+):([^|]*)", self.signature.replace(" + ", "|")))
         if "check" in parts:
-            return f"Pass rate of the {parts['check']} check ({parts.get('model')})"
+            return f"Pass rate of the {parts['check']} check ({parts.get('model', 'by value')})"
         if not self.about.get("is_bertscore", True):
             return "Scores"
         if "model" not in parts:

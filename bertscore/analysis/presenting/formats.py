@@ -52,24 +52,25 @@ def format_comparison(
         return (latex.tabular if style == "latex" else latex.booktabs)(table, shown, digits)
     rows, labels = table.rows(shown, digits), 1 + ("against" in shown)
     if style == "text":
-        return f"{laid_out(rows, labels=labels)}\n\n{table.note()}\n{table.signature}".rstrip()
+        lines = [laid_out(rows, labels=labels), "", table.note(), *table.cautions, table.signature]
+        return "\n".join(lines).rstrip()
     rows = [
         [cell if re.fullmatch(r"\[[-\d., ]+\]", cell) else _markdown(cell) for cell in row]
         for row in rows
     ]
     parts = (
         laid_out(rows, "pipe", labels),
-        _markdown(table.note()),
+        *map(_markdown, [table.note(), *table.cautions]),
         table.signature and f"`{table.signature}`",
     )
     return "\n\n".join(filter(None, parts))
 
 
 def _csv(table: Comparison) -> str:
-    """The signature follows the first eight columns, where programs expect it."""
-    header, signature = list(table.records[0]), table.signature
-    rows = [[cell if cell == cell else None for cell in r.values()] for r in table.records]  # NaN
-    rows = [[*header[:8], "signature", *header[8:]], *([*r[:8], signature, *r[8:]] for r in rows)]
+    about = {"signature": table.signature, "cautions": " ".join(table.about.get("cautions", ()))}
+    records = [record | about for record in table.records]
+    rows = [[cell if cell == cell else None for cell in r.values()] for r in records]  # NaN
+    rows = [list(records[0]), *rows]
     write_rows(output := io.StringIO(), rows, ",", guard=True)
     return output.getvalue().replace("\r\n", "\n").rstrip("\n")
 

@@ -22,9 +22,8 @@ _LONGEST_NAME = 11  # characters that fit beside the default columns
 
 def tabular(table: Comparison, columns: Sequence[str], digits: int) -> str:
     rows = [[cell.translate(_ESCAPES) for cell in row] for row in table.rows(columns, digits)]
-    return "\n".join(
-        [f"% {table.note()}", f"% {one_line(table.signature)}", laid_out(rows, "latex_raw")]
-    )
+    comments = [table.note(), *table.cautions, one_line(table.signature)]
+    return "\n".join([*(f"% {comment}" for comment in comments), laid_out(rows, "latex_raw")])
 
 
 def booktabs(table: Comparison, columns: Sequence[str], digits: int) -> str:
@@ -44,7 +43,7 @@ def booktabs(table: Comparison, columns: Sequence[str], digits: int) -> str:
     return "\n".join(
         [
             r"% Needs \usepackage{booktabs}.",
-            f"% {one_line(table.signature)}",
+            *(f"% {comment}" for comment in [*table.cautions, one_line(table.signature)]),
             r"\begin{table}[t]",
             r"\centering\small\setlength{\tabcolsep}{3pt}",
             rf"\begin{{tabular}}{{@{{}}{label * labels}{'r' * (len(names) - labels)}@{{}}}}",

@@ -20,13 +20,15 @@ from bertscore.errors import BERTScoreWarning, InputError
 from bertscore.explain import page
 from bertscore.explain.page import escape
 from bertscore.explain.tinting import unrelated_level
-from bertscore.explain.units import View
-from bertscore.files.output import check_target, write_text
-from bertscore.options.inputs import ROW, Place, References, Texts
+from bertscore.explain.units import View, shortened
+from bertscore.files.output import check_targets, write_text
+from bertscore.options.inputs import ROW, Place, References, Row, Texts
+from bertscore.options.settings import Settings
 from bertscore.options.values import StrPath, whole_number
 from bertscore.options.values import path as checked_path
 from bertscore.scorer import BERTScorer
 
+_LONGEST_TEXT = 1200  # characters
 _STYLE = """
 .bertscore{max-width:1100px;margin:auto}
 .bertscore h1,.bertscore h2{overflow-wrap:anywhere;line-height:1.3}
@@ -36,6 +38,7 @@ _STYLE = """
  font-size:inherit}
 .bertscore th,.bertscore td{padding:3px 9px;border-bottom:1px solid #ddd}
 .bertscore img{max-width:100%}
+.bertscore .conclusion{font-size:18px;font-weight:600}
 .bertscore .caution{background:#fff6dd;border-left:4px solid #e0a100;padding:6px 12px}
 .bertscore .segment{border-top:1px solid #ddd;padding:8px 0;content-visibility:auto;
  contain-intrinsic-size:auto 400px}
@@ -73,7 +76,8 @@ def write_report(
     if path is None and isinstance(refs, str | os.PathLike) and scorer is None:
         refs, path = None, refs  # results need no references
     systems, path = named(systems), checked_path("path", path)
-    check_target(path)
+    settings = scorer.metric.settings if isinstance(scorer, BERTScorer) else Settings()
+    check_targets([path], [settings.baseline_path], settings.store)
     whole_number("examples", examples)
     plan = ComparisonPlan.of(
         systems, baseline, measure, pairs, Resampling(confidence, resamples, seed)
@@ -89,6 +93,7 @@ def _page(systems: Systems, frame: pd.DataFrame, examples: int) -> str:
     plot_comparison(frame).savefig(picture, format="svg", metadata={"Date": None})
     parts = [
         "<h1>Comparison of systems</h1>",
+        f'<p class="conclusion">{escape(table.conclusion())}</p>',
         *(f'<p class="caution">{escape(caution)}</p>' for caution in systems.cautions),
         f'<div class="table">{laid_out(table.rows(table.usual, 4), "html")}</div>',
         f'<p class="about">{escape(table.note())}<br>{escape(table.signature)}</p>',
@@ -108,7 +113,7 @@ def _page(systems: Systems, frame: pd.DataFrame, examples: int) -> str:
 
 
 def _changed_verdicts(systems: Systems, baseline: Any, others: list[Any]) -> Iterator[str]:
-    yield marking.KEY if systems.verdicts[baseline].questions is None else ""
+    yield marking.KEY if systems.verdicts[baseline].check == "support" else ""
     for title, passed in [
         ("From pass to fail", (1, 0)),
         ("From fail to pass", (0, 1)),
@@ -152,12 +157,24 @@ def _sides(systems: Systems, names: tuple[Any, Any], row: int, shown: list[View]
     views = {name: view for name in names if (view := _view(systems, name, row))}
     shown += views.values()
     for name in names:
-        text = escape(systems.rows[name][row].candidate) if name in systems.rows else ""
+        text = escape(_start_of(systems.rows[name][row].candidate)) if name in systems.rows else ""
         text = f'<div class="text" dir="auto">{text}</div>'
         if name in views:
             text = page.tinted_pair(views[name], min(map(unrelated_level, views.values())))
         title = escape(f"{name}: {number(systems.scores(name)[row])}")
+        if name in systems.rows and max(map(len, _texts(systems.rows[name][row]))) > _LONGEST_TEXT:
+            text += (
+                f'<div class="about">Only the first {_LONGEST_TEXT:,} characters are shown.</div>'
+            )
         yield f'<div><span class="name">{title}</span>{text}</div>'
+
+
+def _texts(row: Row) -> list[str]:
+    return [row.candidate, *row.references]
+
+
+def _start_of(text: str) -> str:
+    return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "\u2026"
 
 
 def _view(systems: Systems, name: Any, row: int) -> View | None:
@@ -166,7 +183,8 @@ def _view(systems: Systems, name: Any, row: int) -> View | None:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", BERTScoreWarning)  # they are among the cautions
         try:
-            pair = systems.rows[name][row]
-            return systems.scorer.align(*pair, questions=pair.question or None).view("word")
+            candidate, references, question = systems.rows[name][row]
+            alignment = systems.scorer.align(candidate, references, questions=question or None)
         except InputError:  # too long to align
             return None
+    return shortened(alignment.view("word"), _LONGEST_TEXT)

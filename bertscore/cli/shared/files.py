@@ -7,8 +7,11 @@ from typing import Any
 from bertscore.cli.shared.options import add_flag
 from bertscore.errors import InputError
 from bertscore.files.formats import FORMATS
+from bertscore.files.output import check_targets
 from bertscore.files.table import Reading
 from bertscore.reading.rows import FileRows, read_rows
+
+_OUTPUTS = ("output", "report", "plot", "file")
 
 
 def add_file_flags(
@@ -82,8 +85,20 @@ def read_input(arguments: Namespace, *columns: str | None, **more: Any) -> FileR
     )
 
 
+def check_outputs(arguments: Namespace) -> None:
+    """No output may replace a file that any other argument names."""
+    given = {
+        name: value if isinstance(value, list) else [value]
+        for name, value in vars(arguments).items()
+    }
+    outputs = [path for name in _OUTPUTS for path in given.pop(name, ())]
+    (store,) = given.pop("store", [None])
+    others = [value for values in given.values() for value in values if isinstance(value, str)]
+    check_targets(outputs, others, store)
+
+
 def questions(rows: FileRows, column: str | None) -> list[str] | None:
-    return rows.cells(column).texts(column) if column else None
+    return rows.cells(column).questions(column) if column else None
 
 
 def _delimiter(word: str) -> str:

@@ -4,11 +4,9 @@ import math
 from argparse import ArgumentTypeError, Namespace
 from typing import Any
 
-from bertscore.analysis.presenting.columns import Comparison
+from bertscore.analysis.presenting.columns import LEVEL, Comparison
 from bertscore.cli.shared.options import add_flag
 from bertscore.errors import InputError, warn
-
-_LEVEL = 0.05
 
 
 class GateFailed(Exception):
@@ -21,7 +19,7 @@ def add_fail_under(parser: Any, what: str = "the mean of --measure") -> None:
 
 
 def add_fail_if_worse(parser: Any) -> None:
-    about = f"Exit with status 1 if a system is worse than the baseline, with p < {_LEVEL}."
+    about = f"Exit with status 1 if a system is worse than the baseline, with p < {LEVEL}."
     add_flag(parser, "fail_if_worse", action="store_true", help=about)
 
 
@@ -49,19 +47,19 @@ def comparison_failures(arguments: Namespace, frame: Any) -> list[str]:
     baseline, measure = table.about["baseline"], table.measure
     what = "pass rate" if measure == "pass_rate" else f"mean {measure}"
     tested = [record for record in table.records if not table.is_baseline(record)]
-    if arguments.fail_if_worse and len(tested) * 2.0 ** (1 - table.about["count"]) >= _LEVEL:
+    if arguments.fail_if_worse and len(tested) * 2.0 ** (1 - table.about["count"]) >= LEVEL:
         warn("With so few segments, no drop can be significant, so --fail-if-worse always passes.")
     reasons: list[str] = []
     for record in [r for r in tested if r.get("against", baseline) == baseline] or table.records:
         name = repr(record["system"])
         reasons += shortfall(arguments, f"the {what} of {name}", record[measure])
-        if arguments.fail_if_worse and record["delta"] < 0 and record["p_value"] < _LEVEL:
+        if arguments.fail_if_worse and record["delta"] < 0 and record["p_value"] < LEVEL:
             p_value = f"p = {table.cell(record, 'p_value', 4)}".replace("= <", "<")
             reasons.append(
                 f"{name} is worse than {baseline!r} by {-record['delta']:.4f} "
                 f"in {measure.replace('_', ' ')} ({p_value})"
             )
-    return reasons
+    return reasons + [caution.rstrip(".") for caution in table.cautions if reasons]
 
 
 def enforce(reasons: list[str]) -> None:

@@ -6,7 +6,6 @@ from typing import Any
 
 from bertscore.cli.shared.options import add_flag, add_json
 from bertscore.files.formats import check_writable, write_table
-from bertscore.files.output import check_targets
 from bertscore.files.table import Table, column_key
 from bertscore.options.values import whole_number
 from bertscore.reading.cells import free_names
@@ -36,10 +35,6 @@ class Output:
     ) -> None:
         whole_number("worst", arguments.worst)
         rows.cells(arguments.by).labels(arguments.by)
-        inputs = [arguments.input, arguments.cand, *(arguments.ref or ())]
-        check_targets(
-            [arguments.output, getattr(arguments, "report", None)], inputs, arguments.store
-        )
         self._path, self._guard = arguments.output, not arguments.no_formula_guard
         if self._path:
             self._table, self._kept = (

@@ -27,7 +27,7 @@ def add_flags(parser: ArgumentParser) -> None:
     gates.add_fail_if_worse(parser)
     about = {
         "model_type": "An entailment model's name or folder. The default suits the check.",
-        "lang": "The texts' language, for `support`. By default, each row's is detected.",
+        "lang": "The texts' language. By default, each row's is detected.",
     }
     options.add_scorer_flags(parser, only=FOR_CHECKS, about=about)
 
@@ -71,7 +71,9 @@ def run(
         output.write([_rounded(values) for table in columns.values() for values in table.values()])
     finally:
         finish = _compare if len(verdicts) > 1 else _summarize
-        failures = finish(arguments, rows, verdicts, details[0])
+        failures = finish(
+            arguments, rows, verdicts, "reason" if check == "answers" else "unsupported"
+        )
     gates.enforce(failures)
 
 
@@ -86,7 +88,7 @@ def _summarize(
     columns, names = checked.columns(), {"signature": checked.signature}
     candidates = [row.candidate for row in checked.rows]
     details = [{detail: value} for value in columns[detail]]
-    if checked.questions is not None:
+    if checked.check == "answers":
         details = [
             {"references": row.references, **d}
             for row, d in zip(checked.rows, details, strict=True)

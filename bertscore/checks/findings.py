@@ -1,0 +1,44 @@
+"""What a check found in one row, at no threshold yet. It is plain data, for the store."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from bertscore import notes
+from bertscore.notes import Notes
+
+
+class SentenceFinding(NamedTuple):
+    start: int
+    end: int
+    probability: float  # that it is supported
+    is_contradicted: bool  # if it fails
+    is_idle: bool  # if it passes: it claims nothing
+    evidence: Sequence[Sequence[int]]  # each as a passage, a start and an end
+    words: Sequence[Sequence[Any]]  # the doubtful ones: a start, an end, and the doubt
+
+
+class Finding(NamedTuple):
+    probability: float
+    notes: Notes
+    sentences: Sequence[SentenceFinding] = ()  # of a text
+    judged: str = ""  # of an answer: the words that were taken for its final answer
+    reason: str = ""  # of an answer
+
+    def to_record(self) -> list[Any]:
+        return [self.probability, notes.to_names(self.notes), *self[2:]]
+
+    @classmethod
+    def from_record(cls, record: list[Any]) -> "Finding":
+        probability, noted, sentences, judged, reason = record
+        return cls(
+            probability=probability,
+            notes=notes.from_names(noted),
+            sentences=[SentenceFinding(*sentence) for sentence in sentences],
+            judged=judged,
+            reason=reason,
+        )
+
+
+def logistic(log_odds: float) -> float:
+    return 0.5 + 0.5 * math.tanh(log_odds / 2)
