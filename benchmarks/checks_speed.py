@@ -1,15 +1,17 @@
 """The checks' speed beside an earlier release, and the long-answer preset's beside the default."""
 
-import checks_data
+import answer_cases
 import duel
 import numpy as np
 import rated
+import support_data
 
 PARTS = ["support", "answers", "long", "growth"]
 
 parser = rated.parser(__doc__)
 parser.add_argument("--release", required=True, help="a checkout of the release to compare with")
 parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+parser.add_argument("--texts", type=int, default=30, help="for check_support")
 arguments = parser.parse_args()
 print(duel.machine())
 
@@ -38,16 +40,16 @@ def beside_the_release(name: str, work: dict) -> None:
 
 
 if "support" in arguments.only:
-    rows = checks_data.retrieval(arguments.data, "report")
-    rows = rated.sample([row for row in rows if row["set"] != "ragtruth-data2txt"], 54)
-    sides = [checks_data.support_arguments(part)[:2] for part in (rows[:4], rows[4:])]
-    beside_the_release("check_support", job("check_support", *sides, dtype="fast"))
+    rows = support_data.retrieval(arguments.data, "report")
+    rows = rated.sample(rows, arguments.texts + 2)
+    sides = [support_data.arguments(part)[:2] for part in (rows[:2], rows[2:])]
+    beside_the_release("check_support", job("check_support", *sides))
 if "answers" in arguments.only:
-    rows = rated.sample(checks_data.answers(arguments.data, "report"), 420)
+    rows = rated.sample(answer_cases.natural_questions(arguments.data, "report"), 220)
     sides = [
         [*rated.sides(part), [row["question"] for row in part]] for part in (rows[:20], rows[20:])
     ]
-    beside_the_release("check_answers", job("check_answers", *sides, dtype="fast"))
+    beside_the_release("check_answers", job("check_answers", *sides))
 if "long" in arguments.only:
     pairs = rated.sample(rated.read(arguments.data, "long_answers"), 34)
     warm_up, timed = (
@@ -74,14 +76,12 @@ if "growth" in arguments.only:
         sources = [
             " ".join(f"The {' '.join(line).replace('.', '')}." for line in row) for row in drawn
         ]
-        return [[source[:30] + " closed." for source in sources], sources]
+        return [["The moon closed." for source in sources], sources]
 
-    for count, sentences in [(4, 1000), (4, 10_000), (100, 1), (1000, 1)]:
+    for count, sentences in [(1, 200), (1, 800), (100, 1), (400, 1)]:
         result = duel.run(
             "bertscore",
-            job(
-                "check_support", rows_of(30, 4), rows_of(count, sentences), dtype="fast", lang="en"
-            ),
+            job("check_support", rows_of(30, 4), rows_of(count, sentences), lang="en"),
         )
         print(
             f"{count} rows, sources of {sentences} sentences: {result.seconds:.1f} "

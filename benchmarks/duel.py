@@ -20,6 +20,7 @@ class Result(NamedTuple):
     seconds: float  # in the timed calls
     wall: float  # from the start of the process to its end
     peak_mb: float
+    final_mb: float  # after the last call
     values: NDArray[Any]  # (measures, items)
 
 
@@ -49,7 +50,7 @@ def run(package: str, job: dict[str, Any], python: str = sys.executable) -> Resu
     if done.returncode:
         raise SystemExit(f"{package} failed:\n{done.stderr[-3000:]}")
     result = json.loads(done.stdout)
-    return Result(result["seconds"], wall, result["peak_mb"], np.array(result["values"]))
+    return Result(**result | {"wall": wall, "values": np.array(result["values"])})
 
 
 def report(name: str, ours: Result, peer: Result) -> None:
@@ -57,6 +58,7 @@ def report(name: str, ours: Result, peer: Result) -> None:
     print(
         f"{name}: {count / ours.seconds:.2f} against {count / peer.seconds:.2f} per second, "
         f"{peer.seconds / ours.seconds:.2f} times; peak {ours.peak_mb:.0f} against "
-        f"{peer.peak_mb:.0f} MB; largest difference {np.abs(ours.values - peer.values).max():.1e}",
+        f"{peer.peak_mb:.0f} MB, at the end {ours.final_mb:.0f} against {peer.final_mb:.0f}; "
+        f"largest difference {np.abs(ours.values - peer.values).max():.1e}",
         flush=True,
     )

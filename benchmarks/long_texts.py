@@ -21,8 +21,8 @@ for index, row in enumerate(rows):
     spoiled.append(" ".join(words[:keep] + other["candidate"].split()[: len(words) - keep]))
 
 warnings.simplefilter("ignore", bertscore.BERTScoreWarning)
-for rule in ("window", "truncate"):
-    scorer = bertscore.BERTScorer(arguments.model, arguments.layer, long_text=rule)
+for options in ({}, {"long_text": "truncate"}):
+    scorer = bertscore.BERTScorer(arguments.model, arguments.layer, **options)
     drop = scorer.score(cands, refs).f1 - scorer.score(spoiled, refs).f1
     print(
         f"{scorer.hash}: F1 falls in {(drop > 1e-5).sum()} of {len(rows)}; "

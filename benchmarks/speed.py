@@ -13,7 +13,7 @@ from huggingface_hub import hf_hub_download
 from transformers import AutoConfig, AutoTokenizer, DebertaConfig, DebertaModel
 
 import bertscore
-from bertscore.model.network import onednn
+from bertscore.model.network.linear import FloatLinear
 
 WORKLOADS = ["wmt16", "summaries", "systems", "single", "flat"]
 
@@ -27,6 +27,7 @@ parser.add_argument("--pairs", type=int, default=500, help="of WMT16")
 parser.add_argument("--fast-tokenizer", action="store_true", help="on both sides")
 parser.add_argument("--deberta-v1", action="store_true", help="random weights in the base shape")
 parser.add_argument("--device", default="cpu")
+parser.add_argument("--release", help="a checkout of an earlier release, to run as well")
 arguments = parser.parse_args()
 
 if arguments.deberta_v1:  # its vocabulary is as large as RoBERTa's, whose tokenizer stands in
@@ -50,10 +51,14 @@ WARM_UP = [rated.sides(rated.sample(rated.read(arguments.data, "wmt15_da_to_en")
 
 def duels(calls: list[Any], **job: Any) -> tuple[dict[str, duel.Result], duel.Result]:
     common = {"calls": calls, "warm_up": job.pop("warm_up", WARM_UP), "options": OPTIONS}
-    ours = {
-        d: duel.run("bertscore", common | job | {"options": OPTIONS | {"dtype": d}})
-        for d in arguments.dtype
-    }
+    ours = {}
+    for dtype in arguments.dtype:
+        work = common | job | {"options": OPTIONS | {"dtype": dtype}}
+        ours[dtype] = duel.run("bertscore", work)
+        if arguments.release:
+            ours[f"{dtype}, the release"] = duel.run(
+                "bertscore", work | {"path": arguments.release}
+            )
     return ours, duel.run("bert_score", common, arguments.peer)
 
 
@@ -72,7 +77,7 @@ def multiply_rate(width: int) -> float:
         torch.randn(4 * width, width),
         torch.randn(width, 4 * width),
     )
-    first, second = (onednn.FloatProduct([w], torch.zeros(len(w))) for w in (up, down))
+    first, second = (FloatLinear((w,), torch.zeros(len(w))).laid_out() for w in (up, down))
     times = [
         statistics.median(timeit.repeat(routine, number=1, repeat=40))
         for routine in (lambda: x @ up.T @ down.T, lambda: second(first(x)))

@@ -2,6 +2,7 @@
 
 import argparse
 import compileall
+import re
 import statistics
 import subprocess
 import sys
@@ -20,6 +21,8 @@ parser = argparse.ArgumentParser(description=__doc__)
 duel.add_peer(parser)
 parser.add_argument("--rounds", type=int, default=5)
 parser.add_argument("--sizes", type=int, nargs="*", default=[10, 100], help='pairs, for "fast"')
+parser.add_argument("--release", help="a checkout of an earlier release, to run as well")
+parser.add_argument("--only", default="", help="a pattern for the names of the processes")
 arguments = parser.parse_args()
 compileall.compile_dir(Path(bertscore.__file__).parent, quiet=1)  # as an installation does
 
@@ -61,6 +64,13 @@ with tempfile.TemporaryDirectory() as folder:
             jobs[f"{size} pairs, {dtype}"] = script(
                 f"bertscore.score({texts}, lang='en', dtype={dtype!r})"
             )
+    if arguments.release:
+        compileall.compile_dir(Path(arguments.release, "bertscore"), quiet=1)
+        for name in ("One pair", 'One pair, "fast"'):
+            python, flag, program = jobs[name]
+            first = f"import sys; sys.path.insert(0, {arguments.release!r}); "
+            jobs[f"{name}, the release"] = [python, flag, first + program]
+    jobs = {name: job for name, job in jobs.items() if re.search(f"import|{arguments.only}", name)}
     seconds: dict[str, list[float]] = {name: [] for name in jobs}
     for _ in range(arguments.rounds + 1):  # in turn, so that a drift of the machine hits all alike
         for name, command in jobs.items():

@@ -9,6 +9,7 @@ import resource
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 Job = dict[str, Any]
@@ -62,7 +63,10 @@ def main() -> None:
     values = torch.cat([torch.stack([torch.as_tensor(m) for m in r]) for r in results], 1)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     peak_mb = peak / (2**20 if sys.platform == "darwin" else 2**10)
-    json.dump({"seconds": seconds, "peak_mb": peak_mb, "values": values.tolist()}, output)
+    status = Path("/proc/self/statm")
+    final_mb = int(status.read_text().split()[1]) / 256 if status.exists() else peak_mb
+    memory = {"peak_mb": peak_mb, "final_mb": final_mb}
+    json.dump({"seconds": seconds, **memory, "values": values.tolist()}, output)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ CANDS = [
 ]
 REFS = ["Today it rained", "people like foreign cars", "no one asked her why"]
 LONG = " ".join(f"the {word} bridge" for word in "old late new rain plan cars".split() * 12)
+AS_BERT_SCORE = {"clean": "none", "long_text": "truncate"}
 
 quiet = pytest.mark.filterwarnings("ignore::bertscore.errors.BERTScoreWarning")
 
@@ -45,3 +46,12 @@ def stacked(scores):
 
 def assert_same(found, expected, tolerance=1e-5):
     torch.testing.assert_close(stacked(found), stacked(expected), atol=tolerance, rtol=0)
+
+
+def with_lora(folder, kind=transformers.AutoModel, **options):
+    """The model in the folder, with an adapter of the real PEFT that changes its scores."""
+    import peft
+
+    torch.manual_seed(0)
+    config = peft.LoraConfig(r=2, target_modules="all-linear", init_lora_weights=False, **options)
+    return peft.get_peft_model(kind.from_pretrained(folder), config).eval()

@@ -64,7 +64,7 @@ def test_a_small_test_is_exact_and_holm_steps_down():
 def test_compare_finds_the_better_system_and_calls_a_copy_equal(scorer):
     frame = bertscore.compare({"a": MANY, "copy": MANY, "perfect": MANY_REFS}, MANY_REFS, scorer)
     f1 = scorer.score(MANY, MANY_REFS).f1.mean().item()
-    columns = "precision recall f1 f1_low f1_high delta p_value delta_low delta_high"
+    columns = "precision recall f1 f1_low f1_high delta delta_low delta_high p_value"
     assert list(frame) == [*columns.split(), "wins", "ties", "losses"]
     assert frame[["wins", "ties", "losses"]].values.tolist()[1:] == [[0, 30, 0], [30, 0, 0]]
     assert frame["f1"].tolist() == pytest.approx([f1, f1, 1])

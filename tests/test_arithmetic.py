@@ -8,11 +8,12 @@ from types import SimpleNamespace
 
 import pytest
 import torch
-from samples import CANDS, LONG, REFS, TINY, assert_same, quiet, tiny
+from samples import CANDS, LONG, REFS, assert_same, quiet, tiny
 
 from bertscore import BERTScorer
 from bertscore.model.network import arithmetic, attention, onednn, stock
-from bertscore.model.network.int8 import Int8Product
+from bertscore.model.network.int8 import Int8Linear
+from bertscore.model.network.linear import FloatLinear
 
 CPU = torch.device("cpu")
 TEXTS = [f"{'the old ' * (n % 23)}plan {n}" for n in range(120)]
@@ -53,7 +54,7 @@ def test_a_product_equals_the_plain_one_in_its_dtype(dtype, rows):
     torch.manual_seed(0)
     x, weight, bias = (torch.randn(shape).to(dtype) for shape in [(rows, 32), (48, 32), 48])
     expected = (x.double() @ weight.double().T + bias.double()).to(dtype)
-    torch.testing.assert_close(onednn.FloatProduct([weight], bias)(x), expected)
+    torch.testing.assert_close(FloatLinear((weight,), bias)(x), expected)
 
 
 def test_int8_is_ready_for_channels_that_were_quiet_in_the_sample():
@@ -61,8 +62,7 @@ def test_int8_is_ready_for_channels_that_were_quiet_in_the_sample():
     torch.manual_seed(0)
     weight, bias, x = torch.randn(64, 256), torch.zeros(64), torch.randn(400, 256)
     x[:200, 64:] *= 1e-3
-    product = Int8Product([weight], bias)
-    product(x[:200])
+    product = Int8Linear.of(FloatLinear((weight,), bias), x[:200])
     expected = x[200:] @ weight.T
     assert (product(x[200:]) - expected).std() < 0.03 * expected.std()
 
@@ -73,8 +73,7 @@ def test_int8_is_not_thrown_by_a_few_huge_inputs():
     x[:, 3] += 200
     x[:, 70] *= 30
     weight[:, 70] /= 30
-    product = Int8Product([weight], bias)
-    product(x[:200])
+    product = Int8Linear.of(FloatLinear((weight,), bias), x[:200])
     expected = x[200:] @ weight.T + bias
     assert (product(x[200:]) - expected).std() < 0.03 * expected.std(0).mean()
 
@@ -134,10 +133,10 @@ def test_the_float32_weights_are_gone_but_the_scorer_pickles_and_moves(family, d
 
 def test_fast_chooses_again_after_a_move(monkeypatch):
     monkeypatch.setattr(onednn, "has_bfloat16", lambda: True)
-    monkeypatch.setattr(onednn, "_packs", lambda dtype: False)
+    monkeypatch.setattr(onednn, "multiplies", lambda dtype: False)
     scorer = tiny(dtype="fast")
     monkeypatch.setattr(onednn, "has_bfloat16", lambda: False)
-    assert scorer.hash.endswith("_bfloat16")
+    assert "_bfloat16_" in scorer.hash
     assert_same(scorer.to("cpu").score(CANDS, REFS), tiny().score(CANDS, REFS))
 
 
@@ -145,7 +144,7 @@ def test_fast_chooses_again_after_a_move(monkeypatch):
 @pytest.mark.parametrize("family", ["roberta", "deberta", "deberta-v2", "deberta-v3"])
 def test_an_accelerator_gets_one_contiguous_attention_call_of_few_shapes(family, monkeypatch):
     texts = [*TEXTS, LONG], [*TEXTS[::-1], "a"]
-    expected, calls = tiny(family).score(*texts), []
+    expected, calls = tiny(family, long_text="truncate").score(*texts), []
     real = torch.nn.functional.scaled_dot_product_attention
 
     def spy(q, k, v, mask, **options):
@@ -154,7 +153,7 @@ def test_an_accelerator_gets_one_contiguous_attention_call_of_few_shapes(family,
 
     monkeypatch.setattr(attention, "pads_attention", lambda device: True)
     monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", spy)
-    scorer = BERTScorer(TINY / family, 2, batch_size=11)
+    scorer = tiny(family, batch_size=11, long_text="truncate")
     scorer.metric.embedder.encoder._batcher.budget = 32_768
     assert_same(scorer.score(*texts), expected)
     assert len(calls) == 2 * 12  # 122 texts in batches of 11, through two layers
@@ -166,7 +165,22 @@ def test_an_accelerator_gets_one_contiguous_attention_call_of_few_shapes(family,
 def test_every_part_moves_to_the_device(family, dtype):
     """The meta device refuses to mix with a tensor that stayed on the CPU."""
     embedder = tiny(family, dtype=dtype).metric.embedder
-    meta, _ = torch.device("meta"), embedder.encoder.network
-    moved = type(embedder.encoder)(embedder.checkpoint.moved_to(meta), meta, dtype)
+    assert embedder.encoder.network.device == CPU
+    moved = embedder.encoder.moved_to(torch.device("meta"), dtype)
     ids = [tokens.ids for tokens in embedder.tokenizer(CANDS, True)]
     assert {vectors.device.type for _, vectors in moved.vectors(ids, [2], 64)} == {"meta"}
+
+
+def test_an_accelerators_attention_is_always_given_the_same_scale(monkeypatch):
+    """On MPS, torch 2.6 to 2.12 keep the first scale for every later call."""
+    scales, real = set(), torch.nn.functional.scaled_dot_product_attention
+
+    def spy(*parts, scale):
+        scales.add(scale)
+        return real(*parts, scale=scale)
+
+    monkeypatch.setattr(attention, "pads_attention", lambda device: True)
+    monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", spy)
+    for family in ("roberta", "deberta-v3"):
+        tiny(family).score(CANDS, REFS)
+    assert scales == {1.0}

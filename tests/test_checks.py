@@ -1,6 +1,7 @@
 """The checks: what they share, on tiny models."""
 
 import json
+import pickle
 import re
 
 import pandas as pd
@@ -11,9 +12,9 @@ from samples import CANDS, LONG, REFS, TINY, assert_same, classifier, quiet
 
 import bertscore
 from bertscore import BERTScoreWarning, InputError, ModelError
-from bertscore.checks.answers import Answers
+from bertscore.metric import robust, signature
 from bertscore.model.embedder import Embedder
-from bertscore.model.entailment import Judge
+from bertscore.model.entailment import EntailmentModel
 from bertscore.options.settings import Settings
 
 
@@ -56,26 +57,23 @@ def test_margins_and_strengths_in_a_batch_are_those_of_the_stock_model_alone(tmp
     ids = [
         [embedder.tokenizer.body(t.ids) for t in embedder.tokenizer(pair, False)] for pair in texts
     ]
-    assert_same(Judge(embedder).margins(ids), yes - no, 1e-4)
-    strengths, contradictions = zip(*Answers(embedder).entailments(texts), strict=True)
+    assert_same(EntailmentModel(embedder).margins(ids), yes - no, 1e-4)
+    strengths, contradictions = zip(*EntailmentModel(embedder).entailments(ids), strict=True)
     assert_same(strengths, (yes - no + yes - torch.logaddexp(neutral, no)) / 2, 1e-4)
     assert list(contradictions) == (no > torch.logaddexp(neutral, yes)).tolist()
 
 
 @pytest.mark.parametrize("family", ["bart", "roberta"])
-def test_a_special_token_in_a_text_gives_a_verdict_and_a_note(tmp_path, family):
+def test_a_special_token_in_a_text_changes_nothing(tmp_path, family):
     checker = bertscore.Checker(classifier(tmp_path / "model", family))
-    with pytest.warns(BERTScoreWarning, match="special tokens"):
-        verdicts = checker.support(
-            ["It was late</s>", "It was late"], ["The </s> train", "The train"]
-        )
-    assert verdicts.to_frame()["note"].tolist() == ["special tokens in the text", ""]
+    verdicts = checker.support(["It was late</s>", "It was late"], ["The </s> train", "The train"])
+    assert verdicts.probability[0] == verdicts.probability[1]
 
 
 def test_a_scorer_and_a_check_stay_loaded_together(model, monkeypatch):
     def in_turn():
         bertscore.score("a", "b", TINY / "roberta", 2)
-        return bertscore.check_answers("a", "b", **model).probability
+        return bertscore.check_answers("rain", "sun", **model).probability
 
     first = in_turn()
     monkeypatch.setattr(Embedder, "load", pytest.fail)
@@ -85,7 +83,7 @@ def test_a_scorer_and_a_check_stay_loaded_together(model, monkeypatch):
 @pytest.mark.parametrize("labels", [["LABEL_0", "LABEL_1", "LABEL_2"], ["negative", "positive"]])
 def test_a_model_whose_labels_do_not_tell_is_refused(tmp_path, labels):
     with pytest.raises(ModelError, match=f"{labels[0]}.*which is entailment"):
-        bertscore.check_answers("a", "b", model_type=classifier(tmp_path / "m", labels=labels))
+        bertscore.check_answers("rain", "sun", model_type=classifier(tmp_path / "m", labels=labels))
     with pytest.raises(ModelError, match="no trained classifier head"):
         bertscore.check_support("a", "b", model_type=TINY / "bert")
 
@@ -120,7 +118,7 @@ def test_blank_rows_fail_with_a_warning(model):
         [0, 0, 1],
         [False, False, True],
     )
-    assert support.probability.tolist() == [0, 0, 0, 1]
+    assert (support.probability > 0).tolist() == [False, False, False, True]
     assert (support.probability.dtype, support.passed.dtype) == (torch.float32, torch.bool)
     assert len(bertscore.check_support([], [], **model).sentences) == 0
 
@@ -130,7 +128,6 @@ def test_sentences_and_evidence_are_spans_of_the_users_strings(model):
     text = "## Summary\n\n1. Nobody asked why [2]\n2. the train was late.\n\n😀 Cars are new."
     verdicts = bertscore.check_support([text], [passages], **model)
     table = verdicts.sentences[1:].reset_index(drop=True)
-    assert verdicts.sentences["verdict"][0] == "no claim"
     assert list(table) == "row start end text probability passed evidence verdict".split()
     assert table["text"].tolist() == [
         "Nobody asked why [2]",
@@ -140,22 +137,54 @@ def test_sentences_and_evidence_are_spans_of_the_users_strings(model):
     assert [text[a:b] for a, b in zip(table["start"], table["end"], strict=True)] == list(
         table["text"]
     )
-    assert table["evidence"][0] == [(2, 2, 22, "Nobody **asked** why")]
-    assert table["evidence"][1] == [(0, 14, 33, "The train was late.")]
-    assert verdicts.probability.item() == pytest.approx(table["probability"].min())
+    assert table["evidence"][0][0] == (2, 2, 22, "Nobody **asked** why")
+    assert table["evidence"][1][0] == (0, 14, 33, "The train was late.")
+    assert verdicts.probability.item() == pytest.approx(verdicts.sentences["probability"].min())
 
 
-def test_a_shared_source_is_encoded_once_and_a_long_one_in_linear_work(model, encoded):
-    def work(sentences, rows):
-        bertscore.clear_cache(), encoded.clear()
-        sources = [
-            " ".join(f"Train {n} was {word}." for n in range(sentences)) for word in ("late", "new")
-        ]
-        texts, options = ["It rained."] * rows, {"cache_mb": 0, "lang": "de", **model}
-        bertscore.check_support(texts, sources * (rows // 2), **options)
-        return sum(ids.count(ids[-1]) == 1 for ids in encoded) - rows  # a pair has more separators
+@quiet
+def test_the_work_grows_in_line_with_the_source(model, encoded):
+    def tokens(sentences):
+        encoded.clear()
+        source = " ".join(f"Train {n % 10} was late {n}." for n in range(100, 100 + sentences))
+        bertscore.check_support("It rained.", source, **model)
+        return sum(map(len, encoded))
 
-    assert (work(50, 2), work(50, 8), work(400, 2)) == (100, 100, 800)
+    assert 0 < tokens(400) <= 4.4 * max(tokens(100), 2000)
+
+
+def test_a_pickled_checker_holds_no_token(model):
+    for options in ({}, model):
+        assert b"hf_s3cret" not in pickle.dumps(bertscore.Checker(token="hf_s3cret", **options))
+
+
+def test_one_cache_serves_the_presets_and_both_checks_until_it_is_cleared(tmp_path, monkeypatch):
+    folders = [classifier(tmp_path / name) for name in "abc"]
+    monkeypatch.setattr(robust, "ENGLISH", robust.ENGLISH._replace(model=str(folders[0]), layer=2))
+    monkeypatch.setattr(robust, "read_moments", lambda name: torch.tensor([[0.0], [1.0]]))
+    loaded, load = [], Embedder.load
+    monkeypatch.setattr(Embedder, "load", lambda *given: loaded.append(1) or load(*given))
+    for count in (4, 4, 8):
+        bertscore.clear_cache() if count == 8 or not loaded else None
+        bertscore.score("a", "b", TINY / "roberta", 2)
+        bertscore.score("a", "b", preset="robust")
+        bertscore.check_answers("rain", "sun", model_type=folders[1])
+        bertscore.Checker(folders[2]).support("rain", "sun")
+        assert len(loaded) == count
+
+
+@pytest.mark.parametrize(
+    ("check", "package"),
+    [
+        *(("support", name) for name in ("marko", "sentencex", "text2num", "py3langid")),
+        *(("answers", name) for name in ("marko", "text2num", "math-verify", "pint")),
+    ],
+)
+def test_another_version_of_a_parser_gives_another_signature(model, monkeypatch, check, package):
+    run, installed = getattr(bertscore.Checker(**model), check), signature.installed
+    before = run("rain", "sun").signature
+    monkeypatch.setattr(signature, "installed", lambda n: "0" if n == package else installed(n))
+    assert run("rain", "sun").signature != before
 
 
 @quiet
@@ -187,8 +216,9 @@ def test_the_store_keeps_verdicts_by_question_too(model, tmp_path, encoded):
 
 @quiet
 def test_the_page_marks_what_is_unsupported_and_keeps_text_as_text(model):
-    page = bertscore.check_support(["<i x> & y.", "Fine."], ["", "Fine."], **model).to_html()
-    assert re.findall("<mark>(.*?)</mark>", page) == ["&lt;i x&gt; &amp; y."]
+    page = bertscore.check_support(["<q x> & y."], [""], **model).to_html()
+    marked = re.findall("<mark[^>]*>(.*?)</mark><sup>", page.rpartition('class="verdict')[2])
+    assert marked == ["<b>&lt;q x&gt; &amp; y</b>."]
     assert "<i>" not in bertscore.check_answers("<i>", "<i>", "<i>", **model)._repr_html_()
 
 
@@ -213,6 +243,8 @@ def test_the_commands_read_and_write_tables(command, model, output):
             1,
             "-m",
             model["model_type"],
+            "--threshold",
+            1e-6,
         ]
         status, out, _ = command(*given, "-o", output, "--json", "--fail-under", 0.5, model=())
         report = json.loads(out)

@@ -14,8 +14,9 @@ from samples import CANDS, LONG, REFS, TINY, assert_same, classifier, quiet
 
 import bertscore
 from bertscore import BERTScorer, BERTScoreWarning, MaskedLMScorer
-from bertscore.model import derived, devices, direct, loading
-from bertscore.model.network import onednn
+from bertscore.model import derived, devices, direct
+from bertscore.model.encoder import Encoder
+from bertscore.model.network.linear import FloatLinear
 
 PACKED = "bert distilbert electra roberta xlm-roberta deberta deberta-v2 deberta-v3".split()
 
@@ -97,7 +98,8 @@ def test_a_score_and_a_check_import_only_what_they_use(tmp_path):
     program = (
         "import sys, bertscore\n"
         f"bertscore.score('a', 'b', {str(TINY / 'roberta')!r}, 2, return_hash=True)\n"
-        f"assert not bertscore.check_answers('5', 6, model_type={judge!r})\n"
+        "assert 'marko' not in sys.modules\n"
+        f"bertscore.check_answers('rain', 'sun', model_type={judge!r})\n"
         "print(*sys.modules)"
     )
     env = os.environ | {"HF_ASSETS_CACHE": str(tmp_path / "assets")}
@@ -106,7 +108,7 @@ def test_a_score_and_a_check_import_only_what_they_use(tmp_path):
         for _ in range(2)
     )
     assert "transformers.modeling_utils" not in first
-    assert not later & {"transformers", "pandas", "scipy", "matplotlib"}
+    assert not later & {"transformers", "pandas", "scipy", "matplotlib", "sympy", "pint"}
 
 
 def test_what_was_derived_may_be_damaged_or_unwritable(tmp_path, monkeypatch):
@@ -122,23 +124,22 @@ def test_what_was_derived_may_be_damaged_or_unwritable(tmp_path, monkeypatch):
 @pytest.mark.parametrize("family", ["roberta", "t5"])
 def test_a_run_whose_rows_are_all_in_the_store_builds_no_network(family, tmp_path, monkeypatch):
     expected = BERTScorer(TINY / family, 2, store=tmp_path / "s.db").score(CANDS, REFS)
-    monkeypatch.setattr(loading.Checkpoint, "network", pytest.fail)
+    monkeypatch.setattr(Encoder, "_built", pytest.fail)
     assert_same(BERTScorer(TINY / family, 2, store=tmp_path / "s.db").score(CANDS, REFS), expected)
 
 
 def test_large_weights_give_the_same_product_before_and_after_their_layout():
     weights, bias, x = list(torch.randn(2, 600, 512)), torch.randn(1200), torch.randn(2500, 512)
-    product = onednn.FloatProduct(weights, bias)
-    for _ in range(2):
+    stored = FloatLinear(tuple(weights), bias)
+    for product in (stored, stored.laid_out()):
         torch.testing.assert_close(product(x), x @ torch.cat(weights).T + bias, atol=1e-3, rtol=0)
-    assert not product._stored
 
 
 def test_float32_stays_float32_when_onednn_is_told_to_round():
     program = (
-        "import torch\nfrom bertscore.model.network.onednn import FloatProduct\n"
+        "import torch\nfrom bertscore.model.network.linear import FloatLinear\n"
         "weight, x = torch.randn(2, 512, 512)\n"
-        "product = FloatProduct([weight], torch.zeros(512))(x)\n"
+        "product = FloatLinear((weight,), torch.zeros(512)).laid_out()(x)\n"
         "assert (product - x.double() @ weight.double().T).abs().max() < 1e-3"
     )
     env = os.environ | {"ONEDNN_DEFAULT_FPMATH_MODE": "BF16"}

@@ -124,9 +124,9 @@ def test_a_blank_text_can_be_shown(scorer, tmp_path):
 
 
 @quiet
-def test_the_page_shows_every_character_as_text(scorer):
+def test_the_page_shows_every_character_as_text():
     text = '<script>alert("x")</script> & 🙂 ' + LONG
-    page = scorer.align(text, "<img src=x>").to_html()
+    page = tiny(long_text="truncate").align(text, "<img src=x>").to_html()
     assert not re.search("<script|<img|https?:", page)
     body = re.search('<div class="text candidate" dir="auto">(.*?)</div>', page)[1]
     assert html.unescape(re.sub("<[^>]*>", "", body)) == text

@@ -5,7 +5,7 @@ import json
 import pytest
 import torch
 import transformers
-from samples import CANDS, DATA, REFS, TINY, assert_same, quiet, stacked, tiny
+from samples import AS_BERT_SCORE, CANDS, DATA, REFS, TINY, assert_same, quiet, stacked, tiny
 
 from bertscore import BERTScorer
 from bertscore.model import direct
@@ -18,9 +18,9 @@ PAIRS = RECORDED["cands"], RECORDED["refs"]
 @quiet
 @pytest.mark.parametrize("family", FAMILIES)
 def test_each_layer_equals_bert_score_alone_and_within_all_layers(family):
-    every = stacked(tiny(family, None, all_layers=True).score(*PAIRS))
+    every = stacked(tiny(family, None, all_layers=True, **AS_BERT_SCORE).score(*PAIRS))
     for layer, expected in enumerate(RECORDED["scores"][family]):
-        found = tiny(family, layer).score(*PAIRS)
+        found = tiny(family, layer, **AS_BERT_SCORE).score(*PAIRS)
         assert_same(found, every[:, layer])
         if expected:
             assert_same(found, expected)
@@ -34,7 +34,9 @@ def test_a_copy_saved_by_this_transformers_scores_the_same(family, tmp_path):
     if family == "mbart" and tokenizer.backend_tokenizer.normalizer is None:
         pytest.skip("this transformers saves another tokenizer, without the map of characters")
     tokenizer.save_pretrained(tmp_path)
-    assert_same(BERTScorer(tmp_path, 2).score(*PAIRS), RECORDED["scores"][family][2])
+    assert_same(
+        BERTScorer(tmp_path, 2, **AS_BERT_SCORE).score(*PAIRS), RECORDED["scores"][family][2]
+    )
 
 
 @quiet
@@ -42,7 +44,7 @@ def test_a_copy_saved_by_this_transformers_scores_the_same(family, tmp_path):
 def test_the_users_own_model_scores_as_its_folder_does(family):
     model = transformers.AutoModel.from_pretrained(TINY / family)
     tokenizer = transformers.AutoTokenizer.from_pretrained(TINY / family)
-    scorer = BERTScorer(model=model, tokenizer=tokenizer, num_layers=2)
+    scorer = BERTScorer(model=model, tokenizer=tokenizer, num_layers=2, **AS_BERT_SCORE)
     assert_same(scorer.score(*PAIRS), RECORDED["scores"][family][2])
 
 
@@ -111,10 +113,11 @@ def test_other_encoders_give_the_stock_models_vectors(kind, values, tmp_path):
 
 
 def test_layers_above_the_chosen_one_are_not_loaded():
-    assert not any(
-        "layer.1." in n for n in tiny("roberta", 1).metric.embedder.checkpoint.source.tensors
+    packed, stock = (
+        tiny(family, 1).metric.embedder.encoder.network for family in ("roberta", "mpnet")
     )
-    assert len(tiny("mpnet", 1).metric.embedder.checkpoint.source.encoder.layer) == 1
+    assert {name.partition(".")[0] for name in packed.linears()} == {"1"}
+    assert len(stock._model.encoder.layer) == 1
 
 
 def test_blenderbots_end_token_is_added_on_every_transformers():

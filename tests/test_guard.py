@@ -8,16 +8,18 @@ from contextlib import contextmanager
 import pytest
 import torch
 import transformers
+from interrupts import interrupted_at, steps_in
 from samples import CANDS, REFS, TINY, assert_same, tiny
 from transformers.integrations import deepspeed
 
 import bertscore
 from bertscore.model import batching
 from bertscore.model.encoder import Encoder
+from bertscore.model.guard import neutrally
 
 FLAGS = """
 import sys, torch
-from bertscore.model.guard import neutral_torch
+from bertscore.model.guard import neutrally
 b = torch.backends
 
 def flags():
@@ -37,8 +39,8 @@ def state():
 for step in sys.argv[1:]:
     exec(step)
     before = state()
-    with neutral_torch():
-        assert flags() == ["ieee"] * 4 and not b.cuda.matmul.allow_tf32, (step, flags())
+    inside = neutrally(lambda: (flags(), b.cuda.matmul.allow_tf32))
+    assert inside == (["ieee"] * 4, False), (step, inside)
     assert state() == before, (step, before, state())
 """
 
@@ -142,3 +144,22 @@ def test_out_of_memory_drops_the_cache_first_and_shrinks_only_that_call(monkeypa
     assert sizes[:3] == [6, 6, 3]
     scorer.score([f"{text}." for text in CANDS], [f"{text}." for text in REFS])
     assert sizes[-1] == 6
+
+
+def test_an_interrupt_at_any_call_leaves_the_users_state_as_it_was():
+    def state():
+        flags = torch.is_grad_enabled(), torch.is_autocast_enabled("cpu")
+        return *flags, torch.get_default_dtype(), torch.get_float32_matmul_precision()
+
+    precision = default(torch.set_float32_matmul_precision, "high", "highest")
+    with (
+        precision,
+        default(torch.set_default_dtype, torch.float64, torch.float32),
+        torch.autocast("cpu"),
+    ):
+        before, steps = state(), steps_in(lambda: neutrally(state))
+        assert steps > 10
+        for step in range(steps):
+            assert interrupted_at(step, lambda: neutrally(state))
+            assert state() == before, step
+        assert neutrally(state) == (False, False, torch.float32, "highest")

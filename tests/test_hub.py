@@ -1,10 +1,13 @@
 """Loading from a hub of our own on this machine: interrupted, offline, busy, gated and damaged."""
 
+import copy
 import hashlib
 import pickle
+import random
 import shutil
 import threading
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -12,10 +15,13 @@ import torch
 import transformers
 from huggingface_hub import constants, file_download
 from huggingface_hub.errors import OfflineModeIsEnabled
+from interrupts import interrupted_at, steps_in
 from safetensors.torch import load_file
-from samples import CANDS, REFS, assert_same
+from samples import CANDS, REFS, TINY, assert_same, with_lora
 
 from bertscore import BERTScorer, ModelError
+from bertscore.model import derived
+from bertscore.model.network import arithmetic
 
 COMMIT, TOKEN = "c0ffee" * 6 + "0000", "hf_" + "s3cret" * 5
 
@@ -166,5 +172,79 @@ def test_a_snapshot_from_hf_download_without_a_tokenizer_config_loads_offline(hu
 
 def test_int8_weights_are_prepared_once_for_a_commit(hub, monkeypatch):
     expected = hub.load(dtype="int8").score(CANDS, REFS)
-    monkeypatch.setattr("bertscore.model.network.int8.Int8Product.calibrate", pytest.fail)
+    monkeypatch.setattr("bertscore.model.network.int8.Int8Linear.of", pytest.fail)
     assert_same(hub.load(dtype="int8").score(CANDS, REFS), expected, 0)
+
+
+def int8_files(hub):
+    return [
+        f
+        for f in derived._folder().iterdir()
+        if f.read_bytes()[8:9] == b"{" and b".scales" in f.read_bytes()
+    ]
+
+
+def test_int8_weights_with_zeros_in_their_middle_are_prepared_again(hub):
+    expected = hub.load(dtype="int8").score(CANDS, REFS)
+    (file,) = int8_files(hub)
+    whole = file.read_bytes()
+    file.write_bytes(whole[:-3000] + bytes(2000) + whole[-1000:])
+    assert_same(hub.load(dtype="int8").score(CANDS, REFS), expected, 0)
+    assert [again.read_bytes() for again in int8_files(hub)] == [whole]
+
+
+def test_int8_weights_are_kept_for_each_tokenizer(hub):
+    other = transformers.AutoTokenizer.from_pretrained(TINY / "bert", do_lower_case=True)
+    for options in ({}, {"tokenizer": other}):
+        hub.load(dtype="int8", **options).score(CANDS, REFS)
+    assert len(int8_files(hub)) == 2
+
+
+@pytest.mark.parametrize("has_weights", [True, False])
+def test_a_repository_with_an_adapter_scores_as_the_merged_model(hub, tmp_path, has_weights):
+    tuned = with_lora(TINY / "bert")
+    tuned.save_pretrained(hub.folder)
+    merged = shutil.copytree(
+        hub.folder, tmp_path / "merged", ignore=shutil.ignore_patterns("adapter*")
+    )
+    tuned.merge_and_unload().save_pretrained(merged)
+    for name in () if has_weights else ("model.safetensors", "config.json"):
+        (hub.folder / name).unlink()
+    assert_same(hub.load().score(CANDS, REFS), BERTScorer(merged, 2).score(CANDS, REFS))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int8"])
+@pytest.mark.parametrize("weights", ["safetensors", "zipped", "unzipped"])
+def test_no_interrupt_copy_pickle_or_thread_changes_a_later_score(hub, monkeypatch, weights, dtype):
+    if weights != "safetensors":
+        tensors = {n: t.clone() for n, t in load_file(hub.folder / "model.safetensors").items()}
+        is_zipped = {"_use_new_zipfile_serialization": weights == "zipped"}
+        torch.save(tensors, hub.folder / "pytorch_model.bin", **is_zipped)
+        (hub.folder / "model.safetensors").unlink()
+    expected = BERTScorer(hub.folder, 2, dtype=dtype).score(CANDS, REFS)
+    monkeypatch.setattr(arithmetic, "_WORTH_A_LAYOUT", 250)  # so that it falls among the steps
+    draw = random.Random(f"{weights} {dtype}")
+    for _ in range(6):
+        first = hub.load(dtype=dtype, cache_mb=0)
+        steps, scorers = (
+            steps_in(lambda s=first: s.score(CANDS, REFS)),
+            [hub.load(dtype=dtype, cache_mb=0)],
+        )
+        for file in int8_files(hub):
+            file.unlink()
+        for _ in range(8):
+            scorer, action = draw.choice(scorers), draw.randrange(5)
+            if action <= 1:
+                interrupted_at(draw.randrange(steps), lambda s=scorer: s.score(CANDS, REFS))
+            elif action == 2:
+                scorers.append(copy.copy(scorer).to("cpu"))
+            elif action == 3:
+                scorers.append(pickle.loads(pickle.dumps(scorer)))
+            else:
+                with ThreadPoolExecutor(3) as pool:
+                    for scores in pool.map(
+                        lambda s: s.score(CANDS, REFS), draw.choices(scorers, k=3)
+                    ):
+                        assert_same(scores, expected)
+        for scorer in [*scorers, hub.load(dtype=dtype)]:
+            assert_same(scorer.score(CANDS, REFS), expected)

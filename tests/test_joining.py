@@ -283,3 +283,56 @@ def test_a_child_forked_while_a_thread_uses_the_store_can_use_it():
         if not (child := os.fork()):
             os._exit(store._file_lock.locked())
     assert os.waitpid(child, 0)[1] == 0
+
+
+def test_promptfoos_results_are_read_and_not_its_tests():
+    results = [{"response": {"output": "a"}, "vars": {"reference": "b"}}]
+    whole = {"results": {"results": results}, "config": {"tests": [{"vars": {"reference": "b"}}]}}
+    for value in (whole, {"evalId": "1", **whole}):
+        Path("out.json").write_text(json.dumps(value))
+        rows = read_rows("out.json", candidate="response.output", reference="vars.reference")
+        assert list(rows) == [("a", ("b",))]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "baseline t.csv -o kept.csv --store kept.csv",
+        "table t.csv -o kept.csv --rescale_with_baseline --baseline_path kept.csv",
+        "compare t.csv t.csv --report kept.csv --baseline_path kept.csv",
+        "show -c a -r b -f kept.csv --store kept.csv",
+        "support t.csv --source reference --report kept.csv --store ./kept.csv",
+    ],
+)
+def test_no_command_writes_over_its_store_or_its_baseline(command, words):
+    Path("t.csv").write_text("candidate,reference\na,b\nc,d\n")
+    Path("kept.csv").write_text("mine")
+    status, _, err = command(*words.split(), model=("-m", "no/such-model"))
+    assert (status, Path("kept.csv").read_text()) == (2, "mine")
+    assert "kept.csv" in err
+
+
+@quiet
+def test_a_lone_surrogate_in_a_verdict_reaches_parquet(command, judge):
+    Path("in.jsonl").write_text(json.dumps({"candidate": "Paris \ud83d", "reference": "Rome"}))
+    for check in (["answers"], ["support", "--source", "reference", "--threshold", 1]):
+        assert command(check[0], "in.jsonl", *check[1:], "-o", "out.parquet", model=judge)[0] == 0
+        assert "Paris \\\\ud83d" in repr(pd.read_parquet("out.parquet").iloc[0, 5:].tolist())
+
+
+def test_too_many_references_for_one_id_are_refused():
+    Path("c.csv").write_text("id,candidate\n1,a\n")
+    Path("r.csv").write_text("id,reference\n" + "1,b\n" * 10_001)
+    with pytest.raises(InputError, match="10,001 references for the id in line 2"):
+        read_rows("c.csv", "r.csv", id="id")
+
+
+@quiet
+def test_a_long_indent_and_thousands_of_systems_are_read():
+    """Each took time in the square of its size."""
+    Path("c.csv").write_text(" " * 9_000 + "It rained, they say.\n")
+    assert len(read_rows("c.csv", "c.csv")) == 1
+    Path("t.csv").write_text(
+        "system,candidate,reference\n" + "".join(f"s{n},a,b\n" for n in range(16_000))
+    )
+    assert len(read_rows("t.csv", system="system").systems) == 16_000

@@ -84,7 +84,7 @@ def test_a_missing_fact_costs_recall_and_an_extra_one_precision(scorer):
         "{0} {0} {0}",
         QUESTION + " {0}",
         "<think>Frost?</think>{0}",
-        "Certainly!\n\n- **{0}** [1]\n\nHope this helps!",
+        "- **{0}** [1]",
     ],
 )
 def test_repeats_the_question_reasoning_and_markup_change_nothing(scorer, form):

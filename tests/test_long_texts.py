@@ -6,19 +6,20 @@ from samples import CANDS, LONG, REFS, TINY_LENGTH, assert_same, tiny
 from bertscore import BERTScoreWarning
 from bertscore.metric import matching
 from bertscore.metric.bertscore import f_measure
+from bertscore.model import embedder
 from bertscore.model.tokenizing.windows import windows
 
 PAIR = ["short", LONG + " Rain fell today"], ["short", LONG + " people like cars"]
 
 
-def test_truncation_is_the_default_and_warns_with_the_count(scorer):
+def test_truncation_warns_with_the_count():
     with pytest.warns(BERTScoreWarning, match=r"1 of 2 rows.*limit of 96 tokens \(row 1\).*window"):
-        assert_same(scorer.score(*PAIR), [[1, 1]] * 3)
+        assert_same(tiny(long_text="truncate").score(*PAIR), [[1, 1]] * 3)
 
 
 @pytest.mark.parametrize("family", ["roberta", "t5", "xlnet", "deberta"])
-def test_windows_see_a_difference_past_the_limit(family):
-    scorer = tiny(family, long_text="window")
+def test_by_default_windows_see_a_difference_past_the_limit(family):
+    scorer = tiny(family)
     assert scorer.score(*PAIR).f1[1] < 1 - 1e-4
     assert_same(scorer.score(LONG, LONG), [[1]] * 3)
 
@@ -29,8 +30,8 @@ def test_an_error_names_the_row_and_the_length_before_any_work(encoded):
     assert not encoded
 
 
-def test_texts_that_fit_get_exactly_the_default_scores():
-    assert_same(tiny(long_text="window").score(CANDS, REFS), tiny().score(CANDS, REFS), 0)
+def test_texts_that_fit_score_exactly_as_with_truncation():
+    assert_same(tiny(long_text="truncate").score(CANDS, REFS), tiny().score(CANDS, REFS), 0)
 
 
 @pytest.mark.parametrize("family", ["roberta", "t5", "xlnet"])
@@ -63,6 +64,29 @@ def test_matching_long_texts_holds_only_a_block_of_similarities(monkeypatch):
     monkeypatch.setattr(matching, "similarity", spy)
     assert_same(scorer.score(LONG * 3, LONG[::-1]), expected)
     assert max(sizes) <= 20_000 < sum(sizes) / 10
+
+
+@pytest.mark.parametrize("options", [{}, {"idf": True, "idf_sents": REFS}, {"all_layers": True}])
+def test_a_huge_text_is_never_held_whole_and_scores_the_same(monkeypatch, options):
+    rows = (
+        [CANDS[0], LONG * 4, LONG * 3, CANDS[1]],
+        [REFS[0], [LONG[::-1] * 3, REFS[1]], "a", REFS[1]],
+    )
+    expected, held, real = tiny(**options).score(*rows), [], matching.similarity
+    monkeypatch.setattr(embedder.Embedder, "chunk_tokens", 300)
+    monkeypatch.setattr(embedder, "_PART_TOKENS", 200)
+    monkeypatch.setattr(matching, "similarity", lambda a, b: held.append(b.shape[-2]) or real(a, b))
+    assert_same(tiny(**options).score(*rows), expected)
+    assert max(held) <= 200
+
+
+def test_the_bar_moves_within_one_huge_row(monkeypatch):
+    monkeypatch.setattr(embedder.Embedder, "chunk_tokens", 300)
+    monkeypatch.setattr(embedder, "_PART_TOKENS", 200)
+    shown = []
+    monkeypatch.setattr("tqdm.auto.tqdm.update", lambda bar, step: shown.append(bar.n + step))
+    tiny().score(LONG * 8, "a", verbose=True)
+    assert len({round(done, 1) for done in shown}) == 11
 
 
 def test_f1_is_zero_between_opposite_signs():

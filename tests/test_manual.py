@@ -15,7 +15,7 @@ import pandas as pd
 import pytest
 import torch
 import transformers
-from samples import ROOT, classifier
+from samples import DATA, ROOT, classifier
 
 import bertscore
 from bertscore import code
@@ -29,6 +29,9 @@ PAGES = [page for page in PAGES if page.stem not in ("benchmarks", "contributing
 NEEDS_EXTRAS = re.compile(r"from trl|import evaluate|integrations\.(?!training)")
 BLOCK = re.compile(r"```(python|sh)\n(.*?)```(?:\s*```text\n(.*?)```)?", re.DOTALL)
 NUMBER = re.compile(r"(\d*\.\d+)")
+RELEASED = dict(
+    part.split("\n", 1) for part in (DATA / "manual-1.2.0.txt").read_text("utf-8").split("=== ")[1:]
+)
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
 
@@ -48,11 +51,11 @@ def given_names():
     return names | {"tokenizer": scorer.metric.embedder.tokenizer.stock}
 
 
-def printed_by(page, with_extras=False):
+def printed_by(page, with_extras=False, text=None):
     """For each block, what it printed and what the page shows. It runs in the current folder."""
     shutil.copytree(ROOT / "examples", "examples", dirs_exist_ok=True)
     names = given_names() if page.parent.name == "docs" else {}
-    for language, source, shown in BLOCK.findall(page.read_text("utf-8")):
+    for language, source, shown in BLOCK.findall(text or page.read_text("utf-8")):
         output = StringIO()
         with redirect_stdout(output), redirect_stderr(output), warnings.catch_warnings(record=True):
             warnings.simplefilter("always", bertscore.BERTScoreWarning)
@@ -98,9 +101,7 @@ def small_models(tmp_path, monkeypatch):
     monkeypatch.setitem(catalog.LANGUAGE_MODELS, "en", "distilroberta-base")
     monkeypatch.setattr(catalog, "MULTILINGUAL_MODEL", "distilroberta-base")
     monkeypatch.setattr(catalog, "ENTAILMENT_MODEL", judge)
-    monkeypatch.setattr(support, "RECIPES", [r._replace(model=judge) for r in support.RECIPES])
-    for name, recipe in zip(("ENGLISH", "MULTILINGUAL"), support.RECIPES, strict=True):
-        monkeypatch.setattr(support, name, recipe)
+    monkeypatch.setattr(support, "model_for", lambda row, lang: judge)
     monkeypatch.setattr(robust, "read_moments", lambda name: torch.tensor([[0.0], [1.0]]))
     for name in ("ENGLISH", "MULTILINGUAL"):
         monkeypatch.setattr(robust, name, getattr(robust, name)._replace(model=judge, layer=2))
@@ -112,6 +113,18 @@ def test_the_code_runs_on_small_models(page, small_models):
     blocks = list(printed_by(page))
     assert blocks
     assert all(output for output, shown in blocks if shown)
+
+
+@pytest.mark.parametrize("name", RELEASED)
+@pytest.mark.checkpoint
+def test_the_manual_of_1_2_0_still_runs(name, small_models):
+    assert list(printed_by(ROOT / name, text=RELEASED[name]))
+
+
+@pytest.mark.parametrize("name", ["docs/guides/reward.md", "docs/integrations.md"])
+@pytest.mark.extras
+def test_the_integrations_in_the_manual_of_1_2_0_still_run(name, small_models):
+    assert list(printed_by(ROOT / name, with_extras=True, text=RELEASED[name]))
 
 
 @each_page
@@ -145,7 +158,12 @@ def test_every_link_leads_to_a_file_and_a_heading():
         titles = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
         return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
 
-    for page in [PAGES[0], *(ROOT / "docs").rglob("*.md"), ROOT / "baselines/README.md"]:
+    for page in [
+        PAGES[0],
+        *(ROOT / "docs").rglob("*.md"),
+        ROOT / "baselines/README.md",
+        ROOT / "CHANGELOG.md",
+    ]:
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
             target = Path(page.parent, file) if file else page
             assert target.exists(), f"{page.name}: {file}"

@@ -36,7 +36,7 @@ def test_the_architecture_comes_from_the_config_not_the_name(folder):
 def test_without_a_declared_length_the_config_gives_it(family, limit):
     tokenizer = transformers.AutoTokenizer.from_pretrained(TINY / family, model_max_length=10**30)
     with pytest.warns(BERTScoreWarning, match=f"limit of {limit} tokens"):
-        tiny(family, tokenizer=tokenizer).score(LONG, "short")
+        tiny(family, tokenizer=tokenizer, long_text="truncate").score(LONG, "short")
 
 
 def test_a_half_precision_checkpoint_runs_in_float32(folder):

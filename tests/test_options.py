@@ -5,7 +5,7 @@ import re
 
 import pytest
 import torch
-from samples import CANDS, REFS, TINY, assert_same, stacked, tiny
+from samples import AS_BERT_SCORE, CANDS, REFS, TINY, assert_same, stacked, tiny
 
 import bertscore
 from bertscore import BERTScorer, BERTScoreWarning
@@ -109,11 +109,13 @@ def test_the_scorer_has_the_properties_of_bert_scores(baseline):
 
 
 def test_the_hash_has_bert_scores_form_and_our_suffixes(baseline):
-    _, plain = bertscore.score("a", "b", TINY / "bert", 2, return_hash=True, long_text="error")
-    assert re.fullmatch(r".*bert_L2_no-idf_version=1\.\d+\.\d+\(hug_trans=[^)]+\)", plain)
+    _, plain = bertscore.score("a", "b", TINY / "bert", 2, return_hash=True, **AS_BERT_SCORE)
+    assert re.fullmatch(r".*bert_L2_no-idf_version=2\.[\w.]+\(hug_trans=[^)]+\)", plain)
     options = {"rescale_with_baseline": True, "baseline_path": baseline, "use_fast_tokenizer": True}
     full = tiny(**options, dtype="bfloat16", long_text="window", multi_ref="mean").hash
-    assert full.endswith(")-custom-rescaled_fast-tokenizer_bfloat16_window_multi-ref-mean")
+    assert full.endswith(
+        ")-custom-rescaled_fast-tokenizer_bfloat16_clean-safe_window_multi-ref-mean"
+    )
 
 
 def test_the_signature_changes_with_whatever_moves_a_score(baseline, tmp_path):
@@ -121,7 +123,7 @@ def test_the_signature_changes_with_whatever_moves_a_score(baseline, tmp_path):
     other.write_text(baseline.read_text().replace("0.75", "0.7"))
     variants = [
         *({}, {"num_layers": 1}, {"all_layers": True}, {"use_fast_tokenizer": True}),
-        *({"dtype": "bfloat16"}, {"long_text": "window"}, {"multi_ref": "best"}),
+        *({"dtype": "bfloat16"}, {"long_text": "truncate"}, {"multi_ref": "best"}),
         *({"idf": True, "idf_sents": texts} for texts in (CANDS, REFS)),
         *({"rescale_with_baseline": True, "baseline_path": path} for path in (baseline, other)),
     ]

@@ -1,4 +1,4 @@
-"""Reading what models write: reasoning, Markdown, framing, records and numbers. No model runs."""
+"""Reading what models write: Markdown, citations, records, numbers and final answers."""
 
 import re
 from fractions import Fraction
@@ -8,20 +8,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bertscore import InputError
-from bertscore.prose.claims import claims_of, statements_of
+from bertscore.prose import sentences
+from bertscore.prose.figures import figures
 from bertscore.prose.final_answer import final_answer
-from bertscore.prose.language import is_english
-from bertscore.prose.quantities import in_digits, plain_math, quantities
-from bertscore.prose.reasoning import end_of_reasoning
+from bertscore.prose.language import language_of
 from bertscore.prose.records import as_statements
-from bertscore.prose.sentences import split
+from bertscore.prose.rewriting import Rewritten
 from bertscore.prose.words import words
 
 S = "The bridge reopened on Monday."
 
 
-def readings(text):
-    return [statement.reading for statement in claims_of(text) if statement.text]
+def split(text, **options):
+    return sentences.split(Rewritten(text), **options)
+
+
+def texts(text, **options):
+    return [sentence.text for sentence in split(text, **options)]
 
 
 @pytest.mark.parametrize(
@@ -54,58 +57,47 @@ def test_words_are_compared_without_their_form():
 
 @pytest.mark.parametrize(
     "text",
-    [
-        f"According to the document, {S}",
-        f"Based on the provided context, {S}",
-        f"Certainly! {S}",
-        f"Here is a summary in 2 sentences:\n{S}",
-        f"Passage 2 states that {S}",
-        f"{S} [1, 2]",
-        f"{S} [doc 2]",
-        f"{S}【4:0†source】",
-        f"{S} (Source: fares.pdf)",
-        f"{S}\n\nSources:\n- fares.pdf\n- [News](https://example.com/a)",
-        f"<think>Or was it Friday?</think>{S}",
-        f"## Summary\n\n**{S}** Let me know if you need more.",
-        f"I'm not sure, but {S}",
-        f"You're welcome, {S}",
-    ],
+    [f"{S} [1, 2]", f"{S} [doc 2]", f"{S}【4:0†source】", f"{S} (Source: fares.pdf)", f"- **{S}**"],
 )
-def test_only_the_claim_is_left_of_its_framing(text):
-    assert readings(text) == [S]
-
-
-@pytest.mark.parametrize(
-    "text",
-    ["I don't have that information.", "You're welcome!", "The passages do not mention the toll."],
-)
-def test_small_talk_and_abstentions_claim_nothing(text):
-    assert readings(text) == []
+def test_markup_and_citations_are_taken_off(text):
+    assert texts(text, hides_citations=True) == [S]
 
 
 @pytest.mark.parametrize(
     "text", ["It reads argv[2].", ">50 people died.", "It is 2**3.", "Call __init__."]
 )
 def test_what_is_not_markup_is_kept(text):
-    assert [statement.text for statement in statements_of(text)] == [text]
+    assert texts(text, hides_citations=True, indexed={"argv"}) == [text]
 
 
-def test_an_item_is_read_with_its_lead_in_and_a_row_with_its_header():
-    assert readings("The kit contains:\n- A tent\n- A stove")[1:] == [
-        "The kit contains: A tent",
-        "The kit contains: A stove",
-    ]
-    assert readings("| Plan | Price |\n|--|--|\n| Basic | 5 |")[1:] == ["Plan: Basic, Price: 5"]
-    assert readings("Myth:\n- Bats are blind.")[1:] == ["It is false that Bats are blind."]
+def test_an_item_knows_its_lead_in_and_a_row_has_its_header():
+    assert [s.lead_in for s in split("The kit contains:\n- A tent\n- A stove")] == [None, 0, 0]
+    assert texts("| Plan | Price |\n|--|--|\n| Basic | 5 |")[1:] == ["Plan: Basic, Price: 5"]
+
+
+def test_negative_cells_are_not_taken_for_the_line_under_a_header():
+    assert "-5%" in " ".join(texts("Q1 | Q2\n-5% | -3%"))
+
+
+@pytest.mark.parametrize("piece", ["<?", "<!-- ", "*a_ ", "[", "`a", "<a "])
+def test_the_parser_is_shown_only_a_bounded_number_of_signs(piece):
+    """Its time grows with their square: unbounded, each of these takes minutes."""
+    assert "end" in texts(piece * 20_000 + " end")[-1]
+
+
+def test_lists_nested_without_end_are_read_as_lines():
+    deep = split("- " * 340 + "deep:")
+    assert deep.is_too_deep
+    assert "deep" in deep[-1].text
 
 
 def test_a_record_is_written_out_with_the_names_above_each_field():
     text = as_statements({"name": "Rui's", "hours": {"Monday": "9-5"}, "hasWiFi": False}, "")
-    assert [statement.reading for statement in statements_of(text)] == [
-        "name: Rui's",
-        "hours:",
-        "hours: Monday: 9-5",
-        "has WiFi: no",
+    assert [(sentence.text, sentence.lead_in) for sentence in split(text)] == [
+        ("name: Rui's", None),
+        ("hours:", None),
+        ("Monday: 9-5", 1),
+        ("has WiFi: no", None),
     ]
     endless = {}
     endless["self"] = endless
@@ -116,27 +108,15 @@ def test_a_record_is_written_out_with_the_names_above_each_field():
 @pytest.mark.parametrize(
     ("text", "answer"),
     [
-        ("<think>a</think>b", "b"),
-        ("a</think>b", "b"),
-        ("<think>a", ""),
-        ("[THINK]a[/THINK]b", "b"),
-        ("<|channel|>analysis<|message|>a<|end|><|channel|>final<|message|>b", "b"),
-        ("Use `<think>` tags.", "Use `<think>` tags."),
-    ],
-)
-def test_the_answer_starts_after_the_reasoning(text, answer):
-    assert text[end_of_reasoning(text) :] == answer
-
-
-@pytest.mark.parametrize(
-    ("text", "answer"),
-    [
-        ("84 - 4 = 80. Then 80 - 4 = 76. The answer is 76.", "76"),
         ("It is not 3.\n#### 4", "4"),
-        ("#### Step 1\nIt is 4.", "Step 1 It is 4."),
-        (r"\boxed{1} fails, so \boxed{\frac{1}{2}}", "1/2"),
+        ("#### Step 1\nIt is 4.", "#### Step 1\nIt is 4."),
+        (r"\boxed{1} fails, so \boxed{\frac{1}{2}}", r"\frac{1}{2}"),
         ("Rome is old. <answer>Paris</answer>", "Paris"),
-        ("Rome is old. So it is Paris.", "So it is Paris."),
+        ("Rome is old.\n**Final answer:** Paris", "Paris"),
+        ('Here:\n```json\n{"why": "Not Rome.", "final_answer": ["a", "b"]}\n```', "a, b"),
+        ('{"value": 2.50, "unit": "km"}', "2.50 km"),
+        ("Paris\nQ: And of Italy?\nA: Rome", "Paris"),
+        ("Rome is old. So it is Paris.", "Rome is old. So it is Paris."),
     ],
 )
 def test_the_final_answer_is_found(text, answer):
@@ -144,25 +124,18 @@ def test_the_final_answer_is_found(text, answer):
 
 
 @pytest.mark.parametrize(
-    ("text", "value", "unit"),
+    ("text", "lang", "values"),
     [
-        ("−5", -5, ""),
-        ("-$40", -40, "$"),
-        (".5", Fraction(1, 2), ""),
-        ("1,250.50 euros", Fraction(2501, 2), "€"),
-        ("10²", 100, ""),
-        ("2**10", 1024, ""),
-        (r"$-\frac{3}{4}$", Fraction(-3, 4), ""),
-        ("1½ kilometres", Fraction(3, 2), "km"),
-        (r"3 \times 10^{8} m/s", 3 * 10**8, "m/s"),
-        ("twenty-one mW", 21, "mW"),
-        ("3.5 million", 3_500_000, ""),
+        ("−5 and -$40, or .5", "en", [-5, -40, Fraction(1, 2)]),
+        ("1,250.50 or 45 000 or 12,34,567", "en", [Fraction(2501, 2), 45_000, 1_234_567]),
+        ("3.5 million, $45k, 5 m, twenty-one", "en", [3_500_000, 45_000, 5, 21]),
+        ("1.250 oder 1,250 oder 3 Mio.", "de", [1250, Fraction(5, 4), 3_000_000]),
+        ("3万人", "ja", [30_000]),
+        ("1914-1918, v1.2.3", "en", [1914, 1918, 1, 2, 3]),
     ],
 )
-def test_a_number_is_read_by_value_and_unit(text, value, unit):
-    (number,) = quantities(in_digits(plain_math(text)))
-    assert number.value == value
-    assert number.unit == unit
+def test_numbers_are_read_by_value(text, lang, values):
+    assert [figure.value for figure in figures(text, lang)] == values
 
 
 @pytest.mark.parametrize(
@@ -175,11 +148,11 @@ def test_a_number_is_read_by_value_and_unit(text, value, unit):
     ],
 )
 def test_english_gets_the_benefit_of_the_doubt(text):
-    assert is_english(text)
+    assert language_of(text) == "en"
 
 
 @pytest.mark.parametrize(
     "text", ["Das Freibad öffnet im Mai wieder.", "下雨了", "El tren llegó tarde ayer."]
 )
 def test_other_languages_are_noticed(text):
-    assert not is_english(text)
+    assert language_of(text) in ("de", "zh", "es")

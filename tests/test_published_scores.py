@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from samples import AS_BERT_SCORE
 
 import bertscore
 
@@ -23,6 +24,6 @@ def marked(case):
 @pytest.mark.parametrize("case", [marked(case) for case in RECORDED["cases"]], ids=name)
 def test_scores_equal_those_of_bert_score(case):
     texts = RECORDED["texts"][case["texts"]]
-    scores = bertscore.score(texts["cands"], texts["refs"], **case["options"])
+    scores = bertscore.score(texts["cands"], texts["refs"], **AS_BERT_SCORE | case["options"])
     for measure, found in scores._asdict().items():
         torch.testing.assert_close(found, torch.tensor(case[measure]), atol=1e-5, rtol=0)

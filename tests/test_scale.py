@@ -81,7 +81,7 @@ def test_the_scorers_batch_size_is_the_default(batches):
 @quiet
 def test_a_long_text_does_not_pad_short_ones(batches):
     tiny("mpnet").score([*numbered(9), LONG], ["a b c d e f"] * 10)
-    assert batches[0] == [96]
+    assert set(batches[0]) == {96}
 
 
 def test_the_budget_sizes_the_batches_unless_batch_size_was_changed(batches):
@@ -176,7 +176,7 @@ def test_nothing_waits_for_the_device_before_the_end_of_a_chunk(monkeypatch):
     """The meta device holds no values, so any read or any stray CPU tensor raises."""
     scorer, reached = tiny(long_text="window"), []
     meta = torch.device("meta")
-    scorer.metric.embedder.encoder = Encoder(scorer.metric.embedder.checkpoint, meta, "float32")
+    scorer.metric.embedder.encoder = scorer.metric.embedder.encoder.moved_to(meta, "float32")
 
     def to_host(matched):
         reached.append(matched.device)

@@ -28,7 +28,9 @@ def test_a_length_that_is_set_on_a_tokenizer_holds():
     scorer.score(CANDS, REFS)
     assert len(utils.sent_encode(tokenizer, CANDS[1])) > 6
     scorer._tokenizer.model_max_length = tokenizer.model_max_length = 6
-    assert_same(scorer.score(CANDS, REFS), tiny(max_length=6).score(CANDS, REFS))
+    assert_same(
+        scorer.score(CANDS, REFS), tiny(max_length=6, long_text="truncate").score(CANDS, REFS)
+    )
     assert len(utils.sent_encode(tokenizer, CANDS[1])) == 6
 
 

@@ -1,18 +1,25 @@
-"""check_support: its steps with a stated entailment, and its verdicts on the real models."""
+"""check_support: its pipeline on tiny models, and its verdicts on the real ones."""
 
 import json
-import math
+import shutil
 from itertools import permutations
+from pathlib import Path
 
+import numpy as np
 import pytest
-from samples import ROOT, classifier, quiet
+import torch
+import transformers
+from samples import ROOT, TINY, assert_same, classifier, quiet
 
 import bertscore
-from bertscore import BERTScoreWarning
-from bertscore.checks.evidence import Source, as_premise
-from bertscore.checks.novelty import Novelty, novelty
-from bertscore.checks.support import ENGLISH, MULTILINGUAL, Support
-from bertscore.model.entailment import Entailment
+from bertscore import BERTScoreWarning, ModelError
+from bertscore.checks.observing import Sides, observed
+from bertscore.integrations.training import reward
+from bertscore.model import hub
+from bertscore.model.embedder import Embedder
+from bertscore.model.network.adapters import adapted_states
+from bertscore.options import catalog
+from bertscore.options.settings import Settings
 
 S = "The bridge reopened on Monday."
 ARTICLE = (
@@ -27,22 +34,112 @@ def checker(tmp_path_factory):
     return bertscore.Checker(classifier(tmp_path_factory.mktemp("nli") / "model"))
 
 
-@pytest.fixture
-def asked(monkeypatch):
-    """The pairs put to a model that finds a claim entailed only if its premise spells it."""
-    pairs = []
+def token_classifier(folder, bias=0.0, labels=2):
+    """A tiny ModernBERT in LettuceDetect's format. A `bias` moves it towards "unsupported"."""
+    shutil.copytree(TINY / "modernbert", folder)
+    config = transformers.AutoConfig.from_pretrained(folder, num_labels=labels)
+    torch.manual_seed(0)
+    model = transformers.AutoModelForTokenClassification.from_config(config).eval()
+    model.classifier.weight.data.normal_()
+    model.classifier.bias.data[1] = bias
+    model.save_pretrained(folder)
+    return model
 
-    def entailments(self, given):
-        pairs.extend(given)
-        return [Entailment(8 if h in p else -8, "closed" in h) for p, h in given]
 
-    monkeypatch.setattr(Support, "entailments", entailments)
-    return pairs
+def test_a_token_classifier_gives_the_probabilities_of_the_stock_model(tmp_path):
+    model, text = token_classifier(tmp_path / "m"), "The train was late."
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tmp_path / "m")
+    ids = tokenizer(S, text, return_tensors="pt").input_ids
+    count = len(tokenizer(text, add_special_tokens=False).input_ids)
+    logits = model(ids).logits[0, -1 - count : -1].detach()
+    doubts = logits[:, 1] - logits[:, 0]
+    verdicts = bertscore.check_support(text, S, model_type=tmp_path / "m", threshold=1)
+    assert_same(verdicts.probability, [torch.sigmoid(-doubts.topk(2).values.mean())], 1e-4)
+    assert verdicts.spans["probability"].max() == pytest.approx(
+        doubts.max().sigmoid().item(), abs=1e-4
+    )
 
 
-def test_each_sentence_gets_a_verdict_and_the_text_its_weakest(checker, asked):
-    text = f"Sure! {S} The bridge is closed. Tolls rose. You're welcome!"
-    verdicts = checker.support(text, ARTICLE + " " + S)
+def test_a_tagger_with_other_labels_is_refused(tmp_path):
+    token_classifier(tmp_path / "m", labels=5)
+    with pytest.raises(ModelError, match="Use a model with two"):
+        bertscore.Checker(tmp_path / "m")
+
+
+def test_a_long_text_and_a_long_source_are_read_whole(tmp_path, encoded):
+    token_classifier(tmp_path / "m", bias=50)
+    checker = bertscore.Checker(tmp_path / "m")
+    source = [f"Train {number} was late." for number in range(12)]
+    text = " ".join(f"Car {number} is new." for number in range(9))
+    verdicts = checker.support([text], [source])
+    assert list(verdicts.spans["text"]) == [f"Car {number} is new" for number in range(9)]
+    passes = list(map(checker._own.tokenizer.stock.decode, encoded))
+    assert max(map(len, encoded)) <= checker._own.tokenizer.max_length
+    for claim in verdicts.spans["text"]:
+        assert all(any(claim in read and fact in read for read in passes) for fact in source)
+
+
+def test_the_rest_of_a_source_is_not_read_once_every_sentence_passes(tmp_path, encoded):
+    token_classifier(tmp_path / "m", bias=-50)
+    source = [f"Train {number} was late." for number in range(50)] + ["Cars are new."]
+    verdicts = bertscore.check_support(["Cars are new."], [source], model_type=tmp_path / "m")
+    assert len(encoded) == 1
+    assert verdicts.sentences["evidence"][0][0].passage == 50
+
+
+def test_adapters_that_add_nothing_give_the_networks_own_states(tmp_path):
+    folder = classifier(tmp_path / "m", "deberta-v3")
+    embedder = Embedder.load(Settings(model_type=folder), "classifier")
+    network, depth = embedder.encoder.network, embedder.checkpoint.depth
+    sides = Sides(np.arange(10, 14), np.arange(20, 70), np.arange(30, 39))
+    (observation,) = observed(embedder, [sides])
+    outputs, inputs = network.linears()[f"{depth}.qkv"].weight.shape
+    adapters = {
+        f"{depth}.qkv.in": torch.ones(inputs, 2),
+        f"{depth}.qkv.out": torch.zeros(2, outputs),
+    }
+    ids = np.concatenate([[1], *sides[:2], [2], sides.text, [2]])
+    expected = embedder.encoder.states([ids], [depth])[0]
+    found = adapted_states(network, adapters, [observation.frozen])
+    torch.testing.assert_close(found, expected[[0, *range(-10, 0)]], atol=1e-4, rtol=0)
+    adapters[f"{depth}.qkv.out"] += 1
+    assert not torch.allclose(adapted_states(network, adapters, [observation.frozen]), found)
+    assert torch.equal(embedder.encoder.states([ids], [depth])[0], expected)
+
+
+def test_the_order_of_the_passages_does_not_matter(checker):
+    passages = ["It rained. " * 9, "The train was late. " * 4, "Nobody asked why. It rained on."]
+    verdicts = checker.support(["The rain made the train late."] * 6, list(permutations(passages)))
+    assert len(set(verdicts.probability.tolist())) == 1
+
+
+def test_reasoning_is_not_checked_and_is_no_answer(checker):
+    with_reasoning, without = checker.support(
+        [f"<think>It closed.</think>{S}", S], [S, S]
+    ).probability
+    assert with_reasoning == without
+    with pytest.warns(BERTScoreWarning, match="no answer after it"):
+        assert not checker.support(f"<think>{S}", S)
+
+
+def test_markdown_nested_without_end_gets_a_note_and_loses_no_other_row(checker):
+    with pytest.warns(BERTScoreWarning, match="nested too deep"):
+        frame = checker.support(["- " * 340 + "a:", S], [S, S]).to_frame()
+    assert frame["note"].tolist() == ["Markdown nested too deep", ""]
+
+
+def test_a_record_in_a_string_is_read_alike_in_python_and_in_the_command(command, checker):
+    record, text = {"name": "Hotel Sol", "parking": False}, "The hotel has parking."
+    Path("t.jsonl").write_text(json.dumps({"candidate": text, "source": json.dumps(record)}))
+    out = command("support", "t.jsonl", "--json", model=("-m", checker._settings.name))[1]
+    found = checker.support([text] * 3, [record, json.dumps(record), repr([record])]).probability
+    assert_same(found, [json.loads(out)["probability"]] * 3)
+
+
+@pytest.mark.checkpoint
+def test_each_sentence_gets_a_verdict_and_the_text_its_weakest():
+    text = f"Sure! {S} The work cost 45 million euros. Tolls will double. Hope this helps!"
+    verdicts = bertscore.check_support(text, ARTICLE)
     table = verdicts.sentences
     assert list(table["verdict"]) == [
         "no claim",
@@ -53,103 +150,50 @@ def test_each_sentence_gets_a_verdict_and_the_text_its_weakest(checker, asked):
     ]
     assert verdicts.probability.item() == table["probability"].min()
     assert verdicts.supported.item() == pytest.approx(1 / 3)
+    spans = verdicts.spans
+    assert list(spans) == ["row", "start", "end", "text", "probability"]
+    assert [text[span.start : span.end] for span in spans.itertuples()] == list(spans["text"])
+    assert "45" in spans["text"][0]
+    assert "work" not in spans["text"][0]
+    assert f"<b>{spans['text'][0]}</b>" in verdicts.to_html()
 
 
-def test_the_log_odds_add_up_as_documented():
-    new, doubt = Novelty(0.7, True, 1.1), 1 / (1 + math.exp(-1))
-    in_doubt = ENGLISH.new_figure + 1.1 * ENGLISH.rewording
-    expected = ENGLISH.bias - 2 * ENGLISH.entailment + 0.7 * ENGLISH.new_words + doubt * in_doubt
-    assert ENGLISH.log_odds(-2, new) == pytest.approx(expected)
-    assert MULTILINGUAL.log_odds(3, new) == pytest.approx(-0.36 + 0.9 - 0.34 * 1.1)
-
-
-def test_novelty_counts_what_the_source_lacks_however_it_is_spelt():
-    source = Source(["Four ferries have WiFi until 17:30."], "en")
-    assert novelty("4 ferries have Wi-Fi until 5:30 pm.", "", source)[:2] == (0, False)
-    assert novelty("Four red ferries", "", source) == pytest.approx((math.log(2), 0, math.log(3)))
-    assert novelty("Four red ferries", "Which are red?", source).words == 0
-    assert novelty("Ferries to Oslo", "", source).has_figure
-    assert novelty("9 ferries", "", source).has_figure
-
-
-def test_evidence_covers_the_claim_and_is_read_in_the_sources_order():
-    source = Source(["Cats purr. Ferries run daily. Ferries run. Oslo is cold."], "en")
-    (evidence,) = source.evidence(["Cold Oslo has ferries that run daily"], 2)
-    assert as_premise(evidence) == "Ferries run daily. Oslo is cold."
-
-
-def test_evidence_prefers_rare_words_and_then_words_that_are_not_yet_covered():
-    source = Source(["Red boats sail. Red boats rest. Red boats sink. Oslo is cold."], "en")
-    assert as_premise(source.evidence(["Red Oslo"], 1)[0]) == "Oslo is cold."
-    (evidence,) = source.evidence(["Red boats sail to Oslo"], 2)
-    assert as_premise(evidence) == "Red boats sail. Oslo is cold."
-
-
-def test_a_second_look_that_finds_less_does_not_count(checker, monkeypatch):
-    def entailments(self, pairs):
-        return [Entailment(-premise.count("."), False) for premise, _ in pairs]
-
-    monkeypatch.setattr(Support, "entailments", entailments)
-    source = " ".join(f"Train {number} was late." for number in range(9))
-    assert len(checker.support("No train was late.", source).sentences["evidence"][0]) == 4
-
-
-def test_a_doubted_claim_gets_a_second_look_with_more_evidence(checker, asked):
-    source = " ".join(f"Train {number} was late." for number in range(9))
-    checker.support(["Train 3 was late", "Train 3 was"], [source] * 2)
-    assert [premise.count(".") for premise, _ in asked] == [4]
-    checker.support("No train was late.", source)
-    assert [premise.count(".") for premise, _ in asked] == [4, 4, 7]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [f"Three workers died:\n- {S}", f"## Three workers died\n{S}", f"{S}\n\n**Tolls will double**"],
-)
-def test_a_heading_that_claims_something_is_blamed_alone(checker, asked, text):
-    table = checker.support(text, S).sentences
-    assert dict(zip(table["text"] == S, table["verdict"], strict=True)) == {
-        True: "supported",
-        False: "unsupported",
-    }
-
-
-def test_a_short_answer_is_read_with_its_question(checker, asked):
-    checker.support(["Monday", "No."], [S, S], questions=["When?", "Is the bridge shut?"])
-    assert [claim for _, claim in asked] == [
-        'The answer to "When?" is Monday',
-        "It is false that the bridge is shut.",
-    ]
-
-
-def test_the_order_of_the_passages_does_not_matter(checker):
-    orders = list(
-        permutations(["It rained.", "The train was late.", "Nobody asked why. It rained on."])
-    )
-    verdicts = checker.support(["The rain made the train late."] * 6, orders)
-    assert len(set(verdicts.probability.tolist())) == 1
-
-
-def test_an_empty_retrieval_is_no_source_and_an_abstention_still_passes(checker):
+@pytest.mark.checkpoint
+def test_an_empty_retrieval_is_no_source_and_an_abstention_still_passes():
     with pytest.warns(BERTScoreWarning, match="2 of 2 rows have no source"):
-        frame = checker.support([S, "I don't have that information."], [[], []]).to_frame()
+        frame = bertscore.check_support([S, "I don't have that information."], [[], []]).to_frame()
     assert frame["note"].tolist() == ["no source"] * 2
     assert frame["passed"].tolist() == [False, True]
     assert frame["supported"].tolist() == [0, 1]
 
 
-def test_reasoning_is_not_checked_and_is_no_answer(checker):
-    assert checker.support(f"<think>It closed.</think>{S}", S)
-    with pytest.warns(BERTScoreWarning, match="no answer after it"):
-        assert not checker.support(f"<think>{S}", S)
+@pytest.mark.checkpoint
+def test_a_reward_gives_nothing_for_claiming_nothing():
+    support = reward(bertscore.Checker(), "source", check="support", measure="passed")
+    assert support([S, "You're welcome!"], source=[[S], [S]]) == [1, 0]
 
 
-def test_another_language_takes_its_own_recipe(checker):
+@pytest.mark.large
+def test_a_local_copy_of_the_default_model_gets_the_learned_head(tmp_path):
+    cached = hub.fetch(Settings(model_type=catalog.ENGLISH_ENTAILMENT_MODEL), lambda folder: folder)
+    copy = shutil.copytree(
+        cached, tmp_path / "copy", copy_function=lambda a, b: Path(b).symlink_to(a)
+    )
+    assert_same(
+        *(bertscore.check_support(S, ARTICLE, model_type=m).probability for m in (copy, None))
+    )
+
+
+@pytest.mark.large
+def test_another_language_takes_its_own_model():
     german = "Das Freibad öffnet im Mai wieder."
-    english, both = (checker.support(texts, texts).signature for texts in ([S], [german, S]))
+    english, both = (
+        bertscore.check_support(texts, texts).signature for texts in ([S], [german, S])
+    )
     assert both.startswith(english + " + ")
 
 
+TABLE = "Item | 2022 | 2023\n--- | --- | ---\nSales | 10 | 20"
 KIT = "The kit contains a tent and a stove."
 RECORD = {"name": "Cafe Rio", "city": "Porto", "price": "12 euros", "parking": False}
 
@@ -169,6 +213,10 @@ RECORD = {"name": "Cafe Rio", "city": "Porto", "price": "12 euros", "parking": F
             "The Pro plan costs 10 euros.",
             "| Plan | Price |\n|-|-|\n| Basic | 5 euros |\n| Pro | 10 euros |",
         ),
+        ("Good news! The shop opens at 9.", "The shop opens at 9."),
+        ("The ticket is not refundable.", {"refundable": False}),
+        ("It cost $3.2 million.", "It cost $3,200,000."),
+        ("Sales in 2023 were 20.", TABLE),
         ("Cafe Rio is in Porto. It has no parking.", RECORD),
         ("Ab Mai kann man erneut im Freibad schwimmen.", "Das Freibad öffnet im Mai wieder."),
     ],
@@ -197,6 +245,18 @@ def test_a_true_text_passes_whatever_its_form(text, source):
         ("```\nif x > 3:\n    stop()\n```", "```\nif x < 3:\n    stop()\n```"),
         ("I don't know much, but tolls will double.", S),
         ("Cafe Rio has parking.", RECORD),
+        ("We do not have any stores in Canada.", "We have three stores in Canada."),
+        ("It is not in stock.", "The lamp is in stock."),
+        ("I can help you get a full refund of $500.", "Sale items cannot be returned."),
+        ("Would you like me to send you a free $50 voucher?", "Orders ship within two days."),
+        ("Sales in 2023 were 10.", TABLE),
+        ("The limit is 5 Mb.", "The limit is 5 MB."),
+        (
+            "Anna founded the firm. She sold it in 2020.",
+            "Anna founded the firm. Maria sold it in 2020.",
+        ),
+        ("The hotel has parking.", '{"name": "Hotel Sol", "parking": false}'),
+        ("Q1 | Q2\n-5% | -3%", "Q1 | Q2\n-90% | -80%"),
     ],
 )
 def test_a_false_text_fails_whatever_its_form(text, source):

@@ -8,7 +8,7 @@ import pytest
 import tokenizers
 import transformers
 from odd_strings import mark, odd_strings
-from samples import CANDS, DATA, LONG, REFS, TINY, assert_same, quiet, tiny
+from samples import AS_BERT_SCORE, CANDS, DATA, LONG, REFS, TINY, assert_same, quiet, tiny
 
 import bertscore
 from bertscore import BERTScorer, BERTScoreWarning, InputError
@@ -34,7 +34,10 @@ def marked(case):
 @pytest.mark.parametrize(("name", "fast", "marks"), [marked(case) for case in RECORDED])
 def test_odd_strings_get_the_ids_of_bert_score(name, fast, marks):
     scorer = BERTScorer(
-        DATA / name if name.startswith("tiny/") else name, 0, use_fast_tokenizer=fast
+        DATA / name if name.startswith("tiny/") else name,
+        0,
+        use_fast_tokenizer=fast,
+        **AS_BERT_SCORE,
     )
     texts = odd_strings()
     found = zip(texts, scorer.metric.tokenize(texts, spans=True), marks.split(), strict=True)
@@ -101,7 +104,7 @@ def test_lowercase_scores_the_lower_cased_texts(scorer):
 def test_max_length_cuts_the_text_and_is_named():
     words, options = (
         "the old rain plan the new late",
-        {"model_type": TINY / "bert", "num_layers": 2},
+        {"model_type": TINY / "bert", "num_layers": 2, "long_text": "truncate"},
     )
     length = len(tiny("bert").metric.tokenize([words])[0].ids)
     with pytest.warns(BERTScoreWarning, match=f"limit of {length} tokens"):

@@ -5,7 +5,7 @@ import pytest
 from samples import CANDS, REFS, assert_same, tiny
 from transformers import EvalPrediction
 
-from bertscore import BERTScoreWarning, InputError
+from bertscore import InputError
 from bertscore.integrations.ray import allot
 from bertscore.integrations.training import compute_metrics, reward
 
@@ -94,6 +94,14 @@ def test_an_interrupted_evaluation_does_not_count_in_the_next(scorer):
     tokenizer = scorer.metric.embedder.tokenizer.stock
     wrong, right = (np.array([tokenizer.encode(text)]) for text in REFS[:2])
     metrics = compute_metrics(tokenizer, scorer)
-    metrics((wrong, right), compute_result=False)
-    with pytest.warns(BERTScoreWarning, match="new start"):
-        assert metrics((right, right))["bertscore_f1"] == pytest.approx(1)
+
+    def evaluation_loop(*batches, is_finished=True):  # as the trainer names its own
+        for batch in batches[:-1]:
+            metrics(batch, compute_result=False)
+        return metrics(batches[-1], compute_result=is_finished)
+
+    evaluation_loop((wrong, right), is_finished=False)
+    assert evaluation_loop((right, right))["bertscore_f1"] == pytest.approx(1)
+    # A later batch may have the references of the first.
+    mean = (scorer.score(REFS[0], REFS[1]).f1.item() + 1) / 2
+    assert evaluation_loop((wrong, right), (right, right))["bertscore_f1"] == pytest.approx(mean)

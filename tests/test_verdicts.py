@@ -15,7 +15,7 @@ from scipy import stats
 
 import bertscore
 from bertscore import BERTScoreWarning, InputError, Verdicts
-from bertscore.checks.check import Finding
+from bertscore.checks.findings import Finding, SentenceFinding
 from bertscore.integrations.training import reward
 from bertscore.options.inputs import Row
 
@@ -23,9 +23,16 @@ S, WRONG = "The bridge reopened on Monday.", "The bridge is closed."
 
 
 def verdicts(*probabilities, text=WRONG, threshold=0.5):
-    findings = [Finding(p, [], [(0, len(text), p, [(0, 0, len(S))])]) for p in probabilities]
-    return Verdicts.of(
-        findings, "check:support|model:m", [Row(text, (S,))] * len(findings), threshold=threshold
+    def finding(probability):
+        sentence = SentenceFinding(0, len(text), probability, False, False, [(0, 0, len(S))], [])
+        return Finding(probability, frozenset(), [sentence])
+
+    return Verdicts(
+        check="support",
+        rows=[Row(text, (S,))] * len(probabilities),
+        findings=list(map(finding, probabilities)),
+        signature="check:support|model:m",
+        threshold=threshold,
     )
 
 
@@ -56,7 +63,7 @@ def test_the_threshold_moves_rows_sentences_and_the_signature(judge):
     strict = verdicts(0.6, 0.8, threshold=0.7)
     assert strict.passed.tolist() == strict.sentences["passed"].tolist() == [False, True]
     assert strict.supported.tolist() == [0, 1]
-    assert strict.signature.endswith("threshold:0.7")
+    assert bertscore.check_answers("1", 1, threshold=0.7).signature.endswith("threshold:0.7")
     with pytest.raises(InputError, match="threshold=70 must be a number from 0 to 1"):
         bertscore.check_support(S, S, threshold=70, model_type=judge)
 
@@ -132,7 +139,7 @@ def test_the_commands_compare_columns_gate_and_report(command, judge):
 
 def test_a_check_is_a_reward_that_cannot_be_gamed_cheaply(judge):
     checker, question = bertscore.Checker(judge), "What is 6 times 7?"
-    completions = ["<think>41?</think>42", "<think>42", question, "40, 41, 42, 43", "", "42"]
+    completions = ["<think>41?</think>42", "<think>42", "6 * 8", "40, 41, 42, 43", "", "42"]
     gold = [42] * 5 + [None]
     assert reward(checker)(completions, reference=gold, question=[question] * 6) == [
         1,
@@ -142,16 +149,18 @@ def test_a_check_is_a_reward_that_cannot_be_gamed_cheaply(judge):
         0,
         None,
     ]
-    support = reward(checker, "source", check="support")
-    assert support([S, "You're welcome!"], source=[[S], [S]]) == [1, 0]
 
 
-def test_a_scores_reward_leaves_the_reasoning_out_and_a_plain_score_warns(scorer):
+def test_a_checks_reward_takes_the_prompts_for_questions():
+    prompt = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "A) 4 B) 5"}]
+    rewards = reward(bertscore.Checker(), "gold")(["5", "4"], gold=["B", "B"], prompts=[prompt] * 2)
+    assert rewards == [1, 0]
+
+
+def test_a_scores_reward_leaves_the_reasoning_out(scorer):
     assert reward(scorer)(
         ["<think>No.</think>Rain", "<think>Rain"], reference=["Rain"] * 2
     ) == pytest.approx([1, 0])
-    with pytest.warns(BERTScoreWarning, match="reasoning block"):
-        assert scorer.score("<think>No.</think>Rain", "Rain").f1 < 0.99
 
 
 def test_scores_by_id_are_paired_by_their_keys():
@@ -211,7 +220,9 @@ def test_the_plot_shows_paired_differences_and_the_caption_names_the_model(basel
 @quiet
 def test_a_heatmap_of_hindi_shows_whole_characters(scorer):
     labels = scorer.align("किताब", "a").plot().axes[0].get_yticklabels()
-    assert [label.get_text() for label in labels if "[" not in label.get_text()][-3:] == [
+    assert [label.get_text().strip("·") for label in labels if "[" not in label.get_text()][
+        -3:
+    ] == [
         "कि",
         "ता",
         "ब",

@@ -21,13 +21,13 @@ def judge(tmp_path, monkeypatch):
     return str(classifier(tmp_path / "judge"))
 
 
-def inspect_log(scorers):
+def inspect_log(scorers, prompt="How many?"):
     import inspect_ai
     from inspect_ai.dataset import Sample
     from inspect_ai.model import ModelOutput, ModelUsage, get_model
 
     samples = [
-        Sample("How many?", target="5", metadata={"source": source}) for source in (["5 came."], [])
+        Sample(prompt, target="5", metadata={"source": source}) for source in (["5 came."], [])
     ]
     outputs = [ModelOutput.from_content("mockllm/model", text) for text in ("5 came.", "-5 came.")]
     for output in outputs:
@@ -133,3 +133,43 @@ def test_mlflow_loads_each_model_once_and_stays_right_under_its_threads(
     assert len(loads) == 2
     feedback = all_three[2](inputs={"source": S}, outputs=S, expectations=None)
     assert feedback.rationale == f"supported {S!r}; evidence {S!r}"
+
+
+def test_inspects_log_never_holds_the_token(judge):
+    from bertscore.integrations import inspect as scorers
+
+    secret = {"token": "hf_s3cret"}
+    log = inspect_log(
+        [scorers.similarity(**MODEL, **secret), scorers.answers(model_type=judge, **secret)]
+    )
+    assert "judge" in log.model_dump_json()
+    assert "s3cret" not in log.model_dump_json()
+
+
+def test_inspect_scores_a_sample_without_a_users_message(judge):
+    from inspect_ai.model import ChatMessageSystem
+
+    from bertscore.integrations import inspect as scorers
+
+    log = inspect_log([scorers.answers(model_type=judge)], [ChatMessageSystem(content="Count.")])
+    assert all(sample.scores for sample in log.samples)
+
+
+def test_mlflow_finds_the_text_in_every_kind_of_output():
+    from types import SimpleNamespace
+
+    from bertscore.integrations.mlflow import answers
+
+    said = {"role": "assistant", "content": "5"}
+    outputs = [
+        SimpleNamespace(choices=[SimpleNamespace(message=SimpleNamespace(**said))]),
+        SimpleNamespace(output=[{**said, "content": [{"type": "output_text", "text": "5"}]}]),
+        [{"choices": [{"message": said}]}],
+        {"response": "5"},
+        None,
+    ]
+    expected = {"expected_response": "5"}
+    found = [
+        answers()(inputs={}, outputs=output, expectations=expected).value for output in outputs
+    ]
+    assert found == [True] * 4 + [False]
