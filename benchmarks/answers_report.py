@@ -37,11 +37,11 @@ def report_people() -> None:
     is_sure = np.array(
         [not finding.reason.startswith("The model") for finding in verdicts.findings]
     )
+    print(f"{len(rows)} answers: {np.mean(passed == human):.1%} agree with people")
+    print(f"AUC {rated.roc_auc(rows, probability):.3f}, calibration error {error:.3f}")
+    print(f"Largest gap from a system's pass rate: {np.abs(gaps).max():.1%}")
     print(
-        f"{len(rows)} answers: {np.mean(passed == human):.1%} agree with people, AUC "
-        f"{rated.roc_auc(rows, probability):.3f}, calibration error {error:.3f}, largest gap from a "
-        f"system's pass rate {np.abs(gaps).max():.1%}. The parsers settle {is_sure.sum()}, and people "
-        f"disagree on {(passed != human)[is_sure].sum()} of those."
+        f"The parsers settle {is_sure.sum()}; people differ on {(passed != human)[is_sure].sum()}"
     )
 
 

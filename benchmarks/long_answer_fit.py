@@ -118,7 +118,7 @@ rouge = RougeScorer(["rougeL"], use_stemmer=True)
 by_row = [rouge.score(*pair)["rougeL"] for pair in zip(gold, answers, strict=True)]
 report("ROUGE-L", changes(zip(*by_row, strict=True)))
 for model in arguments.plain:
-    report(model, changes(bertscore.score(answers, gold, model, long_text="window")))
+    report(model, changes(bertscore.score(answers, gold, model)))
 
 for name, padded in {
     "Said twice": [f"{answer}\n\n{answer}" for answer in answers],

@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import duel
@@ -64,15 +65,15 @@ if "corpus" in arguments.only:
         f"peak {low:.0f} to {high:.0f} MB ({high / low - 1:+.1%})"
     )
 if "window" in arguments.only:
-    # Layers run one after another, so two of them need as much working memory as seventeen.
-    scorer = bertscore.BERTScorer(lang="en", num_layers=2, long_text="window")
+    # Layers run one after another, so one needs as much working memory as all of them.
+    scorer = bertscore.BERTScorer(SMALL, 1)
     scorer.score(sentences[-4:], sentences[-8:-4])
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    texts = [" ".join(words[start : start + 18_500]) for start in (0, 20_000)]
-    lengths = [len(tokens.ids) for tokens in scorer.metric.tokenize(texts)]
-    scorer.score(*texts)
-    growth = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
-    print(f"Texts of {lengths[0]} and {lengths[1]} tokens: peak {growth:.0f} MB above the model")
+    for characters in (250_000, 500_000, 1_000_000, 2_000_000):
+        text = " ".join(words * 10)[:characters]
+        seconds = timed(partial(scorer.score, text, sentences[0]))
+        growth = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
+        print(f"{characters:,} characters: {seconds:.1f} s, peak {growth:.0f} MB above the model")
 if {"matrix", "skew"} & set(arguments.only):
     scorer = bertscore.BERTScorer(lang="en", cache_mb=0)
     scorer.score(sentences[-4:], sentences[-8:-4])

@@ -104,12 +104,9 @@ def report_retrieval() -> None:
             "  by sentence", of_sentences[within], is_clean[within], sources[table["row"]][within]
         )
     idle = table["verdict"] == "no claim"
-    print(
-        f"{idle.sum()} of {len(table)} sentences make no claim; people marked {(~is_clean[idle]).sum()}"
-    )
-    print(
-        f"{are_marked(verdicts.spans).mean():.0%} of {len(verdicts.spans)} spans touch one of people's"
-    )
+    print(f"{idle.sum()} of {len(table)} sentences make no claim")
+    print(f"People marked {(~is_clean[idle]).sum()} of those")
+    print(f"{are_marked(verdicts.spans).mean():.0%} of our spans touch one of people's")
 
 
 def report_short_texts() -> None:
@@ -123,8 +120,7 @@ def report_short_texts() -> None:
 
 def report_replies() -> None:
     rows = rated.read(arguments.data, "support_replies")
-    is_faithful = [row["label"] in (1, True, "faithful", "supported") for row in rows]
-    is_right = support(rows).passed.numpy() == is_faithful
+    is_right = support(rows).passed.numpy() == rated.column(rows, "label")
     print(f"Model-labelled replies: {is_right.sum()} of {len(rows)} are judged right")
 
 

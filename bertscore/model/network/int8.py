@@ -97,12 +97,14 @@ class Int8Linear:
 
     def _multiply(self, x: Tensor) -> Tensor:
         quantized, steps = x.new_empty(x.shape, dtype=torch.uint8), x.new_empty(len(x), 1)
+        middle = torch.full_like(self.gain, onednn.INT8_ZERO + 0.5)  # so that cutting off rounds
         size = onednn.padded_rows(_SLICE // x.shape[1])
         for start in range(0, len(x), size):
             rows = slice(start, start + size)
             rotated = _rotated(torch.addcmul(self.offset, x[rows], self.gain))
             torch.div(_peak(rotated), _LARGEST, out=steps[rows])
-            quantized[rows] = rotated.mul_(1 / steps[rows]).add_(onednn.INT8_ZERO + 0.5)
+            torch.addcmul(middle, rotated, 1 / steps[rows], out=rotated)
+            quantized[rows] = rotated.to(torch.int16)  # Straight to uint8 takes four times as long.
         product = onednn.multiply_int8(quantized, self.weight, self.scales)
         return torch.addcmul(self.bias, product, steps, out=product)
 
