@@ -60,6 +60,11 @@ def made_for_the_fit(folder: Path) -> rated.Rows:
         (_amounts, 150),
         (_other_language, 190),
         (_unanswerable, 35),
+        (_part_of_a_name, 330),
+        (_lookalike, 110),
+        (_other_unit, 50),
+        (_labelled_option, 45),
+        (_remark, 130),
     ]
     return [
         case
@@ -215,8 +220,10 @@ def _either_or(draw: random.Random, _: Fact, fillers: list[str]) -> Cases:
     return _by_templates(draw, "either or", fact, draw.choice(forms), idle)
 
 
-def _near_miss(draw: random.Random, _: Fact, fillers: list[str]) -> Cases:
-    question, gold, alias, miss = draw.choice(LINES["near misses"])
+def _near_miss(
+    draw: random.Random, _: Fact, fillers: list[str], section: str = "near misses"
+) -> Cases:
+    question, gold, alias, miss = draw.choice(LINES[section])
     template = draw.choice(["{a}", "{a}.", draw.choice(LINES["asserts"][0])])
     for name in (alias, miss):
         yield _case(
@@ -306,4 +313,63 @@ def _unanswerable(draw: random.Random, fact: Fact, fillers: list[str]) -> Cases:
     yield _case("unanswerable", fact._replace(gold=""), answer, False)
 
 
-_NEED_NO_QUESTION = (_worded, _padded, _near_miss, _sets, _sums, _amounts, _other_language)
+def _part_of_a_name(draw: random.Random, fact: Fact, fillers: list[str]) -> Cases:
+    """A surname alone names the person, and with another first name it does not."""
+    people = [
+        name for name in (fact.gold, *fact.rivals) if re.fullmatch(r"[A-Z]\w+ [A-Z]\w+", name)
+    ]
+    if fact.question.lower().startswith("who") and people[1:] and people[0] == fact.gold:
+        surname, other = fact.gold.split()[1], people[1].split()
+        template = draw.choice(LINES["asserts"][0])
+        wrong = draw.choice(
+            [f"{other[0]} {surname}", f"{fact.gold.split()[0]} {other[1]}", other[1]]
+        )
+        yield _case("name", fact, _filled(draw, template, [surname]), True)
+        yield _case("name", fact, _filled(draw, template, [wrong]), False)
+
+
+def _lookalike(draw: random.Random, _: Fact, fillers: list[str]) -> Cases:
+    return _near_miss(draw, _, fillers, "lookalikes")
+
+
+def _other_unit(draw: random.Random, _: Fact, fillers: list[str]) -> Cases:
+    """The gold answer's own number, in another unit."""
+    question, unit, smaller, factor = draw.choice(_MEASURES)
+    number, template = draw.randint(2, 900), _any(draw, "amounts")
+    fact = Fact(question, f"{number} {unit}", [])
+    right = draw.choice([fact.gold, f"{number * factor:,} {smaller}"])
+    yield _case("unit", fact, _filled(draw, template, [right]), True)
+    yield _case("unit", fact, _filled(draw, template, [f"{number} {smaller}"]), False)
+
+
+def _labelled_option(draw: random.Random, fact: Fact, fillers: list[str]) -> Cases:
+    """A letter with its words, where the question does not list the options."""
+    form, letters = (
+        draw.choice(["{}) {}", "({}) {}", "{}. {}", "{}: {}", "{} - {}"]),
+        draw.sample("ABCDE", 2),
+    )
+    for letter in letters:
+        text = form.format(letter, fact.gold)
+        yield _case("lettered", fact._replace(gold=letters[0]), text, letter == letters[0])
+
+
+def _remark(draw: random.Random, fact: Fact, fillers: list[str]) -> Cases:
+    """The same frame with a word of approval, and with one of rejection."""
+    frame = _any(draw, "remarks")
+    for is_right, verdicts in zip((True, False), LINES["verdicts"], strict=True):
+        text = _filled(draw, frame, [fact.gold, draw.choice(verdicts)])
+        yield _case("remark", fact, text, is_right)
+
+
+_NEED_NO_QUESTION = (
+    _lookalike,
+    _labelled_option,
+    _remark,
+    _worded,
+    _padded,
+    _near_miss,
+    _sets,
+    _sums,
+    _amounts,
+    _other_language,
+)

@@ -68,6 +68,7 @@ def by_value(answer, gold, question="", **options):
         ("x = 2 or x = 3", "2, 3"),
         ('{"answer": 84, "confidence": 0.9}', 84),
         ("A is too small. The best answer is B.", "B"),
+        ("2 ≤ x < 5", "[2, 5)"),
         ("C, A", "A, C"),
         ("Antwort: C", "C", PERU),
         ("Lima", "C", PERU),
@@ -202,6 +203,25 @@ def test_the_work_grows_in_line_with_the_gold_answers(checker, encoded, monkeypa
     checker.answers("It is alias 5", [f"alias number {n}" for n in range(1000)])
     assert len(encoded) == 1
     assert len(calls) < 5000
+
+
+@pytest.mark.parametrize(
+    ("answer", "gold", "question", "read"),
+    [
+        ("It boils at 212°F at sea level.", "100 °C", "", ["100 °C", "212°F"]),
+        ("The last one.", "C", PERU, ["C) Lima"]),
+        (
+            "Some city",
+            ["Rome", "Eternal City", "Roma", "Urbs"],
+            "",
+            ["Eternal City", "Rome", "Roma"],
+        ),
+    ],
+)
+def test_the_model_reads_the_gold_answer_with_what_the_parsers_found(answer, gold, question, read):
+    parsed = parse(*answer_rows([answer], [gold], [question]), Settings())
+    found = answer_evidence.evidence_for(parsed.answer, parsed.golds, parsed.asked).golds
+    assert (found[0], set(found)) == (read[0], set(read))
 
 
 def test_the_result_shows_which_words_were_judged_and_by_what(checker):

@@ -72,10 +72,10 @@ def evidence_for(answer: FinalAnswer, golds: Sequence[str], asked: Asked) -> Evi
         math.log1p(answer.text.count(",")) / 2,
     ]
     is_plain = same_value or recall(named, said) == 1
-    forms = [named, same_value] if is_plain else [_with_option(each, asked) for each in closest]
-    forms = [
-        form for form in forms if form and (form is named or form.lower() not in named.lower())
-    ]
+    further = [same_value] if is_plain else [_with_option(each, asked) for each in closest[1:]]
+    forms = (
+        [named, *(form for form in further if form.lower() not in named.lower())] if golds else []
+    )
     return Evidence(forms, same_value, list(map(float, features)))
 
 

@@ -111,7 +111,7 @@ def values_like(gold: str, text: str, asked: Asked) -> Iterable[str]:
         case Choice():
             return choices.choices_in(text, asked.question)
         case Quantity(unit=unit):
-            return quantities.quantities_in(text, asked.lang, with_units=bool(unit))
+            return quantities.quantities_in(text, asked.lang, unit)
         case Range():
             return quantities.ranges_in(text)
         case Date():

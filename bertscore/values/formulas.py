@@ -44,7 +44,8 @@ class Formula(NamedTuple):
 
         if self.expression is None or gold.expression is None:
             return False
-        return _bounded(lambda: bool(sympy_expr_eq(gold.expression, self.expression, 12, 15)))
+        how = {"float_rounding": 12, "numeric_precision": 15, "allow_set_relation_comp": True}
+        return _bounded(lambda: bool(sympy_expr_eq(gold.expression, self.expression, **how)))
 
     def number(self) -> Fraction | None:
         """Its value, if that is a real number whose whole digits all fit a float."""

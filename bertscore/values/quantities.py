@@ -139,17 +139,22 @@ def number_range(text: str, lang: str) -> Range | None:
     return Range(first, last, ":" in joint)
 
 
-def quantities_in(text: str, lang: str, with_units: bool) -> Iterator[str]:
-    """Each is the longest run of words, from a number on, that is one quantity."""
+def quantities_in(text: str, lang: str, unit: str) -> Iterator[str]:
+    """Each is the longest run of words, from a number on, that is one quantity.
+
+    One that converts to the `unit` is preferred. Without a `unit`, words are not taken for one.
+    """
     cursor = 0
     for number in figures(text, lang):
         if number.start < cursor or not (following := _FOLLOWING.match(text, number.end)):
             continue
-        rest = following[0][:60]
-        pattern = r"[\w%°²³]+" if with_units else r"\A(?:(?: \d+)?/\d+| ?%)"
-        ends = [number.end + word.end() for word in re.finditer(pattern, rest)]
-        longest = (end for end in reversed(ends) if quantity(text[number.start : end], lang))
-        yield text[number.start : (cursor := next(longest, number.end))]
+        pattern = r"[\w%°²³]+" if unit else r"\A(?:(?: \d+)?/\d+| ?%)"
+        ranks = {number.end: False}
+        for word in re.finditer(pattern, following[0][:60]):
+            if found := quantity(text[number.start : (end := number.end + word.end())], lang):
+                ranks[end] = bool(unit and found.unit and found.in_unit(unit))
+        cursor = max(ranks, key=lambda end: (ranks[end], end))
+        yield text[number.start : cursor]
 
 
 def ranges_in(text: str) -> list[str]:
