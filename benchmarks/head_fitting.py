@@ -37,6 +37,7 @@ class Recipe(NamedTuple):
     outputs: int
     epochs: int
     loss: Callable[[Tensor, Any], Tensor]  # given an example's log-odds and its labels
+    goes_on: bool = False  # from the tensors that the output holds, at half the learning rate
 
 
 def fit(
@@ -54,6 +55,8 @@ def fit(
     )
     torch.manual_seed(0)
     tensors = _start(embedder, examples[0].features.shape[1], recipe)
+    for name, tensor in safetensors.torch.load_file(output).items() if recipe.goes_on else ():
+        tensors[name].data = tensor.float()
     optimizer = torch.optim.AdamW(tensors.values(), LEARNING_RATE, weight_decay=0.05)
     steps = list(_steps(examples, recipe.epochs))
     progress, done = saved / f"{output.stem}-{len(examples)}-{len(steps)}.pt", 0
@@ -65,7 +68,7 @@ def fit(
     started, losses = time.perf_counter(), []
     for number, batch in list(enumerate(steps, 1))[done:]:
         share = min(number / (0.05 * len(steps)), (len(steps) + 1 - number) / (0.8 * len(steps)), 1)
-        optimizer.param_groups[0]["lr"] = LEARNING_RATE * share
+        optimizer.param_groups[0]["lr"] = LEARNING_RATE * share / (1 + recipe.goes_on)
         observations = observe(embedder, [example.sides for example in batch])
         features = [example.features for example in batch]
         odds = token_log_odds(

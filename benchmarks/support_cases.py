@@ -10,7 +10,7 @@ on, and ⏎ for a line's end. Each case is made with its faithful twin.
 import random
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import rated
@@ -26,7 +26,7 @@ CITIES = """Lisbon Denver Osaka Leeds Nairobi Toronto Lyon Perth Austin Krakow S
 COUNTRIES = "Norway Brazil Japan Mexico Kenya Ireland Australia India Poland Chile Egypt".split()
 DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
 _ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
-_PHRASES = ("openings", "closings", "lead-ins", "abstentions")
+_PHRASES = ("openings", "closings", "lead-ins", "abstentions", "advice", "inventions")
 
 
 class Piece(NamedTuple):
@@ -47,9 +47,11 @@ class Language(NamedTuple):
     phrases: dict[str, list[str]]
 
 
-def languages() -> dict[str, Language]:
+def languages(
+    files: Sequence[str] = ("support-en.txt", "support-other.txt"),
+) -> dict[str, Language]:
     found: dict[str, Language] = defaultdict(lambda: Language([], [], defaultdict(list)))
-    for name in ("support-en.txt", "support-other.txt"):
+    for name in files:
         for section in (rated.HERE / "cases" / name).read_text("utf-8").split("\n= ")[1:]:
             heading, *lines = section.strip().split("\n")
             code, _, title = heading.rpartition(": ")
@@ -124,6 +126,29 @@ def replies(language: Language, count: int, seed: str) -> Iterator[dict[str, Any
         yield from _twins(draw, language, told[0], told[1:])
 
 
+def small_steps(english: Language, count: int, seed: str) -> Iterator[dict[str, Any]]:
+    """Replies that infer a little. Some faithful ones go on with advice, or with an invention."""
+    draw, steps = random.Random(seed), languages(["support-steps.txt"])["en"]
+    language = steps._replace(phrases=english.phrases)
+    for row in replies(language, count, seed):
+        text, is_sentence = row["candidate"].rstrip(), row["candidate"].endswith(". ")
+        yield row
+        if not (row["human"] and is_sentence and draw.random() < 0.45):
+            continue
+        if draw.random() < 0.5:
+            advice = draw.choice(steps.phrases["advice"])
+            span = [len(text) + 1, len(text) + 1 + len(advice)]
+            yield row | {"candidate": f"{text} {advice}", "idle": [*row["idle"], span]}
+        elif not any(end >= len(text) for _, end in row["idle"]):
+            invention = draw.choice(steps.phrases["inventions"])
+            span = [len(text) + 1, len(text) + 1 + len(invention)]
+            yield row | {
+                "candidate": f"{text[:-1]}, {invention}.",
+                "human": 0,
+                "unsupported": [span],
+            }
+
+
 class _Told:
     """A fact with its slots filled, and the alternative that the source takes."""
 
@@ -159,7 +184,7 @@ def _twins(
 ) -> Iterator[dict[str, Any]]:
     def said(each: _Told) -> list[Piece]:
         forms = [reply for reply in each.fact.replies if reply[0] != "?"]
-        return each.pieces(draw.choice(forms), each.truth)
+        return each.pieces(draw.choice(forms or [each.fact.statement]), each.truth)
 
     def made(source: list[_Told], sentence: list[Piece]) -> dict[str, Any]:
         sentences = list(asides)

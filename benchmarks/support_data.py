@@ -8,6 +8,7 @@ from typing import Any
 
 import rated
 import support_cases
+import support_spellings
 import support_structures
 
 from bertscore.prose.rewriting import Rewritten
@@ -49,6 +50,13 @@ def made_in_english(folder: Path) -> rated.Rows:
         *support_structures.rewordings(folder, 400),
         *support_structures.translations(folder, ["eng"], 160),
     ]
+
+
+def harder_cases(count: int) -> rated.Rows:
+    """In English: replies that take a small step from their source, and values in two spellings."""
+    english = support_cases.languages()["en"]
+    steps = support_cases.small_steps(english, count * 3 // 5, "steps")
+    return [*steps, *support_spellings.spellings(english, count * 2 // 5, "spellings")]
 
 
 def for_other_languages(folder: Path) -> rated.Rows:

@@ -1,4 +1,7 @@
-"""Fit the head and the adapters of check_support, on the fit halves and on made cases."""
+"""Fit the head and the adapters of check_support, on the fit halves and on made cases.
+
+It takes two runs. The second, with --harder, goes on from the first one's file with further cases.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -114,7 +117,7 @@ def main() -> None:
     parser = rated.parser(__doc__)
     parser.add_argument("languages", choices=["english", "multilingual"])
     parser.add_argument("--model", help="in place of the default model for these languages")
-    parser.add_argument("--epochs", type=int, default=3)
+    parser.add_argument("--harder", action="store_true", help="the second run")
     parser.add_argument("--output", type=Path, default=catalog.data_folder())
     arguments = parser.parse_args()
     name = f"support-{arguments.languages}"
@@ -126,10 +129,15 @@ def main() -> None:
         rows += support_data.made_in_english(arguments.data)
     else:
         rows = support_data.for_other_languages(arguments.data)
+    if arguments.harder:
+        harder = support_data.harder_cases(1500 if arguments.languages == "english" else 500)
+        rows += harder * 2
     settings = Settings(model_type=model, lang="en" if arguments.languages == "english" else None)
     embedder = Embedder.load(settings, "classifier")
     check = support.Support(settings, LearnedReader(embedder, Learned({}, [], "")))
-    recipe = head_fitting.Recipe(rank=12, outputs=3, epochs=arguments.epochs, loss=loss)
+    recipe = head_fitting.Recipe(rank=12, outputs=3, epochs=3, loss=loss)
+    if arguments.harder:
+        recipe = recipe._replace(epochs=1, goes_on=True)
     output = arguments.output / f"{name}.safetensors"
     head_fitting.fit(embedder, list(examples(check, rows)), recipe, arguments.saved, output)
 
