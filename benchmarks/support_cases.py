@@ -149,6 +149,38 @@ def small_steps(english: Language, count: int, seed: str) -> Iterator[dict[str, 
             }
 
 
+def roles(count: int) -> Iterator[dict[str, Any]]:
+    """Who did what to whom: said again or in other words, and with the two people swapped."""
+    draw, text = random.Random("roles"), (rated.HERE / "cases/support-roles.txt").read_text("utf-8")
+    sections = {code: lines for code, *lines in (s.splitlines() for s in text.split("\n= ")[1:])}
+
+    def said(form: str, people: list[str], label: str = "supported") -> list[Piece]:
+        pieces = [
+            Piece(people["ab".index(part[0])].split("/")[int(part[1])], label)
+            if n % 2
+            else Piece(part)
+            for n, part in enumerate(_ALTERNATIVES.split(form))
+            if part
+        ]
+        return [
+            pieces[0]._replace(text=pieces[0].text[0].upper() + pieces[0].text[1:]),
+            *pieces[1:],
+        ]
+
+    for _ in range(count // 2):
+        everyone, *lines = draw.choice(list(sections.values()))
+        people, forms = draw.sample(everyone.split(" :: "), 2), draw.choice(lines).split(" :: ")
+        first, second = forms if draw.random() < 0.75 else reversed(forms)
+        source = "".join(piece.text for piece in said(first, people))
+        yield case("roles", source, "", said(draw.choice([first, second, second]), people))
+        yield case(
+            "roles",
+            source,
+            "",
+            said(draw.choice([first, first, second]), people[::-1], "contradicted"),
+        )
+
+
 class _Told:
     """A fact with its slots filled, and the alternative that the source takes."""
 

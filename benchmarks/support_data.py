@@ -52,11 +52,14 @@ def made_in_english(folder: Path) -> rated.Rows:
     ]
 
 
-def harder_cases(count: int) -> rated.Rows:
-    """In English: replies that take a small step from their source, and values in two spellings."""
-    english = support_cases.languages()["en"]
-    steps = support_cases.small_steps(english, count * 3 // 5, "steps")
-    return [*steps, *support_spellings.spellings(english, count * 2 // 5, "spellings")]
+def harder_cases(is_english: bool) -> rated.Rows:
+    """Replies that take a small step from their source, values in two spellings, and roles."""
+    english, count = support_cases.languages()["en"], 1500 if is_english else 300
+    return [
+        *support_cases.small_steps(english, count * 3 // 5, "steps"),
+        *support_spellings.spellings(english, count * 2 // 5, "spellings"),
+        *support_cases.roles(0 if is_english else 800),  # The English model tells them already.
+    ]
 
 
 def for_other_languages(folder: Path) -> rated.Rows:

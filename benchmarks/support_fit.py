@@ -130,7 +130,7 @@ def main() -> None:
     else:
         rows = support_data.for_other_languages(arguments.data)
     if arguments.harder:
-        harder = support_data.harder_cases(1500 if arguments.languages == "english" else 500)
+        harder = support_data.harder_cases(arguments.languages == "english")
         rows += harder * 2
     settings = Settings(model_type=model, lang="en" if arguments.languages == "english" else None)
     embedder = Embedder.load(settings, "classifier")
