@@ -141,6 +141,7 @@ def test_a_parser_is_not_sure_of_what_it_has_not_accounted_for(row):
 
 def test_the_language_says_how_a_number_is_written():
     assert by_value("84,50 Euro", 84.5, lang="de")
+    assert by_value("3,142", 3.142, lang="de")
     assert [by_value("1.250", 1250, lang=lang) for lang in ("de", "en")] == [True, False]
 
 

@@ -57,47 +57,57 @@ def parse(row: Row, settings: Settings) -> ParsedAnswer:
         return cleaned(text, settings.clean, keeps_markdown=True).words.text.strip()
 
     text, noticed = cleaned(row.candidate, settings.clean, keeps_markdown=True)
-    question, notes = plain(row.question), set(noticed)
+    question = plain(row.question)
     answer = final_answer(SPECIAL_TOKENS.sub(" ", text.text), question)
     # A data set's gold answer may be a whole solution, with a mark of its own.
     golds = [
-        final_answer(g).text if re.search(r"####|\\boxed", g) else g
-        for g in map(plain, row.references)
+        final_answer(gold).text if re.search(r"####|\\boxed", gold) else gold
+        for gold in map(plain, row.references)
     ]
     # The question decides the language, so that an answer cannot choose how its numbers are read.
     lang = settings.lang or language_of(question or answer.text)
-    asked = Asked(question, lang.partition("-")[0])
+    parsed = ParsedAnswer(
+        answer=answer,
+        golds=sorted(set(golds) - {""}),
+        asked=Asked(question, lang.partition("-")[0]),
+        notes=noticed if Note.ONLY_REASONING in noticed else noticed | _notes(answer.text, golds),
+    )
+    if not answer.text:
+        return _settled(parsed, "", False, "There is no answer")
+    if Note.BLANK in parsed.notes:
+        return _settled(parsed, answer.text, False, "The gold answer is blank")
+    return _compared(parsed)
 
-    def parsed(
-        golds: list[str], probability: float | None = None, reason: str = ""
-    ) -> ParsedAnswer:
-        finding = Finding(probability or 0.0, frozenset(notes), judged=answer.text, reason=reason)
-        return ParsedAnswer(
-            answer, golds, asked, finding.notes, None if probability is None else finding
-        )
 
-    if not answer.text or (golds and not any(golds)):
-        notes |= set() if Note.ONLY_REASONING in notes else {Note.BLANK}
-        return parsed([], 0.0, "The gold answer is blank" if answer.text else "There is no answer")
-    notes |= set() if all(golds) else {Note.BLANK_REFERENCE}
-    golds = sorted(set(golds) - {""})
-    if any(
+def _notes(answer: str, golds: Sequence[str]) -> set[Note]:
+    if not answer or (golds and not any(golds)):
+        return {Note.BLANK}
+    is_long = any(
         len(words(gold)) > _LONG_GOLD_WORDS and re.search(r"\w{3}[.!?] \w", gold) for gold in golds
-    ):
-        notes.add(Note.LONG_GOLD)
-    given = answer.text
-    if answer.is_declared and comparing.value_of(answer.announced, asked) is not None:
-        given = answer.announced
-    verdicts = {}
-    for gold in golds:
-        verdicts[gold] = bare(given) == bare(gold) or are_equal(given, gold, asked)
-        if verdicts[gold] or (verdicts[gold] is None and bare(given).lower() == bare(gold).lower()):
-            answer = answer._replace(text=given)
-            return parsed([], 1.0, f"{_shown(given)} equals {_shown(gold)}")
-    if golds and None not in verdicts.values():
-        answer = answer._replace(text=given)
-        return parsed([], 0.0, f"{_shown(given)} does not equal {_listed(golds)}")
-    return parsed([gold for gold in golds if verdicts[gold] is None])
+    )
+    return {*[Note.BLANK_REFERENCE] * (not all(golds)), *[Note.LONG_GOLD] * is_long}
+
+
+def _compared(parsed: ParsedAnswer) -> ParsedAnswer:
+    """Settled if a gold answer equals it, or if each is a value that does not."""
+    answer, asked = parsed.answer, parsed.asked
+    is_value = answer.is_declared and comparing.value_of(answer.announced, asked) is not None
+    given = answer.announced if is_value else answer.text
+    undecided = []
+    for gold in parsed.golds:
+        verdict = bare(given) == bare(gold) or are_equal(given, gold, asked)
+        if verdict or (verdict is None and bare(given).lower() == bare(gold).lower()):
+            return _settled(parsed, given, True, f"{_shown(given)} equals {_shown(gold)}")
+        undecided += [gold] if verdict is None else []
+    if parsed.golds and not undecided:
+        reason = f"{_shown(given)} does not equal {_listed(parsed.golds)}"
+        return _settled(parsed, given, False, reason)
+    return parsed._replace(golds=undecided)
+
+
+def _settled(parsed: ParsedAnswer, judged: str, is_right: bool, reason: str) -> ParsedAnswer:
+    finding = Finding(float(is_right), parsed.notes, judged=judged, reason=reason)
+    return parsed._replace(settled=finding)
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,10 @@ def value_of(text: str, asked: Asked) -> Value | None:
 
 def are_equal(answer: str, gold: str, asked: Asked) -> bool | None:
     """None if the values do not settle it."""
+    # In German too, a gold 3.142 may be a program's number, and not thousands.
+    is_ambiguous = asked.lang != "en" and re.fullmatch(r"\d{1,3}\.\d{3}", gold)
+    if is_ambiguous and are_equal(answer, gold + "0", asked):
+        return True
     if (wanted := value_of(gold, asked)) is None or (given := value_of(answer, asked)) is None:
         return None
     if isinstance(given, bool | Choice) and type(given) is type(wanted):
