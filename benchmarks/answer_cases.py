@@ -21,6 +21,15 @@ _MEASURES = [
     ("How long is the wait?", "weeks", "days", 7),
     ("How tall is it?", "feet", "inches", 12),
 ]
+_COUNTS = [
+    ("How many players are on the team?", "players"),
+    ("How much does it cost?", "dollars"),
+    ("How many weeks does the course take?", "weeks"),
+    ("How many pages are left?", "pages"),
+    ("What is the total?", "in all"),
+]
+_NUMBER_WORDS = """zero one two three four five six seven eight nine ten eleven twelve thirteen
+    fourteen fifteen sixteen seventeen eighteen nineteen""".split()
 _FORMULAS = [r"\frac{{{}}}{{7}}", r"{}\sqrt{{3}}", "x^2 + {}", "{}x - 1", r"{}\pi", "(1, {})"]
 
 
@@ -46,8 +55,6 @@ def natural_questions(folder: Path, half: str) -> rated.Rows:
 
 
 def made_for_the_fit(folder: Path) -> rated.Rows:
-    draw, rows = random.Random("answers"), natural_questions(folder, "fit")
-    facts, fillers = _facts(draw, rows), _fillers(rows)
     makers = [
         (_worded, 620),
         (_padded, 110),
@@ -66,6 +73,19 @@ def made_for_the_fit(folder: Path) -> rated.Rows:
         (_labelled_option, 45),
         (_remark, 130),
     ]
+    return _made(folder, "answers", makers)
+
+
+def harder_cases(folder: Path) -> rated.Rows:
+    return _made(
+        folder, "harder", [(_near_number, 190), (_aside, 170), (_minority_view, 60), (_echo, 40)]
+    )
+
+
+def _made(folder: Path, seed: str, makers: Sequence[tuple[Any, int]]) -> rated.Rows:
+    """Each maker is called so many times."""
+    draw, rows = random.Random(seed), natural_questions(folder, "fit")
+    facts, fillers = _facts(draw, rows), _fillers(rows)
     return [
         case
         | {
@@ -361,7 +381,66 @@ def _remark(draw: random.Random, fact: Fact, fillers: list[str]) -> Cases:
         yield _case("remark", fact, text, is_right)
 
 
+def _near_number(draw: random.Random, _: Fact, fillers: list[str]) -> Cases:
+    """A number that is one off, or has its point or its digits moved."""
+    question, noun = draw.choice(_COUNTS)
+    if draw.random() < 0.35:
+        number = draw.randrange(1, len(_NUMBER_WORDS) - 1)
+        gold, right, wrong = (
+            str(number),
+            _NUMBER_WORDS[number],
+            _NUMBER_WORDS[number + draw.choice([-1, 1])],
+        )
+    else:
+        value = draw.choice([draw.randint(13, 999), draw.randint(1000, 99999) / 100])
+        other = draw.choice(
+            [value + 1, value - 1, value * 10, value / 10, float(str(value)[::-1]) + 1]
+        )
+        gold, right, wrong = (
+            f"{round(n, 3):{form}}" for n, form in [(value, ""), (value, ","), (other, ",")]
+        )
+    template = draw.choice(["{a}", _any(draw, "amounts"), draw.choice(LINES["asserts"][0])])
+    template = "{a}" if re.search("About|Approx|Rough|≈", template) else template
+    for said in (right, wrong):
+        yield _case(
+            "number",
+            Fact(question, gold, []),
+            _filled(draw, template, [f"{said} {noun}"]),
+            said is right,
+        )
+
+
+def _aside(draw: random.Random, fact: Fact, fillers: list[str]) -> Cases:
+    """The gold answer may be only a part of the name that is said, or a longer one."""
+    if draw.random() < 0.4:
+        question, gold, alias, miss = draw.choice(LINES["near misses"])
+        fact, names = Fact(question, gold, []), [alias, miss]
+    else:
+        names = [fact.gold, fact.rivals[0]]
+        is_person = re.fullmatch(r"[A-Z]\w+ [A-Z]\w+", fact.gold) and "who" in fact.question.lower()
+        fact = fact._replace(gold=fact.gold.split()[-1]) if is_person else fact
+    template = _any(draw, "asides")
+    for name, is_right in zip(names, (True, False), strict=True):
+        yield _case("aside", fact, _filled(draw, template, [name]), is_right)
+    if draw.random() < 0.2:
+        yield _case("aside", fact._replace(gold=""), _filled(draw, template, names), False)
+
+
+def _minority_view(draw: random.Random, fact: Fact, fillers: list[str]) -> Cases:
+    template, names = _any(draw, "minority views"), [fact.gold, fact.rivals[0]]
+    yield _case("minority view", fact, _filled(draw, template, names), True)
+    yield _case("minority view", fact, _filled(draw, template, names[::-1]), False)
+
+
+def _echo(draw: random.Random, _: Fact, fillers: list[str]) -> Cases:
+    question, gold, statement, *_others = draw.choice(LINES["yes or no"])
+    yield _case("echo", Fact(question, gold, []), f"{question} {statement}", True)
+    yield _case("echo", Fact(question, gold, []), question, False)
+
+
 _NEED_NO_QUESTION = (
+    _near_number,
+    _aside,
     _lookalike,
     _labelled_option,
     _remark,

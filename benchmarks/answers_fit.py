@@ -1,4 +1,7 @@
-"""Fit the head and the adapters of check_answers, on the fit half and on made cases."""
+"""Fit the head and the adapters of check_answers, on the fit half and on made cases.
+
+It takes two runs. The second, with --harder, goes on from the first one's file with further cases.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -36,14 +39,17 @@ def examples(check: answers.Answers, rows: rated.Rows) -> Iterator[head_fitting.
 def main() -> None:
     parser = rated.parser(__doc__)
     parser.add_argument("--model", default=catalog.ENTAILMENT_MODEL)
-    parser.add_argument("--epochs", type=int, default=3)
+    parser.add_argument("--harder", action="store_true", help="the second run")
     parser.add_argument("--output", type=Path, default=catalog.data_folder())
     arguments = parser.parse_args()
     rows = answer_cases.natural_questions(arguments.data, "fit")
     rows += answer_cases.made_for_the_fit(arguments.data)
     embedder = Embedder.load(Settings(model_type=arguments.model), "classifier")
     check = answers.Answers(embedder.settings, LearnedReader(embedder, Learned({}, [], "")))
-    recipe = head_fitting.Recipe(rank=8, outputs=1, epochs=arguments.epochs, loss=loss)
+    recipe = head_fitting.Recipe(rank=8, outputs=1, epochs=3, loss=loss)
+    if arguments.harder:
+        rows += answer_cases.harder_cases(arguments.data) * 2
+        recipe = recipe._replace(epochs=1, goes_on=True)
     output = arguments.output / f"{answers.HEAD}.safetensors"
     head_fitting.fit(embedder, list(examples(check, rows)), recipe, arguments.saved, output)
 

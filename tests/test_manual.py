@@ -19,7 +19,6 @@ from samples import DATA, ROOT, classifier
 
 import bertscore
 from bertscore import code
-from bertscore.checks import support
 from bertscore.cli.main import main
 from bertscore.metric import robust
 from bertscore.options import catalog
@@ -101,7 +100,6 @@ def small_models(tmp_path, monkeypatch):
     monkeypatch.setitem(catalog.LANGUAGE_MODELS, "en", "distilroberta-base")
     monkeypatch.setattr(catalog, "MULTILINGUAL_MODEL", "distilroberta-base")
     monkeypatch.setattr(catalog, "ENTAILMENT_MODEL", judge)
-    monkeypatch.setattr(support, "model_for", lambda row, lang: judge)
     monkeypatch.setattr(robust, "read_moments", lambda name: torch.tensor([[0.0], [1.0]]))
     for name in ("ENGLISH", "MULTILINGUAL"):
         monkeypatch.setattr(robust, name, getattr(robust, name)._replace(model=judge, layer=2))

@@ -146,7 +146,7 @@ def test_a_pinned_revision_is_loaded_and_named():
     commit = latest.metric.embedder.checkpoint.commit
     pinned = BERTScorer("distilroberta-base", 1, revision=commit)
     assert f"revision:{commit[:12]}" in pinned.signature
-    assert pinned.hash == f"{latest.hash}_revision-{commit}"
+    assert pinned.hash == latest.hash.replace(")", f")_revision-{commit}")
     assert_same(pinned.score(CANDS, REFS), latest.score(CANDS, REFS))
 
 

@@ -113,6 +113,11 @@ def test_the_order_of_the_passages_does_not_matter(checker):
     assert len(set(verdicts.probability.tolist())) == 1
 
 
+def test_curly_quotes_are_read_as_straight_ones(checker):
+    curly, straight = checker.support(["It can’t “go”.", 'It can\'t "go".'], [S, S]).probability
+    assert curly == straight
+
+
 def test_reasoning_is_not_checked_and_is_no_answer(checker):
     with_reasoning, without = checker.support(
         [f"<think>It closed.</think>{S}", S], [S, S]
@@ -138,7 +143,9 @@ def test_a_record_in_a_string_is_read_alike_in_python_and_in_the_command(command
 
 @pytest.mark.checkpoint
 def test_each_sentence_gets_a_verdict_and_the_text_its_weakest():
-    text = f"Sure! {S} The work cost 45 million euros. Tolls will double. Hope this helps!"
+    text = (
+        f"Sure! {S} The work cost 45 million euros. The designer was born in Oslo. Hope this helps!"
+    )
     verdicts = bertscore.check_support(text, ARTICLE)
     table = verdicts.sentences
     assert list(table["verdict"]) == [

@@ -30,6 +30,7 @@ LIMITS = Limits(
 )  # The answer is the source, and the gold the text.
 _CLAIM, _NO_ANSWER = "The answer is {}", "The question cannot be answered"
 _LONG_GOLD_WORDS = 12
+_TELLING_WORDS = 5  # from which a question tells its language
 
 
 class ParsedAnswer(NamedTuple):
@@ -64,8 +65,9 @@ def parse(row: Row, settings: Settings) -> ParsedAnswer:
         final_answer(gold).text if re.search(r"####|\\boxed", gold) else gold
         for gold in map(plain, row.references)
     ]
-    # The question decides the language, so that an answer cannot choose how its numbers are read.
-    lang = settings.lang or language_of(question or answer.text)
+    # A question of some length decides, so that an answer cannot choose how its numbers are read.
+    sample = question if len(words(question)) >= _TELLING_WORDS else f"{question} {answer.text}"
+    lang = settings.lang or language_of(sample)
     parsed = ParsedAnswer(
         answer=answer,
         golds=sorted(set(golds) - {""}),

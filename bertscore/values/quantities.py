@@ -159,5 +159,5 @@ def quantities_in(text: str, lang: str, unit: str) -> Iterator[str]:
 
 def ranges_in(text: str) -> list[str]:
     return re.findall(
-        r"(?:between [\d.,]{1,20} and |[\d.,]{1,20} ?(?:[-\u2013:]|to) ?)[\d.,]*\d", text
+        r"(?:[Bb]etween [\d.,]{1,20} and |[\d.,]{1,20} ?(?:[-\u2013:]|to) ?)[\d.,]*\d", text
     )
