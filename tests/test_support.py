@@ -113,11 +113,6 @@ def test_the_order_of_the_passages_does_not_matter(checker):
     assert len(set(verdicts.probability.tolist())) == 1
 
 
-def test_curly_quotes_are_read_as_straight_ones(checker):
-    curly, straight = checker.support(["It can’t “go”.", 'It can\'t "go".'], [S, S]).probability
-    assert curly == straight
-
-
 def test_reasoning_is_not_checked_and_is_no_answer(checker):
     with_reasoning, without = checker.support(
         [f"<think>It closed.</think>{S}", S], [S, S]

@@ -16,8 +16,6 @@ from bertscore.prose.language import language_of
 from bertscore.prose.rewriting import Span
 from bertscore.prose.sentences import Sentence, split
 
-# A model knows "can't" far better with a straight mark. Each character keeps its place.
-_PLAIN_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 _EVIDENCE = 4  # sentences of the source for each one of the text
 _ALONE = 0.2  # the weight of what a sentence matches by itself, beside what it adds to the others
 
@@ -51,7 +49,7 @@ class Tokenized:
         self.lang = lang
         # Many tokenizers take a line's end for a space, so a full stop has to stand for it.
         closed = [s.text + "." * (s.text[-1].isalnum() or s.text[-1] in "%)") for s in sentences]
-        self.sentences, self.text = sentences, " ".join(closed).translate(_PLAIN_QUOTES)
+        self.sentences, self.text = sentences, " ".join(closed)
         self._offsets = [0, *accumulate(len(text) + 1 for text in closed)]
         (tokens,) = tokenizer([self.text], truncate=False, spans=True)
         # A stray separator would move the border between the texts, as the model sees it.
