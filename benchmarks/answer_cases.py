@@ -78,7 +78,17 @@ def made_for_the_fit(folder: Path) -> rated.Rows:
 
 def harder_cases(folder: Path) -> rated.Rows:
     return _made(
-        folder, "harder", [(_near_number, 190), (_aside, 170), (_minority_view, 60), (_echo, 40)]
+        folder,
+        "harder",
+        [
+            (_near_number, 190),
+            (_aside, 170),
+            (_minority_view, 60),
+            (_echo, 40),
+            (_dismissal, 130),
+            (_listing, 130),
+            (_padded, 70),
+        ],
     )
 
 
@@ -436,6 +446,21 @@ def _echo(draw: random.Random, _: Fact, fillers: list[str]) -> Cases:
     question, gold, statement, *_others = draw.choice(LINES["yes or no"])
     yield _case("echo", Fact(question, gold, []), f"{question} {statement}", True)
     yield _case("echo", Fact(question, gold, []), question, False)
+
+
+def _dismissal(draw: random.Random, fact: Fact, fillers: list[str]) -> Cases:
+    for section in ("endorsements", "dismissals"):
+        text = _filled(draw, _any(draw, section), [fact.gold])
+        yield _case("dismissal", fact, text, section == "endorsements")
+
+
+def _listing(draw: random.Random, fact: Fact, fillers: list[str]) -> Cases:
+    names = [fact.gold, *fact.rivals[: draw.randint(1, 4)]]
+    joint = draw.choice(
+        [", ", " / ", " \u2013 ", "; ", "\n", "\n+ ", " • ", " & ", " ... ", " vs. ", "  "]
+    )
+    label = _any(draw, "labels") + " " if draw.random() < 0.6 else ""
+    yield _case("listing", fact, label + joint.join(draw.sample(names, len(names))), False)
 
 
 _NEED_NO_QUESTION = (

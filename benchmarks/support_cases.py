@@ -25,6 +25,8 @@ CITIES = """Lisbon Denver Osaka Leeds Nairobi Toronto Lyon Perth Austin Krakow S
     Mumbai Boston Zurich""".split()
 COUNTRIES = "Norway Brazil Japan Mexico Kenya Ireland Australia India Poland Chile Egypt".split()
 DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
+# A question, a reply that declines, and the statements that bear it out and that belie it.
+_REFUSALS = (rated.HERE / "cases/support-refusals.txt").read_text("utf-8").splitlines()[1:]
 _ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
 _PHRASES = ("openings", "closings", "lead-ins", "abstentions", "advice", "inventions")
 
@@ -147,6 +149,38 @@ def small_steps(english: Language, count: int, seed: str) -> Iterator[dict[str, 
                 "human": 0,
                 "unsupported": [span],
             }
+
+
+def refusals(english: Language, count: int, seed: str) -> Iterator[dict[str, Any]]:
+    """One reply beside a source that bears it out, and beside one that does not.
+
+    It says that the source is silent, or that something is not done.
+    """
+    draw = random.Random(seed)
+    topics = [*english.topics, *languages(["support-steps.txt"])["en"].topics]
+    for _ in range(count // 2):
+        told, *others = (_Told(draw, fact) for fact in draw.sample(draw.choice(topics), 3))
+        question, source = told.filled(told.fact.question), [each.statement for each in others]
+        if draw.random() < 0.55:
+            reply = draw.choice(english.phrases["abstentions"]).replace("@X", told.fact.subject)
+            if told.fact.subject not in reply:
+                continue
+            twins = [("", "idle"), (told.statement, "contradicted")]
+        else:
+            question, reply, *statements = draw.choice(_REFUSALS).split(" :: ")
+            places = draw.sample(COUNTRIES, 4)
+            question, reply, *statements = (
+                t.format(*places) for t in (question, reply, *statements)
+            )
+            twins = list(zip(statements, ("supported", "contradicted"), strict=True))
+        for statement, label in twins:
+            passage = " ".join(draw.sample([*source, statement], 3)).strip()
+            yield case(
+                "refusals",
+                passage,
+                question,
+                with_courtesies(draw, english, [[Piece(reply, label)]]),
+            )
 
 
 def roles(count: int) -> Iterator[dict[str, Any]]:

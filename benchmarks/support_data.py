@@ -58,6 +58,7 @@ def harder_cases(is_english: bool) -> rated.Rows:
     return [
         *support_cases.small_steps(english, count * 3 // 5, "steps"),
         *support_spellings.spellings(english, count * 2 // 5, "spellings"),
+        *support_cases.refusals(english, 520 if is_english else 0, "refusals"),
         *support_cases.roles(0 if is_english else 800),  # The English model tells them already.
     ]
 

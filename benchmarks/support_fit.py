@@ -131,7 +131,9 @@ def main() -> None:
         rows = support_data.for_other_languages(arguments.data)
     if arguments.harder:
         harder = support_data.harder_cases(arguments.languages == "english")
-        rows += harder * 2
+        rows = (
+            rated.sample(rows, len(rows) // 2) if arguments.languages == "english" else rows
+        ) + harder * 2
     settings = Settings(model_type=model, lang="en" if arguments.languages == "english" else None)
     embedder = Embedder.load(settings, "classifier")
     check = support.Support(settings, LearnedReader(embedder, Learned({}, [], "")))
