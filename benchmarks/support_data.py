@@ -8,6 +8,7 @@ from typing import Any
 
 import rated
 import support_cases
+import support_lists
 import support_spellings
 import support_structures
 
@@ -59,6 +60,7 @@ def harder_cases(is_english: bool) -> rated.Rows:
         *support_cases.small_steps(english, count * 3 // 5, "steps"),
         *support_spellings.spellings(english, count * 2 // 5, "spellings"),
         *support_cases.refusals(english, 520 if is_english else 0, "refusals"),
+        *support_lists.headed_lists(300 if is_english else 0),
         *support_cases.roles(0 if is_english else 800),  # The English model tells them already.
     ]
 

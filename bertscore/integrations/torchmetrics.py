@@ -100,7 +100,9 @@ class BERTScore(Metric):
     def update(self, preds: Texts, target: References) -> None:
         rows = inputs.rows(preds, target)
         if self._holds_texts:
-            lines = "".join(json.dumps(row) + "\n" for row in rows).encode()
+            lines = "".join(
+                json.dumps([row.candidate, row.references]) + "\n" for row in rows
+            ).encode()
             self.texts.append(torch.tensor(list(lines), dtype=torch.uint8, device=self.device))
         else:
             self.scores.append(self._score(rows).T.to(self.device))

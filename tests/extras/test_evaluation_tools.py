@@ -29,7 +29,7 @@ def inspect_log(scorers, prompt="How many?"):
     samples = [
         Sample(prompt, target="5", metadata={"source": source}) for source in (["5 came."], [])
     ]
-    outputs = [ModelOutput.from_content("mockllm/model", text) for text in ("5 came.", "-5 came.")]
+    outputs = [ModelOutput.from_content("mockllm/model", text) for text in ("5", "-5")]
     for output in outputs:
         output.usage = ModelUsage()  # or the model would fetch a tokenizer to count with
     model, task = (
@@ -48,17 +48,17 @@ def test_inspect_gets_the_scores_and_verdicts_of_the_api(judge):
         [
             scorers.similarity(**MODEL),
             scorers.answers(model_type=judge),
-            scorers.support(model_type=judge),
+            scorers.support(model_type=judge, threshold=1e-6),
         ]
     )
     right, wrong = (sample.scores for sample in log.samples)
     assert right["similarity"].value["f1"] == pytest.approx(
-        bertscore.score("5 came.", "5", **MODEL).f1.item()
+        bertscore.score("5", "5", **MODEL).f1.item()
     )
     assert [
         scores[name].value for scores in (right, wrong) for name in ("answers", "support")
     ] == list("CCII")
-    assert right["support"].explanation == "supported '5 came.'; evidence '5 came.'"
+    assert right["support"].explanation == "supported '5'; evidence '5 came.'"
 
 
 def test_inspect_score_finds_a_scorer_by_name(judge):
@@ -117,6 +117,7 @@ def test_mlflow_loads_each_model_once_and_stays_right_under_its_threads(
     supported = bertscore.check_support(
         texts, references, questions=["Why?"] * 36, model_type=judge
     )
+    bertscore.clear_cache()
     loads, load = [], loading.load
     monkeypatch.setattr(loading, "load", lambda *given: loads.append(given) or load(*given))
     all_three = [
