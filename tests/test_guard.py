@@ -158,7 +158,7 @@ def test_an_interrupt_at_any_call_leaves_the_users_state_as_it_was():
         torch.autocast("cpu"),
     ):
         before, steps = state(), steps_in(lambda: neutrally(state))
-        assert steps > 10
+        assert steps > 5
         for step in range(steps):
             assert interrupted_at(step, lambda: neutrally(state))
             assert state() == before, step

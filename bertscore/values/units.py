@@ -2,6 +2,7 @@
 
 import re
 import threading
+from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any
 
@@ -42,11 +43,10 @@ def unit_named(spelling: str, lang: str) -> str | None:
     spelling = re.sub(r"(?i)(?:degrees? |° ?)(?:([cf])\b|(?=[a-z]{6}))", r"°\1", spelling)
     spelling = re.sub(r"°(?=\w{6})", "", re.sub(r"(?<=[a-z])([23])\b", r"^\1", spelling))
     for form in (spelling, re.sub(r"\w{4,}", lambda word: word[0].lower(), spelling)):
-        try:
-            with _lock:
-                return str(_registry().parse_units(form))
-        except Exception:  # pint raises errors of many kinds for a word that is no unit
-            continue
+        with _lock:
+            registry = _registry()
+            with suppress(Exception):  # pint raises errors of many kinds for other words.
+                return str(registry.parse_units(form))
     return None
 
 

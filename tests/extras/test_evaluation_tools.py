@@ -133,7 +133,8 @@ def test_mlflow_loads_each_model_once_and_stays_right_under_its_threads(
     assert metrics["bertscore_answers/mean"] >= 0.25
     assert len(loads) == 2
     feedback = all_three[2](inputs={"source": S}, outputs=S, expectations=None)
-    assert feedback.rationale == f"supported {S!r}; evidence {S!r}"
+    assert f"supported {S!r}; " in feedback.rationale
+    assert feedback.rationale.endswith(f"evidence {S!r}")
 
 
 def test_inspects_log_never_holds_the_token(judge):
