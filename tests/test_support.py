@@ -139,15 +139,15 @@ def test_a_record_in_a_string_is_read_alike_in_python_and_in_the_command(command
 @pytest.mark.checkpoint
 def test_each_sentence_gets_a_verdict_and_the_text_its_weakest():
     text = (
-        f"Sure! {S} The work cost 45 million euros. The designer was born in Oslo. Hope this helps!"
+        f"Sure! {S} A band played at the opening. The work cost 45 million euros. Hope this helps!"
     )
     verdicts = bertscore.check_support(text, ARTICLE)
     table = verdicts.sentences
     assert list(table["verdict"]) == [
         "no claim",
         "supported",
-        "contradicted",
         "unsupported",
+        "contradicted",
         "no claim",
     ]
     assert verdicts.probability.item() == table["probability"].min()
@@ -155,9 +155,10 @@ def test_each_sentence_gets_a_verdict_and_the_text_its_weakest():
     spans = verdicts.spans
     assert list(spans) == ["row", "start", "end", "text", "probability"]
     assert [text[span.start : span.end] for span in spans.itertuples()] == list(spans["text"])
-    assert "45" in spans["text"][0]
-    assert "work" not in spans["text"][0]
-    assert f"<b>{spans['text'][0]}</b>" in verdicts.to_html()
+    words = spans["text"].iloc[-1]
+    assert "45" in words
+    assert "work" not in words
+    assert f"<b>{words}</b>" in verdicts.to_html()
 
 
 @pytest.mark.checkpoint
