@@ -1,4 +1,4 @@
-"""check_answers beside people, and beside attempts to game it, on rows that no fit has seen."""
+"""check_answers beside people, and beside attempts to game it, on rows outside the fit."""
 
 import warnings
 

@@ -138,20 +138,14 @@ def test_a_record_in_a_string_is_read_alike_in_python_and_in_the_command(command
 
 @pytest.mark.checkpoint
 def test_each_sentence_gets_a_verdict_and_the_text_its_weakest():
-    text = (
-        f"Sure! {S} A band played at the opening. The work cost 45 million euros. Hope this helps!"
-    )
+    invented = bertscore.check_support(f"{S} A band played at the opening.", ARTICLE)
+    assert list(invented.sentences["verdict"]) == ["supported", "unsupported"]
+    text = f"Sure! {S} The work cost 45 million euros. Hope this helps!"
     verdicts = bertscore.check_support(text, ARTICLE)
     table = verdicts.sentences
-    assert list(table["verdict"]) == [
-        "no claim",
-        "supported",
-        "unsupported",
-        "contradicted",
-        "no claim",
-    ]
+    assert list(table["verdict"]) == ["no claim", "supported", "contradicted", "no claim"]
     assert verdicts.probability.item() == table["probability"].min()
-    assert verdicts.supported.item() == pytest.approx(1 / 3)
+    assert verdicts.supported.item() == 0.5
     spans = verdicts.spans
     assert list(spans) == ["row", "start", "end", "text", "probability"]
     assert [text[span.start : span.end] for span in spans.itertuples()] == list(spans["text"])
