@@ -63,7 +63,8 @@ class Encoder:
         """A network that has been built keeps the number format that it has."""
         if not isinstance(model := self._model, Network):
             return Encoder(self._checkpoint, model, device, dtype)
-        moved: Network = neutrally(partial(model.to, device), device)
+        network: Network = model
+        moved = neutrally(lambda: network.to(device), device)
         return Encoder(self._checkpoint, moved, device, self.dtype_name)
 
     def vectors(
