@@ -115,12 +115,6 @@ class Checker:
         return reader_for(self._own or kept_or_loaded(settings, "classifier"), heads)
 
 
-def checked_checker(checker: object) -> Checker:
-    if not isinstance(checker, Checker):
-        raise InputTypeError(f"checker is a {type(checker).__name__}. Pass a bertscore.Checker().")
-    return checker
-
-
 def check_answers(
     answers: Texts,
     gold: Any,

@@ -13,7 +13,15 @@ from bertscore.checks.check import Check
 from bertscore.checks.findings import Finding, SentenceFinding, logistic
 from bertscore.checks.passes import Limits, Pass, passes_over
 from bertscore.checks.readers import Marks, Reader
-from bertscore.checks.texts import Parsing, Source, Stretch, Tokenized, source_of, text_of
+from bertscore.checks.texts import (
+    Parsing,
+    Source,
+    Stretch,
+    Tokenized,
+    sample_of,
+    source_of,
+    text_of,
+)
 from bertscore.metric import signature
 from bertscore.notes import Note
 from bertscore.options import catalog
@@ -36,7 +44,7 @@ _EDGES = ".,;:!?\"'()\u3002\uff0c"
 
 def model_for(row: Row, lang: str | None) -> str:
     if lang is None:
-        source = " ".join(passage[:300] for passage in sorted(row.references)[:5])
+        source = sample_of(row.references)
         text = cleaned(row.candidate, "safe").words.text
         lang = "en" if language_of(text) == language_of(source) == "en" else "mul"
     is_english = lang.partition("-")[0] == "en"

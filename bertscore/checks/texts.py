@@ -178,12 +178,17 @@ class Source(Tokenized):
         return sum(self.stretches[n].size for n in numbers)
 
 
+def sample_of(passages: Sequence[str]) -> str:
+    """Enough of them to tell their language, whatever their order."""
+    return " ".join(passage[:300] for passage in sorted(passages)[:5])
+
+
 def source_of(passages: Sequence[str], tokenizer: Tokenizer, how: Parsing, most: int) -> Source:
     """A table's header is left out, since each of its rows has the header's words.
 
     A pass has room for the `most` tokens of it.
     """
-    by_passage, lang = {}, how.language(" ".join(passage[:300] for passage in sorted(passages)[:5]))
+    by_passage, lang = {}, how.language(sample_of(passages))
     for number, passage in enumerate(passages):
         sentences = split(cleaned(passage, how.clean, keeps_markdown=True).words, lang)
         kept = [n for n, sentence in enumerate(sentences) if not _heads_rows(sentences, n)]

@@ -56,5 +56,5 @@ def _array(arrow: Any, values: list[Any]) -> Any:
             return array
     except (arrow.ArrowException, OverflowError, UnicodeError):
         pass
-    texts = [v if v is None else as_text(v).encode(errors="backslashreplace") for v in values]
+    texts = [v if v is None else encodable(as_text(v)) for v in values]
     return arrow.array(texts, arrow.string())

@@ -97,6 +97,10 @@ class Comparison:
             f"Delta{of} and p are against {other}: {test}, with Holm's correction."
         )
 
+    def p_in_words(self, record: dict[Any, Any]) -> str:
+        """Such as "p = 0.0156", or "p < 0.0001"."""
+        return f"p = {self.cell(record, 'p_value', 4)}".replace("= <", "<")
+
     def conclusion(self) -> str:
         """Who won, in a sentence: the baseline, or the best of those tested against it."""
         baseline = self.about["baseline"]
@@ -108,7 +112,7 @@ class Comparison:
         ahead, behind = names if rival["delta"] > 0 else reversed(names)
         measure = "pass rate" if self.measure == "pass_rate" else self.title(self.measure)
         lead = f"{behind} by {abs(rival['delta']):.4f} in {measure}"
-        p_value = f"p = {self.cell(rival, 'p_value', 4)}".replace("= <", "<")
+        p_value = self.p_in_words(rival)
         if rival["p_value"] < LEVEL:
             return f"{ahead} won: it beats {lead} ({p_value})."
         if rival["delta"] == 0:

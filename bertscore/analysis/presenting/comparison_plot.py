@@ -40,7 +40,7 @@ def plot_comparison(
             axes.axvline(record[measure], color="grey", linestyle="--", linewidth=1)
             remark = " (baseline)"
         elif "p_value" in record:
-            remark = f" (p = {table.cell(record, 'p_value', 4)})".replace("= <", "<")
+            remark = f" ({table.p_in_words(record)})"
         name = visible(str(record["system"]))
         labels.append((name if len(name) <= 40 else f"{name[:19]}\u2026{name[-20:]}") + remark)
     literal: dict[str, Any] = {"parse_math": False, "usetex": False}

@@ -54,7 +54,7 @@ def comparison_failures(arguments: Namespace, frame: Any) -> list[str]:
         name = repr(record["system"])
         reasons += shortfall(arguments, f"the {what} of {name}", record[measure])
         if arguments.fail_if_worse and record["delta"] < 0 and record["p_value"] < LEVEL:
-            p_value = f"p = {table.cell(record, 'p_value', 4)}".replace("= <", "<")
+            p_value = table.p_in_words(record)
             reasons.append(
                 f"{name} is worse than {baseline!r} by {-record['delta']:.4f} "
                 f"in {measure.replace('_', ' ')} ({p_value})"
