@@ -13,8 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
+from bertscore.options import catalog
+
 Rows = list[dict[str, Any]]
-HERE = Path(__file__).parent
+CASES = Path(__file__).parent / "cases"
 _BLOCK = 160
 
 
@@ -23,6 +25,13 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("data", type=Path, help="the folder with the JSON Lines files")
     parser.add_argument("--saved", type=Path, default=Path("build/saved"), help="scores so far")
     return parser
+
+
+def fit_parser(description: str | None) -> argparse.ArgumentParser:
+    fitting = parser(description)
+    about = "the folder for the learned files"
+    fitting.add_argument("--output", type=Path, default=catalog.data_folder(), help=about)
+    return fitting
 
 
 def read(folder: Path, name: str) -> Rows:

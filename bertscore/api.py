@@ -53,6 +53,7 @@ def score(
     store: StrPath | None = None,
     token: str | bool | None = None,
     cache_dir: StrPath | None = None,
+    copy_of: str | None = None,
     questions: Texts | None = None,
 ) -> Any:
     """The precision, recall and F1 of each candidate, as `Scores`: a tuple of three tensors.

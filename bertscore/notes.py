@@ -10,6 +10,7 @@ class Note(Enum):
     TRUNCATED = "truncated"
     UNKNOWN = "mostly unknown tokens"
     SCRIPT = "unknown script"
+    LANGUAGE = "another language"
     SPECIAL = "special tokens in the text"
     SURROGATE = "lone surrogate replaced"
     EQUAL_WEIGHTS = "no IDF weight"

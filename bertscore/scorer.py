@@ -98,6 +98,7 @@ class BERTScorer:
         store: StrPath | None = None,
         token: str | bool | None = None,
         cache_dir: StrPath | None = None,
+        copy_of: str | None = None,
     ) -> None:
         options = dict(locals())
         del options["self"]

@@ -6,6 +6,7 @@ A `text` block shows what the block before it prints, with "…" for whatever it
 import re
 import shlex
 import shutil
+import sys
 import warnings
 from contextlib import redirect_stderr, redirect_stdout
 from io import StringIO
@@ -21,7 +22,7 @@ import bertscore
 from bertscore import code
 from bertscore.cli.main import main
 from bertscore.metric import robust
-from bertscore.options import catalog
+from bertscore.options import catalog, languages
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 PAGES = [page for page in PAGES if page.stem not in ("benchmarks", "contributing")]
@@ -86,6 +87,8 @@ def empty_folder(tmp_path, monkeypatch):
     monkeypatch.setattr(code, "default_model", lambda lang: "distilroberta-base")  # for CodeBERT
     yield
     bertscore.clear_cache()
+    if "ray" in sys.modules:  # Its workers would stay in this folder for the next page.
+        sys.modules["ray"].shutdown()
 
 
 @pytest.fixture
@@ -97,8 +100,7 @@ def small_models(tmp_path, monkeypatch):
         lambda self, model_type: load(self, "distilroberta-base"),
     )
     judge = str(classifier(tmp_path / "judge"))
-    monkeypatch.setitem(catalog.LANGUAGE_MODELS, "en", "distilroberta-base")
-    monkeypatch.setattr(catalog, "MULTILINGUAL_MODEL", "distilroberta-base")
+    monkeypatch.setattr(languages, "default_model", lambda code: "distilroberta-base")
     monkeypatch.setattr(catalog, "ENTAILMENT_MODEL", judge)
     monkeypatch.setattr(robust, "read_moments", lambda name: torch.tensor([[0.0], [1.0]]))
     for name in ("ENGLISH", "MULTILINGUAL"):

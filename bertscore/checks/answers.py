@@ -149,7 +149,8 @@ class Answers(Check):
         marks = self.reader.read([reading for reading, _ in laid])
         for row, (reading, evidence), own in zip(parsed, laid, marks, strict=True):
             probability = logistic(-float(own[:, 0].mean()))
-            notes = row.notes | (reading.source.notes | reading.text.notes) - {Note.BLANK}
+            of_gold = reading.text.notes - {Note.LANGUAGE}  # It is put to the model in English.
+            notes = row.notes | (reading.source.notes | of_gold) - {Note.BLANK}
             reason = _reason(row, evidence, probability)
             findings.append(Finding(probability, notes, judged=row.answer.text, reason=reason))
         return findings

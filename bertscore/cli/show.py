@@ -35,7 +35,8 @@ def run(arguments: Namespace) -> None:
         from bertscore.explain.figures import check_format
 
         check_format(arguments.file)
-    scorer = options.load_scorer(arguments, lang=arguments.lang or "en")
+    needs_lang = arguments.rescale_with_baseline or not arguments.model_type
+    scorer = options.load_scorer(arguments, lang=arguments.lang or ("en" if needs_lang else None))
     alignment = scorer.for_references(row.references).align(
         row.candidate, row.references, questions=arguments.question
     )

@@ -53,7 +53,9 @@ class _Scoring:
 
     @property
     def signature(self) -> str:
-        return self.metric.signature
+        """With the language, which moves no score, but decides a row's notes."""
+        lang = self.metric.settings.lang
+        return self.metric.signature + (f"|lang:{lang}" if lang else "")
 
     def compute(self, rows: Iterable[Row], place: Place, step: progress.Step) -> Iterator[Result]:
         tokenized = tokenize_rows(self.metric, rows, place)

@@ -11,7 +11,7 @@ from bertscore import api, scorer
 from bertscore.integrations import bert_score_names as utils
 from bertscore.metric.weights import TokenWeights
 from bertscore.model.keeper import kept_or_loaded
-from bertscore.options import catalog
+from bertscore.options.languages import language_code
 
 _VIEWS = ("_model", "_tokenizer", "_idf_dict")
 _READABLE = (
@@ -38,7 +38,7 @@ def _with_their_tables(function: Callable[..., Any]) -> Callable[..., Any]:
         given = bound.arguments
         if not (options.get("preset") or options.get("model")):
             if given.get("model_type") is None and given.get("lang") is not None:
-                given["model_type"] = utils.lang2model[catalog.language_code(given["lang"])]
+                given["model_type"] = utils.lang2model[language_code(given["lang"], is_used=False)]
             if given.get("model_type") is not None:
                 name = str(given["model_type"])
                 if given.get("num_layers") is None:

@@ -25,6 +25,7 @@ from bertscore.model.guard import neutrally
 from bertscore.model.keeper import kept
 from bertscore.model.network import structure
 from bertscore.options import catalog, inputs
+from bertscore.options.languages import language_code
 from bertscore.options.settings import BATCH_SIZE, Settings
 from bertscore.scorer import BERTScorer
 
@@ -34,7 +35,9 @@ _SCIBERT = {f"scibert-scivocab-{c}": f"allenai/scibert_scivocab_{c}" for c in ("
 
 class _Models(dict[str, str]):
     def __missing__(self, lang: str) -> str:
-        return self.get(code := catalog.language_code(lang)) or catalog.default_model(code)
+        return self.get(
+            language_code(lang, is_used=False).partition("-")[0], catalog.MULTILINGUAL_MODEL
+        )
 
 
 class _Layers(dict[str, int]):

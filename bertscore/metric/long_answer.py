@@ -29,7 +29,7 @@ from bertscore.prose.words import words
 
 
 class LongAnswerRecipe(NamedTuple):
-    """benchmarks/long_answer_fit.py chooses it."""
+    """benchmarks/fitting/long_answer.py chooses it."""
 
     layer: int
     common: float  # the log of the rank, by frequency, up to which a token has no weight

@@ -1,6 +1,8 @@
 """Stretch raw scores so that unrelated sentences score about 0."""
 
+import os
 from collections.abc import Sequence
+from pathlib import Path
 
 import torch
 from torch import Tensor
@@ -13,21 +15,27 @@ from bertscore.options.settings import Settings
 
 def find_baseline(settings: Settings) -> Baseline:
     """The user's file, or else the built-in table. Needs no model, so it can fail early."""
-    name, lang = settings.name, settings.lang
     if settings.baseline_path is not None:
         table = read_baseline(settings.baseline_path)
-    elif lang is None:
+    elif settings.lang is None:
         raise InputError("Rescaling needs lang (such as 'en') or baseline_path to find a baseline.")
-    elif not (table := catalog.built_in_baseline(lang, name)):
-        of_model, every = catalog.baseline_languages(name), catalog.baseline_languages()
-        others = f"It has one for {of_model}" if of_model else f"Other models have one for {every}"
+    elif not (table := catalog.built_in_baseline(settings.lang, settings.known_name)):
         raise InputError(
-            f"There is no baseline for {name!r} in the language {lang!r}. {others}. Build one with "
-            "`bertscore baseline` and pass it as baseline_path, or turn rescaling off."
+            f"There is no baseline for {settings.known_name!r} in the language {settings.lang!r}. "
+            f"{_other_baselines(settings.lang, settings.name)}Build one with `bertscore baseline` "
+            "and pass it as baseline_path, or turn rescaling off."
         )
     if not settings.all_layers and settings.num_layers is not None:
         at_layers(table, [settings.num_layers], settings)
     return table
+
+
+def _other_baselines(lang: str, name: str) -> str:
+    models = catalog.baseline_models(lang)
+    if models and os.path.isdir(name):
+        example = Path(name).name if Path(name).name in models else models[0]
+        return f"If it is a copy of a known model, say so, as with --copy_of {example}. "
+    return f"There is one for {', '.join(models[:3])}. " if models else ""
 
 
 def at_layers(table: Baseline, layers: Sequence[int], settings: Settings) -> Tensor:

@@ -48,7 +48,7 @@ class Recipe(NamedTuple):
         return 1 - (misses.pow(self.power) * weights).sum(-1).pow(1 / self.power)
 
 
-# Fitted by benchmarks/robust_fit.py and robust_languages_fit.py.
+# Fitted by benchmarks/fitting/robust.py and robust_languages_fit.py.
 ENGLISH = Recipe("FacebookAI/roberta-large-mnli", 17, "robust-moments.csv", 1.5, 7, 0.035, -3, 0.16)
 MULTILINGUAL = Recipe(
     *(catalog.ENTAILMENT_MODEL, 9, "robust-moments-multilingual.csv", 2.0, 9, 0.01, -2, 0.3),

@@ -30,7 +30,7 @@ class Layout(NamedTuple):
     activation: str = "hidden_act"
     counts_from_padding: bool = False  # Its positions start after the padding id, and skip padding.
     is_relative: bool = False  # It has DeBERTa's attention to distances.
-    suits_int8: bool = False  # Its real checkpoints keep the bounds of benchmarks/precision.py.
+    suits_int8: bool = False  # Its real checkpoints have been measured in it, and stay close.
 
 
 _BERT_LM = "cls.predictions"

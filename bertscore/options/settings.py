@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from bertscore.errors import InputError, InputTypeError, brief
-from bertscore.options import catalog, values
+from bertscore.options import catalog, languages, values
 from bertscore.options.values import amount, flag, path, whole_number
 
 T = TypeVar("T")
@@ -51,7 +51,8 @@ def _transient(about: str, **more: Any) -> Any:
 class Settings:
     # fmt: off
     lang: str | None = _option(None, None,
-        "The language, as a code such as en, zh or en-sci. It picks the model and the baseline.")
+        "The language, as a code such as en, ja, sr-Latn or en-sci, or as a name. It picks the "
+        "model and the baseline.")
     model_type: str | None = _option(None, path,
         "A model's name on the Hugging Face hub, or its folder. The default depends on lang.",
         loads=True, short="-m", name="model")
@@ -69,6 +70,9 @@ class Settings:
         "Stretch the scores so that unrelated sentences get about 0.")
     baseline_path: str | None = _option(None, path,
         "Your own baseline file to rescale with, in place of the built-in one.")
+    copy_of: str | None = _option(None, path,
+        "The known model that your folder holds a copy of. Its layer and baselines then apply.",
+        metavar="MODEL")
     multi_ref: str = _choice("max best mean",
         "With several references, take each measure's 'max' (the default), all measures from "
         "the 'best' reference by F1, or their 'mean'.")
@@ -132,9 +136,11 @@ class Settings:
                 "Pass a name or a folder as model_type."
             )
         has_model = self.model_type is not None or self.model is not None
+        if self.copy_of and not has_model:
+            raise InputError("copy_of says which model a folder holds. Pass that as model_type.")
         is_used = not has_model or (self.rescale_with_baseline and not self.baseline_path)
         if self.lang is not None:
-            assign("lang", catalog.language_code(self.lang, is_used))
+            assign("lang", languages.language_code(self.lang, is_used))
 
     @property
     def name(self) -> str:
@@ -145,7 +151,12 @@ class Settings:
             return str(getattr(self.model, "name_or_path", "") or type(self.model).__name__)
         if self.lang is None:
             raise InputError("No model was chosen. Give lang (such as 'en') or model_type.")
-        return catalog.default_model(self.lang)
+        return languages.default_model(self.lang)
+
+    @property
+    def known_name(self) -> str:
+        """The name under which the catalog would list the model."""
+        return catalog.short_name(self.copy_of or self.name)
 
     @property
     def max_batch_rows(self) -> int:
@@ -156,11 +167,12 @@ class Settings:
         """With the default model and layer filled in. Only `all_layers` can do without a layer."""
         layer = self.num_layers
         if layer is None:
-            layer = catalog.best_layers().get(catalog.short_name(self.name))
+            layer = catalog.best_layers().get(self.known_name)
         if layer is None and not self.all_layers:
             raise InputError(
-                f"The best layer of {self.name!r} is not known. Check the name, or give "
-                "num_layers: `bertscore tune` finds the best one from rated data."
+                f"The best layer of {self.known_name!r} is not known. Check the name, or give "
+                "num_layers: `bertscore tune` finds the best one from rated data. For a copy of a "
+                "known model, name that as copy_of."
             )
         return replace(self, model_type=self.name, num_layers=layer)
 

@@ -16,8 +16,10 @@ from bertscore.model.loading import Checkpoint
 from bertscore.model.tokenizing.scripts import Scripts, main_script
 from bertscore.model.tokenizing.splitters import Pieces, moved
 from bertscore.notes import Note, Notes
+from bertscore.options.languages import MIXED
 from bertscore.options.settings import Settings
 from bertscore.prose.cleaning import SPECIAL_TOKENS
+from bertscore.prose.language import is_plainly_not_in
 from bertscore.prose.rewriting import Span
 
 Ids = NDArray[np.int64]
@@ -56,6 +58,7 @@ class Tokenizer:
         self._markers = re.compile("|".join([SPECIAL_TOKENS.pattern, *texts]))
         self.limit_for = checkpoint.traits.max_length  # given the length that is wanted
         self.max_length, self._lowercase = self.limit_for(facts.declared_length), False
+        self._lang: str | None = None
         self.size = checkpoint.traits.vocabulary or facts.size
         self._scripts = cache(lambda: Scripts(vocabulary.splitter.vocabulary()))
         if self.capacity < 2:
@@ -71,12 +74,11 @@ class Tokenizer:
         return self.max_length - len(self.prefix) - len(self.suffix)
 
     def with_settings(self, settings: Settings) -> "Tokenizer":
-        """With the length and the casing of these settings."""
+        """With the length, the casing and the language of these settings."""
         wanted = settings.max_length or self.limit_for(self.facts.declared_length)
-        if (wanted, settings.lowercase) == (self.max_length, self._lowercase):
-            return self
         other = copy.copy(self)
         other.max_length, other._lowercase = wanted, settings.lowercase
+        other._lang = None if settings.lang == MIXED else settings.lang
         if wanted > self.limit_for(wanted) or other.capacity < 2:
             raise InputError(
                 f"max_length={wanted} must be between {wanted - other.capacity + 2} and "
@@ -122,7 +124,7 @@ class Tokenizer:
                 slice(len(ids) - self.capacity, len(ids)) if from_left else slice(self.capacity)
             )
         ids = ids[window]
-        notes.update(self._notice(text, ids))
+        notes.update(self._notice(text, ids, length))
         if ids and max(ids) >= self.size:
             raise ModelError(
                 f"The tokenizer gives the id {max(ids)}, but the model knows only {self.size} "
@@ -140,7 +142,7 @@ class Tokenizer:
         words = [*before, *pieces.words[window], *after] if pieces.words else []
         return Tokens(wrapped, length, frozenset(notes), [*before, *located, *after], words)
 
-    def _notice(self, text: str, ids: list[int]) -> Iterator[Note]:
+    def _notice(self, text: str, ids: list[int], length: int) -> Iterator[Note]:
         words, markers = self._markers.subn("", text)
         if not words.strip() or all(i in self.unweighted for i in ids):
             yield Note.BLANK
@@ -151,6 +153,8 @@ class Tokenizer:
             yield Note.UNKNOWN
         elif (script := main_script(words)) != "LATIN" and self._scripts().lack(script):
             yield Note.SCRIPT
+        elif self._lang and is_plainly_not_in(self._lang, words, length - 2):
+            yield Note.LANGUAGE
 
     def _count_unknown(self, ids: list[int]) -> int:
         count = ids.count(self.facts.ids["unk"])  # type: ignore[arg-type]

@@ -1,0 +1,59 @@
+"""preset="robust" beside plain roberta-large, on data that its fit has not seen."""
+
+from typing import Any
+
+import numpy as np
+
+import bertscore
+from benchmarks import rated
+from benchmarks.timing import duel
+
+PARTS = ["contrasts", "wmt16", "paws", "stsb", "summeval", "time"]
+
+parser = rated.parser(__doc__)
+parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+parser.add_argument("--wmt16", type=int, default=3360, help="the size of its sample")
+arguments = parser.parse_args()
+scorers = [bertscore.BERTScorer(lang="en"), bertscore.BERTScorer(preset="robust")]
+
+
+def both(rows: rated.Rows) -> list[Any]:
+    return [rated.saved_f1(arguments.saved, scorer, rows) for scorer in scorers]
+
+
+def report(title: str, rows: rated.Rows, measure: Any) -> None:
+    """With a 95% bootstrap interval for the preset's figure, and for its gain."""
+    scores, generator = both(rows), np.random.default_rng(0)
+    draws = generator.integers(len(rows), size=(500, len(rows)))
+    again = np.array([[measure([rows[i] for i in d], s[d]) for s in scores] for d in draws])
+    spreads = (np.quantile(v, [0.025, 0.975]).round(3) for v in (again[:, 1], np.diff(again)))
+    plain, robust = (measure(rows, s) for s in scores)
+    print(f"{title}, {len(rows)} pairs: {plain:.4f} to {robust:.4f}", *spreads, flush=True)
+
+
+if "contrasts" in arguments.only:
+    cases = rated.read(rated.CASES, "contrasts")
+    faithful, changed = (np.array(both(rows)) for rows in rated.contrast(cases))
+    wins, kinds = faithful > changed, rated.column(cases, "kind")
+    for kind in [*dict.fromkeys(kinds), None]:
+        plain, robust = wins[:, kinds == kind].mean(1) if kind else wins.mean(1)
+        print(f"Paraphrase wins, {kind or 'all'}: {plain:.1%} to {robust:.1%}")
+    for index in np.flatnonzero(~wins[1]):
+        print(f"  lost, {faithful[1, index]:.2f} to {changed[1, index]:.2f}: {cases[index]}")
+if "wmt16" in arguments.only:
+    rows = rated.sample(rated.read(arguments.data, "wmt16_da_to_en"), arguments.wmt16)
+    report("WMT16", rows, rated.mean_pearson)
+if "paws" in arguments.only:
+    report("PAWS", rated.half(arguments.data, "paws_wiki_dev", 1, 600), rated.roc_auc)
+if "stsb" in arguments.only:
+    report("STS-B", rated.half(arguments.data, "stsb_dev", 1, 750), rated.spearman)
+if "summeval" in arguments.only:
+    rows = [
+        row | {"references": row["references"][:1]} for row in rated.summaries(arguments.data, 10)
+    ]
+    report("SummEval relevance", rows, rated.spearman)
+    report("SummEval consistency", rows, lambda r, s: rated.spearman(r, s, "consistency"))
+if "time" in arguments.only:
+    rows = rated.sample(rated.read(arguments.data, "wmt15_da_to_en"), 64)
+    seconds = [rated.seconds(scorer, rows) for scorer in scorers]
+    print(f"Time: {seconds[1] / seconds[0]:.1f} times plain, on {duel.machine()}")

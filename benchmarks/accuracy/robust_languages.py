@@ -1,0 +1,74 @@
+"""preset="robust" beside each language's default model and chrF, on data its fit has not seen."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+import sacrebleu
+
+import bertscore
+from benchmarks import rated
+from benchmarks.timing import duel
+
+PARTS = ["rated", "contrasts", "time"]
+
+parser = rated.parser(__doc__)
+parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+arguments = parser.parse_args()
+sets = rated.other_languages(arguments.data, "report")
+robust = bertscore.BERTScorer(preset="robust", lang="mul", cache_mb=0)
+
+
+@cache
+def default(is_chinese: bool) -> bertscore.BERTScorer:
+    return bertscore.BERTScorer(lang="zh" if is_chinese else "mul", cache_mb=0)
+
+
+def scores(rows: rated.Rows, lang: str) -> Any:
+    """chrF, the default model and the preset."""
+    chrf = [sacrebleu.sentence_chrf(row["candidate"], [row["reference"]]).score for row in rows]
+    ours = (rated.saved_f1(arguments.saved, one, rows) for one in (default(lang == "zh"), robust))
+    return np.array([chrf, *ours])
+
+
+def resampled(rows: rated.Rows) -> Any:
+    """Pearson's r for the three, on the rows themselves and on 2,000 bootstrap samples."""
+    table = np.vstack([scores(rows, rows[0]["lang"]), rated.column(rows, "human")])
+    draws = generator.integers(len(rows), size=(2000, len(rows)))
+    return np.array([np.corrcoef(table[:, d])[-1, :-1] for d in [slice(None), *draws]])
+
+
+def report(name: str, r: Any) -> None:
+    columns = np.column_stack([r, r[:, 2] - r[:, 1]]).T
+    ranges = ((v[0], *np.quantile(v[1:], [0.025, 0.975])) for v in columns)
+    print(
+        name, *("{:.3f} ({:.3f} to {:.3f})".format(*one) for one in ranges), sep=" | ", flush=True
+    )
+
+
+if "rated" in arguments.only:
+    print("Set | chrF | Default model | Robust | Gain")
+    generator, found = np.random.default_rng(0), {}
+    for name, rows in sets.items():
+        found[name] = resampled(rows)
+        report(f"{name}, {len(rows)} pairs", found[name])
+    for kind, is_stsb in (("Translations", False), ("STS-B", True)):
+        report(kind, np.mean([r for n, r in found.items() if n.startswith("stsb") == is_stsb], 0))
+    stsb = [row for name, rows in sets.items() if name.startswith("stsb") for row in rows]
+    f1, rating = rated.saved_f1(arguments.saved, robust, stsb), rated.column(stsb, "human")
+    print("STS-B, mean F1 by rating:", [f"{f1[rating.round() == n].mean():.2f}" for n in range(6)])
+if "contrasts" in arguments.only:
+    cases, wins = rated.read(rated.CASES, "contrasts_other_languages"), {}
+    for lang in dict.fromkeys(case["lang"] for case in cases):
+        own = [case for case in cases if case["lang"] == lang]
+        faithful, changed = (scores(rows, lang) for rows in rated.contrast(own))
+        for case, won in zip(own, (faithful > changed).T, strict=True):
+            for group in (lang, case["kind"], "all"):
+                wins.setdefault(group, []).append(won)
+    for group, won in wins.items():
+        print(f"Paraphrase wins, {group}, {len(won)} cases:", np.mean(won, 0).round(3))
+if "time" in arguments.only:
+    for name in ("ted-mqm-de", "wmt16-ru", "stsb-zh"):
+        rows = rated.sample(sets[name], 104)
+        seconds = [rated.seconds(scorer, rows) for scorer in (default(name == "stsb-zh"), robust)]
+        print(f"{name}: {seconds[1] / seconds[0]:.1f} times the default's time; {duel.machine()}")

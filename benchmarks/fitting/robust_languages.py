@@ -1,0 +1,69 @@
+"""Fit preset="robust" for the other languages, on the `fit` rows and half of WMT16 en-ru only.
+
+The floor is the similarity of unrelated sentences. The other constants are those that leave the
+most to spare on the closest of the four GOALS, where each counts in its own unit. The contrast
+cases are half of the English ones, so those of the other languages stay unseen.
+"""
+
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+import bertscore
+from benchmarks import rated
+from benchmarks.fitting.robust_features import POWERS, Features
+from bertscore.metric.robust import MULTILINGUAL, Recipe
+
+LAYERS = [8, 9, 10, 11]
+# The least and the mean gain on translations, the mean gain on STS-B, the share of contrasts won.
+GOALS, UNITS = np.array([-0.01, 0.02, 0.10, 0.80]), np.array([0.01, 0.01, 0.015, 0.04])
+
+arguments = rated.parser(__doc__).parse_args()
+sets = rated.other_languages(arguments.data, "fit")
+is_stsb = np.array([name.startswith("stsb") for name in sets])
+typical = [row["reference"] for rows in sets.values() for row in rated.sample(rows, 100)]
+features = Features("mul", LAYERS, typical, arguments.saved)
+parts = {name: features.of(rows) for name, rows in sets.items()}
+contrasts = [
+    features.of(rows) for rows in rated.contrast(rated.read(rated.CASES, "contrasts")[::2])
+]
+strangers = [
+    {"candidate": one["candidate"], "reference": other["reference"]}
+    for rows in sets.values()
+    for one, other in zip(*np.split(np.array(rated.sample(rows, 80)), 2), strict=True)
+]
+unrelated = features.of(strangers, with_margins=False)
+
+
+def default_figure(rows: rated.Rows) -> float:
+    scorer = bertscore.BERTScorer(lang=rows[0]["lang"])
+    return rated.pearson(rows, rated.saved_f1(arguments.saved, scorer, rows))
+
+
+def figures(recipe: Recipe) -> Any:
+    gains = [rated.pearson(rows, parts[name].f1(recipe)) for name, rows in sets.items()] - defaults
+    wins = np.mean(contrasts[0].f1(recipe) > contrasts[1].f1(recipe))
+    return np.array([gains[~is_stsb].min(), gains[~is_stsb].mean(), gains[is_stsb].mean(), wins])
+
+
+def with_floor(layer: int, power: float) -> Recipe:
+    raw = MULTILINGUAL._replace(layer=layer, power=power, floor=0, length_power=0)
+    return raw._replace(floor=round(float(unrelated.f1(raw).mean()) * 20) / 20)
+
+
+defaults = np.array([default_figure(rows) for rows in sets.values()])
+recipes = [
+    start._replace(
+        length_power=length, doubt_cost=doubt, contradicted=bend, contradiction_cost=cost
+    )
+    for start in (with_floor(*choice) for choice in product(LAYERS, POWERS))
+    for length, doubt, bend, cost in product(
+        [0, 0.2, 0.4, 0.6], [0, 0.005, 0.01, 0.02], [-4, -3, -2, -1, 0], [0.05, 0.1, 0.2, 0.3]
+    )
+]
+best = max(recipes, key=lambda recipe: ((figures(recipe) - GOALS) / UNITS).min())
+print("All:", figures(best).round(3))
+print("Without length:", figures(best._replace(length_power=0)).round(3))
+print("Without entailment:", figures(best._replace(doubt_cost=0, contradiction_cost=0)).round(3))
+features.write_moments(best, arguments.saved)
