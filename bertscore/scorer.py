@@ -13,8 +13,6 @@ from bertscore.corpus.result import Result, Scores
 from bertscore.errors import InputError, InputTypeError, brief, warn
 from bertscore.explain.aligning import align
 from bertscore.explain.alignment import Alignment
-from bertscore.files.idf import read_idf, write_idf
-from bertscore.files.output import check_targets
 from bertscore.metric import rescaling
 from bertscore.metric.bertscore import BERTScoreMetric
 from bertscore.metric.variants import plan
@@ -24,6 +22,8 @@ from bertscore.options import inputs, values
 from bertscore.options.inputs import ROW, Place, References, Texts
 from bertscore.options.settings import BATCH_SIZE, CACHE_MB, Settings, documents_options
 from bertscore.options.values import StrPath
+from bertscore.storage.idf import read_idf, write_idf
+from bertscore.storage.writing import check_targets
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

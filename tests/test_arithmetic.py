@@ -19,7 +19,7 @@ CPU = torch.device("cpu")
 TEXTS = [f"{'the old ' * (n % 23)}plan {n}" for n in range(120)]
 
 
-def traits(family):
+def spec(family):
     return SimpleNamespace(family=family, width=768)
 
 
@@ -29,12 +29,12 @@ def traits(family):
 )
 def test_fast_follows_the_gpus_generation(monkeypatch, generation, family, dtype):
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda device: (generation, 0))
-    assert arithmetic.choose_dtype("fast", torch.device("cuda"), traits(family)) == dtype
+    assert arithmetic.choose_dtype("fast", torch.device("cuda"), spec(family)) == dtype
 
 
 def test_fast_takes_int8_only_where_it_is_accurate_and_available(monkeypatch):
     def choice(family, has_head=False):
-        return arithmetic.choose_dtype("fast", CPU, traits(family), has_head)
+        return arithmetic.choose_dtype("fast", CPU, spec(family), has_head)
 
     monkeypatch.setattr(onednn, "has_int8", lambda: True)
     monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")

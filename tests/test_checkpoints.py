@@ -12,8 +12,9 @@ from tokenizers import Tokenizer
 
 import bertscore
 from bertscore import BERTScorer, ModelError
-from bertscore.model import derived, direct
+from bertscore.model import direct
 from bertscore.model.tokenizing import vocabulary
+from bertscore.storage import derived
 
 
 def changed(file, **values):

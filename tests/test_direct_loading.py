@@ -14,9 +14,10 @@ from samples import CANDS, LONG, REFS, TINY, assert_same, classifier, quiet
 
 import bertscore
 from bertscore import BERTScorer, BERTScoreWarning, MaskedLMScorer
-from bertscore.model import derived, devices, direct
+from bertscore.model import devices, direct
 from bertscore.model.encoder import Encoder
 from bertscore.model.network.linear import FloatLinear
+from bertscore.storage import derived
 
 PACKED = "bert distilbert electra roberta xlm-roberta deberta deberta-v2 deberta-v3".split()
 

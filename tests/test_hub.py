@@ -20,8 +20,8 @@ from safetensors.torch import load_file
 from samples import CANDS, REFS, TINY, assert_same, with_lora
 
 from bertscore import BERTScorer, ModelError
-from bertscore.model import derived
 from bertscore.model.network import arithmetic
+from bertscore.storage import derived
 
 COMMIT, TOKEN = "c0ffee" * 6 + "0000", "hf_" + "s3cret" * 5
 

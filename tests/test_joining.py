@@ -16,7 +16,7 @@ from samples import CANDS, REFS, classifier, quiet
 from test_reading import in_an_empty_folder, read, save  # noqa: F401
 
 from bertscore import InputError, read_rows
-from bertscore.files import store
+from bertscore.storage import store
 
 KINDS = "csv tsv json jsonl xlsx parquet csv.gz".split()
 NO_MODEL = "-m", "no/such-model", "-l", 1

@@ -28,8 +28,8 @@ from samples import CANDS, DATA, REFS, TINY, tiny
 
 from bertscore import BERTScoreWarning, InputError, correlate
 from bertscore.cli.shared import files as flags
-from bertscore.files import csv_tables
-from bertscore.files.text import TextFile
+from bertscore.tables import csv_tables
+from bertscore.text_files import TextFile
 
 NO_MODEL = "-m", "no/such-model", "-l", 1
 HEADER = "candidate,reference\n"

@@ -9,7 +9,7 @@ import pytest
 from samples import AS_BERT_SCORE, CANDS, DATA, REFS, TINY, assert_same, classifier, quiet
 
 import bertscore
-from bertscore.files.store import Store
+from bertscore.storage.store import Store
 
 MULTILINGUAL = json.loads((DATA / "robust-scores-1.1.0.json").read_text("utf-8"))
 ROBUST = json.loads((DATA / "robust-scores.json").read_text("utf-8"))

@@ -12,12 +12,12 @@ from samples import CANDS, DATA, LONG, REFS, TINY, assert_same, tiny
 
 import bertscore
 from bertscore import BERTScoreWarning, InputError
-from bertscore.files.store import Store, key_of
+from bertscore.storage.store import Store, key_of
 
 JOB = """
 import os, signal, sys
 import bertscore
-from bertscore.files.store import Store
+from bertscore.storage.store import Store
 
 def write_then_die(self, *arguments, write=Store.write):
     write(self, *arguments)
@@ -32,7 +32,7 @@ bertscore.score(texts, ["rain"] * 1100, sys.argv[1], 2, store=sys.argv[2])
 """
 WRITER = """
 import sys
-from bertscore.files.store import Store, key_of
+from bertscore.storage.store import Store, key_of
 for i in range(100):
     Store(sys.argv[1]).write("s", {key_of([sys.argv[2], i]): i, key_of(i): i})
 """

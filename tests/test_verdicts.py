@@ -15,7 +15,7 @@ from scipy import stats
 
 import bertscore
 from bertscore import BERTScoreWarning, InputError, Verdicts
-from bertscore.checks.findings import Finding, SentenceFinding
+from bertscore.checks.findings import RowScore, SentenceScore
 from bertscore.integrations.training import reward
 from bertscore.options.inputs import Row
 
@@ -24,8 +24,8 @@ S, WRONG = "The bridge reopened on Monday.", "The bridge is closed."
 
 def verdicts(*probabilities, text=WRONG, threshold=0.5):
     def finding(probability):
-        sentence = SentenceFinding(0, len(text), probability, False, False, [(0, 0, len(S))], [])
-        return Finding(probability, frozenset(), [sentence])
+        sentence = SentenceScore(0, len(text), probability, False, False, [(0, 0, len(S))], [])
+        return RowScore(probability, frozenset(), [sentence])
 
     return Verdicts(
         check="support",

@@ -30,9 +30,9 @@ def examples(check: answers.Answers, rows: rated.Rows) -> Iterator[head_fitting.
     columns = ([row[name] for row in rows] for name in ("candidate", "references", "question"))
     for row, checked in zip(rows, answer_rows(*columns), strict=True):
         if (parsed := answers.parse(checked, check.settings)).settled is None:
-            reading, _ = check.laid_out(parsed)
-            features = torch.from_numpy(features_of(reading))
-            yield head_fitting.Example(reading.sides, features, bool(row["human"]))
+            model_pass, _ = check.laid_out(parsed)
+            features = torch.from_numpy(features_of(model_pass))
+            yield head_fitting.Example(model_pass.sides, features, bool(row["human"]))
 
 
 def main() -> None:

@@ -94,7 +94,7 @@ def fit(
 
 def _start(embedder: Embedder, features: int, recipe: Recipe) -> dict[str, Tensor]:
     network, width = embedder.encoder.network, embedder.encoder.width
-    evidence = features + 2 * len(embedder.checkpoint.traits.labels) + 2
+    evidence = features + 2 * len(embedder.checkpoint.spec.labels) + 2
     tensors = {
         "token": torch.randn(width, HIDDEN_UNITS) * 0.01,
         "whole": torch.randn(width, HIDDEN_UNITS) * 0.005,

@@ -20,8 +20,8 @@ from transformers import AutoTokenizer
 
 from benchmarks import rated
 from bertscore.cli.main import main as bertscore_command
-from bertscore.files.baselines import read_baseline
 from bertscore.options import catalog
+from bertscore.storage.baselines import read_baseline
 
 MODELS = [catalog.MULTILINGUAL_MODEL, "xlm-roberta-base"]  # The first that knows a script counts.
 MOST_UNKNOWN = 0.1

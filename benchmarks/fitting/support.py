@@ -68,11 +68,11 @@ def marked_spans(row: dict[str, Any]) -> list[list[int]] | None:
     return [[at, at + len(text)] for at, text in zip(starts, wrong, strict=True) if at >= 0] or None
 
 
-def token_labels(row: dict[str, Any], reading: Pass) -> Tensor:
-    text, unsupported = reading.text, marked_spans(row)
+def token_labels(row: dict[str, Any], model_pass: Pass) -> Tensor:
+    text, unsupported = model_pass.text, marked_spans(row)
     places = [
         text.origin(stretch.sentence, *text.spans[position])
-        for stretch in (*reading.context, *reading.stretches)
+        for stretch in (*model_pass.context, *model_pass.stretches)
         for position in range(stretch.start, stretch.end)
     ]
 
@@ -97,18 +97,18 @@ def examples(check: support.Support, rows: rated.Rows) -> Iterator[head_fitting.
     laid = check.laid_out(support_rows(*support_data.arguments(rows)))
     for row, (_, _, parts) in zip(rows, laid, strict=True):
         alike, unlike = (counts[row["set"], human] for human in (row["human"], 1 - row["human"]))
-        for reading in map(next, parts):
-            tokens = token_labels(row, reading)
+        for model_pass in map(next, parts):
+            tokens = token_labels(row, model_pass)
             labels = Labels(
                 tokens=tokens,
-                sizes=[stretch.size for stretch in (*reading.context, *reading.stretches)],
+                sizes=[stretch.size for stretch in (*model_pass.context, *model_pass.stretches)],
                 is_unsupported=bool(tokens[:, 0].nan_to_num(1).any()),
                 say=next(say for name, say in SAY.items() if row["set"].startswith(name)),
                 balance=(alike + unlike) / (2 * alike),
             )
-            features = torch.from_numpy(features_of(reading))
+            features = torch.from_numpy(features_of(model_pass))
             is_repeated = not row["set"].startswith(("made", "quintd"))
-            yield head_fitting.Example(reading.sides, features, labels, is_repeated)
+            yield head_fitting.Example(model_pass.sides, features, labels, is_repeated)
 
 
 def main() -> None:

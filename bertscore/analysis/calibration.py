@@ -12,13 +12,13 @@ from scipy import stats
 from bertscore.analysis.correlation import rated_rows, usable
 from bertscore.analysis.sampling import sample_texts
 from bertscore.errors import InputError
-from bertscore.files.baselines import write_baseline
-from bertscore.files.output import check_targets
 from bertscore.options import inputs
 from bertscore.options.inputs import Row, Texts
 from bertscore.options.values import StrPath
-from bertscore.reading.cells import Cells, Names, group_members
 from bertscore.scorer import BERTScorer, checked_scorer
+from bertscore.storage.baselines import write_baseline
+from bertscore.storage.writing import check_targets
+from bertscore.tables.cells import Cells, Names, group_members
 
 
 def tune(

@@ -18,9 +18,9 @@ from bertscore.analysis.statistics import Floats, Resampling
 from bertscore.analysis.threshold import Threshold, find_threshold
 from bertscore.checks.verdicts import Verdicts
 from bertscore.errors import InputError, warn
-from bertscore.files.numbers import read_numbers
 from bertscore.options import inputs
-from bertscore.reading.cells import group_members
+from bertscore.options.numbers import read_numbers
+from bertscore.tables.cells import group_members
 
 _FEWEST, _FEWEST_FOR_AN_INTERVAL = 3, 5
 _SMALL_SAMPLE = 30  # Under this, the bootstrap alone is too sure of itself.

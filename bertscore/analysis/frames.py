@@ -5,8 +5,8 @@ from typing import Any
 from bertscore.corpus.result import Result
 from bertscore.notes import in_words
 from bertscore.options.inputs import Texts
-from bertscore.reading.cells import SCORED, Cells, Names, free_names
 from bertscore.scorer import BERTScorer, checked_scorer
+from bertscore.tables.cells import SCORED, Cells, Names, free_names
 
 
 def score_table(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bertscore.checks.answer_evidence import Evidence, evidence_for
 from bertscore.checks.check import Check
-from bertscore.checks.findings import Finding, logistic
+from bertscore.checks.findings import RowScore, logistic
 from bertscore.checks.passes import Limits, Pass
 from bertscore.checks.readers import Reader
 from bertscore.checks.texts import Parsing, Tokenized, text_of
@@ -40,7 +40,7 @@ class ParsedAnswer(NamedTuple):
     golds: list[str]  # those that the parsers have not ruled out
     asked: Asked
     notes: Notes
-    settled: Finding | None = None
+    settled: RowScore | None = None
 
 
 def describe_parsers(settings: Settings) -> dict[str, object]:
@@ -108,7 +108,7 @@ def _compared(parsed: ParsedAnswer) -> ParsedAnswer:
 
 
 def _settled(parsed: ParsedAnswer, judged: str, is_right: bool, reason: str) -> ParsedAnswer:
-    finding = Finding(float(is_right), parsed.notes, judged=judged, reason=reason)
+    finding = RowScore(float(is_right), parsed.notes, judged=judged, reason=reason)
     return parsed._replace(settled=finding)
 
 
@@ -130,7 +130,7 @@ class Answers(Check):
         question = text_of(parsed.asked.question, tokenizer, how, limits.question)
         answer = text_of(parsed.answer.text, tokenizer, how, limits.source // 2)
         gold = text_of(" ".join(claim.split()), tokenizer, how, limits.text)
-        reading = Pass(
+        model_pass = Pass(
             question=question,
             question_ids=question.ids[-limits.question :],
             source=answer,
@@ -140,19 +140,19 @@ class Answers(Check):
             stretches=next(gold.parts(limits.text)),
             evidence=evidence.features,
         )
-        return reading, evidence
+        return model_pass, evidence
 
-    def find(self, rows: Sequence[Row]) -> list[Finding]:
+    def find(self, rows: Sequence[Row]) -> list[RowScore]:
         parsed = [parse(row, self.settings) for row in rows]
         laid = list(map(self.laid_out, parsed))
         findings = []
-        marks = self.reader.read([reading for reading, _ in laid])
-        for row, (reading, evidence), own in zip(parsed, laid, marks, strict=True):
+        marks = self.reader.read([model_pass for model_pass, _ in laid])
+        for row, (model_pass, evidence), own in zip(parsed, laid, marks, strict=True):
             probability = logistic(-float(own[:, 0].mean()))
-            of_gold = reading.text.notes - {Note.LANGUAGE}  # It is put to the model in English.
-            notes = row.notes | (reading.source.notes | of_gold) - {Note.BLANK}
+            of_gold = model_pass.text.notes - {Note.LANGUAGE}  # It is put to the model in English.
+            notes = row.notes | (model_pass.source.notes | of_gold) - {Note.BLANK}
             reason = _reason(row, evidence, probability)
-            findings.append(Finding(probability, notes, judged=row.answer.text, reason=reason))
+            findings.append(RowScore(probability, notes, judged=row.answer.text, reason=reason))
         return findings
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from bertscore import progress
-from bertscore.checks.findings import Finding
+from bertscore.checks.findings import RowScore
 from bertscore.corpus.chunks import blocks
 from bertscore.corpus.notices import Tally
 from bertscore.metric import signature
@@ -25,7 +25,7 @@ class Check(ABC):
     settings: Settings
 
     @abstractmethod
-    def find(self, rows: Sequence[Row]) -> list[Finding]:
+    def find(self, rows: Sequence[Row]) -> list[RowScore]:
         """For one chunk of rows."""
 
     @abstractmethod
@@ -42,17 +42,17 @@ class Check(ABC):
 
     def compute(
         self, rows: Iterable[Row], place: Place, step: progress.Step
-    ) -> Iterator[list[Finding]]:
+    ) -> Iterator[list[RowScore]]:
         for chunk in blocks(rows, Row.characters, _CHUNK_ROWS):
             with step(len(chunk)):
                 findings = neutrally(partial(self.find, chunk))
             yield findings
 
-    def to_records(self, part: list[Finding]) -> list[Any]:
+    def to_records(self, part: list[RowScore]) -> list[Any]:
         return [finding.to_record() for finding in part]
 
-    def from_records(self, records: list[Any]) -> list[Finding]:
-        return list(map(Finding.from_record, records))
+    def from_records(self, records: list[Any]) -> list[RowScore]:
+        return list(map(RowScore.from_record, records))
 
-    def count_notes(self, part: list[Finding], tally: Tally) -> None:
+    def count_notes(self, part: list[RowScore], tally: Tally) -> None:
         tally.add(finding.notes for finding in part)

@@ -8,14 +8,13 @@ from typing import Any
 from bertscore.checks import answers as answer_check
 from bertscore.checks import support
 from bertscore.checks.check import Check
-from bertscore.checks.findings import Finding
+from bertscore.checks.findings import RowScore
 from bertscore.checks.readers import Reader, reader_for
 from bertscore.checks.rows import answer_rows, support_rows
 from bertscore.checks.verdicts import THRESHOLD, Verdicts
 from bertscore.corpus import pipeline
 from bertscore.corpus.notices import warn_about
 from bertscore.errors import InputTypeError
-from bertscore.files.store import Store
 from bertscore.metric import signature
 from bertscore.model.embedder import Embedder
 from bertscore.model.keeper import kept_or_loaded
@@ -23,6 +22,7 @@ from bertscore.options import catalog, values
 from bertscore.options.inputs import ROW, Place, Row, Texts
 from bertscore.options.settings import FOR_CHECKS, Settings
 from bertscore.options.values import StrPath
+from bertscore.storage.store import Store
 
 
 class Checker:
@@ -88,7 +88,7 @@ class Checker:
         rows = support_rows(texts, sources, questions, place)
         settings = self._settings
         models = [settings.model_type or support.model_for(row, settings.lang) for row in rows]
-        findings: list[Finding | None] = [None] * len(rows)
+        findings: list[RowScore | None] = [None] * len(rows)
         signatures = []
         for model in sorted(set(models), key=catalog.ENGLISH_ENTAILMENT_MODEL.__ne__):
             reader = self._reader(model, list(support.HEADS.values()))
@@ -193,7 +193,7 @@ def _find(
     check: Check,
     rows: Sequence[Row],
     numbers: Sequence[int],
-    findings: list[Finding | None],
+    findings: list[RowScore | None],
     verbose: bool,
 ) -> None:
     """Fills in the `findings` of the rows with these `numbers`."""
@@ -205,7 +205,7 @@ def _find(
 def _verdicts(
     check: str,
     rows: Sequence[Row],
-    findings: Sequence[Finding | None],
+    findings: Sequence[RowScore | None],
     signatures: Sequence[str],
     threshold: float,
     place: Place,

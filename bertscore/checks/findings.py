@@ -8,7 +8,7 @@ from bertscore import notes
 from bertscore.notes import Notes
 
 
-class SentenceFinding(NamedTuple):
+class SentenceScore(NamedTuple):
     start: int
     end: int
     probability: float  # that it is supported
@@ -18,10 +18,10 @@ class SentenceFinding(NamedTuple):
     words: Sequence[Sequence[Any]]  # the doubtful ones: a start, an end, and the doubt
 
 
-class Finding(NamedTuple):
+class RowScore(NamedTuple):
     probability: float
     notes: Notes
-    sentences: Sequence[SentenceFinding] = ()  # of a text
+    sentences: Sequence[SentenceScore] = ()  # of a text
     judged: str = ""  # of an answer: the words that were taken for its final answer
     reason: str = ""  # of an answer
 
@@ -29,12 +29,12 @@ class Finding(NamedTuple):
         return [self.probability, notes.to_names(self.notes), *self[2:]]
 
     @classmethod
-    def from_record(cls, record: list[Any]) -> "Finding":
+    def from_record(cls, record: list[Any]) -> "RowScore":
         probability, noted, sentences, judged, reason = record
         return cls(
             probability=probability,
             notes=notes.from_names(noted),
-            sentences=[SentenceFinding(*sentence) for sentence in sentences],
+            sentences=[SentenceScore(*sentence) for sentence in sentences],
             judged=judged,
             reason=reason,
         )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bertscore.checks.findings import Finding, SentenceFinding
+from bertscore.checks.findings import RowScore, SentenceScore
 from bertscore.notes import in_words
 from bertscore.options.inputs import Row
 
@@ -43,7 +43,7 @@ class SentenceVerdict(NamedTuple):
 
 class RowVerdict(NamedTuple):
     row: Row
-    finding: Finding
+    finding: RowScore
     threshold: float
 
     @property
@@ -91,7 +91,7 @@ class RowVerdict(NamedTuple):
         away = math.ceil if probability >= self.threshold else math.floor
         return f"{away(probability * 100) / 100:.2f}"
 
-    def _spans(self, sentence: SentenceFinding) -> list[UnsupportedWords]:
+    def _spans(self, sentence: SentenceScore) -> list[UnsupportedWords]:
         """Words with only blanks between them are one span."""
         text, spans = self.row.candidate, list[UnsupportedWords]()
         least = min(1 - self.threshold, max((doubt for *_, doubt in sentence.words), default=0))

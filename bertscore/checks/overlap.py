@@ -17,12 +17,12 @@ from bertscore.prose.rewriting import Span
 from bertscore.prose.words import stems, word_spans
 
 
-def overlap(reading: Pass) -> NDArray[np.float32]:
+def overlap(model_pass: Pass) -> NDArray[np.float32]:
     """(the text's tokens in this pass, features). The fitted heads depend on their order."""
-    sides, text, source = reading.sides, reading.text, reading.source
-    stretches = [*reading.context, *reading.stretches]
-    source_text = " ".join(source.text_of(source.stretches[n]) for n in reading.source_stretches)
-    spans = [text.spans[position] for position in reading.tokens]
+    sides, text, source = model_pass.sides, model_pass.text, model_pass.source
+    stretches = [*model_pass.context, *model_pass.stretches]
+    source_text = " ".join(source.text_of(source.stretches[n]) for n in model_pass.source_stretches)
+    spans = [text.spans[position] for position in model_pass.tokens]
     sizes = [stretch.end - stretch.start for stretch in stretches]
 
     def by_sentence(values: Iterable[float]) -> NDArray[np.float32]:
@@ -37,7 +37,7 @@ def overlap(reading: Pass) -> NDArray[np.float32]:
 
     places = [span for s in stretches for span in word_spans(text.text, *text.span_of(s))]
     own_stems = [set(stems(text.text[start:end])) for start, end in places]
-    known_stems = [set(stems(source_text)), set(stems(reading.question.text))]
+    known_stems = [set(stems(source_text)), set(stems(model_pass.question.text))]
 
     offset, end = spans[0][0], spans[-1][1]
     numbers = figures(text.text[offset:end], text.lang)

@@ -63,5 +63,5 @@ def passes_over(
 
 def _passes(bare: Pass, source: Source, limits: Limits) -> Iterator[Pass]:
     claims = [bare.text.ids_of([stretch]) for stretch in bare.stretches]
-    for reading in source.readings(claims, limits.source):
-        yield bare._replace(source_stretches=reading)
+    for portion in source.portions(claims, limits.source):
+        yield bare._replace(source_stretches=portion)

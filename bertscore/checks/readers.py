@@ -24,9 +24,9 @@ _LONGEST_PASS = 4096  # Attention's time grows with the square of it.
 _STRENGTH_SCALE = 0.5  # Classifiers are surer than they have reason to be.
 
 
-def features_of(reading: Pass) -> NDArray[np.float32]:
-    shared = overlap(reading)
-    return np.hstack([shared, np.tile(np.array(reading.evidence, np.float32), (len(shared), 1))])
+def features_of(model_pass: Pass) -> NDArray[np.float32]:
+    shared = overlap(model_pass)
+    return np.hstack([shared, np.tile(np.array(model_pass.evidence, np.float32), (len(shared), 1))])
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class LearnedReader:
         return self.learned.digest
 
     def read(self, passes: Sequence[Pass]) -> list[Marks]:
-        encoder, sides = self.embedder.encoder, [reading.sides for reading in passes]
+        encoder, sides = self.embedder.encoder, [model_pass.sides for model_pass in passes]
         tensors = {name: tensor.to(encoder.device) for name, tensor in self.learned.tensors.items()}
 
         def work(batch: list[int]) -> list[Marks]:
@@ -69,7 +69,7 @@ class TokenClassifier:
     reads_sentences_alone: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
-        if len(labels := self.embedder.checkpoint.traits.labels) != 2:
+        if len(labels := self.embedder.checkpoint.spec.labels) != 2:
             raise ModelError(
                 f"{self.embedder.settings.name!r} gives each token one of the labels {labels[:5]}. "
                 "Use a model with two, supported and unsupported, or an entailment model."
@@ -117,7 +117,7 @@ class SentenceClassifier:
         return "sentences"
 
     def read(self, passes: Sequence[Pass]) -> list[Marks]:
-        pairs = [reading.sides.pair for reading in passes]
+        pairs = [model_pass.sides.pair for model_pass in passes]
         return [
             _marks(np.full(len(text), -_STRENGTH_SCALE * strength), is_contradiction)
             for (_, text), (strength, is_contradiction) in zip(

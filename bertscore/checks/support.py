@@ -10,7 +10,7 @@ import numpy as np
 
 from bertscore import progress
 from bertscore.checks.check import Check
-from bertscore.checks.findings import Finding, SentenceFinding, logistic
+from bertscore.checks.findings import RowScore, SentenceScore, logistic
 from bertscore.checks.passes import Limits, Pass, passes_over
 from bertscore.checks.readers import Marks, Reader
 from bertscore.checks.texts import (
@@ -51,7 +51,7 @@ def model_for(row: Row, lang: str | None) -> str:
     return catalog.ENGLISH_ENTAILMENT_MODEL if is_english else catalog.ENTAILMENT_MODEL
 
 
-class Laid(NamedTuple):
+class LaidOutRow(NamedTuple):
     """A row as tokens, and the passes that each part of its text may need."""
 
     text: Tokenized
@@ -59,7 +59,7 @@ class Laid(NamedTuple):
     parts: list[Iterator[Pass]]
 
 
-class _Judged(NamedTuple):
+class _StretchScore(NamedTuple):
     doubt: float  # the log-odds that the stretch is unsupported
     marks: Marks
     source_stretches: list[int]
@@ -81,7 +81,7 @@ class Support(Check):
             **signature.versions("marko", "sentencex", "text2num", "babel", "py3langid"),
         }
 
-    def laid_out(self, rows: Sequence[Row]) -> Iterator[Laid]:
+    def laid_out(self, rows: Sequence[Row]) -> Iterator[LaidOutRow]:
         """Neighbours that share a source prepare it once."""
         tokenizer, limits = self.reader.embedder.tokenizer, self.reader.limits(LIMITS)
         how = Parsing(self.settings.clean, self.settings.lang)
@@ -94,38 +94,40 @@ class Support(Check):
                 parts = passes_over(
                     question, source, text, limits, self.reader.reads_sentences_alone
                 )
-                yield Laid(text, source, list(parts))
+                yield LaidOutRow(text, source, list(parts))
 
-    def find(self, rows: Sequence[Row]) -> list[Finding]:
+    def find(self, rows: Sequence[Row]) -> list[RowScore]:
         """While a sentence fails, more of a long source is read. Its best pass counts."""
         laid = list(self.laid_out(rows))
-        best: list[dict[Stretch, _Judged]] = [{} for _ in rows]
+        best: list[dict[Stretch, _StretchScore]] = [{} for _ in rows]
         waiting = [
             (judged, part) for judged, row in zip(best, laid, strict=True) for part in row.parts
         ]
         share = 0.8  # of the progress bar
-        while due := [(j, part, reading) for j, part in waiting if (reading := next(part, None))]:
+        while due := [
+            (j, part, model_pass) for j, part in waiting if (model_pass := next(part, None))
+        ]:
             with progress.part(share):
-                marks = self.reader.read([reading for _, _, reading in due])
+                marks = self.reader.read([model_pass for _, _, model_pass in due])
             waiting, share = [], min(share / 2, 0.1)
-            for (judged, part, reading), own in zip(due, marks, strict=True):
-                for stretch, found in _by_stretch(reading, own):
+            for (judged, part, model_pass), own in zip(due, marks, strict=True):
+                for stretch, found in _by_stretch(model_pass, own):
                     if stretch not in judged or found.doubt < judged[stretch].doubt:
                         judged[stretch] = found
-                if any(judged[stretch].doubt > 0 for stretch in reading.stretches):
+                if any(judged[stretch].doubt > 0 for stretch in model_pass.stretches):
                     waiting.append((judged, part))
         return list(map(_finding, laid, best))
 
 
-def _by_stretch(reading: Pass, marks: Marks) -> Iterator[tuple[Stretch, _Judged]]:
-    start = sum(stretch.size for stretch in reading.context)
-    for stretch in reading.stretches:
+def _by_stretch(model_pass: Pass, marks: Marks) -> Iterator[tuple[Stretch, _StretchScore]]:
+    start = sum(stretch.size for stretch in model_pass.context)
+    for stretch in model_pass.stretches:
         own = marks[start : (start := start + stretch.size)]
         doubt = float(np.sort(own[:, 0])[-WORST_TOKENS:].mean())
-        yield stretch, _Judged(doubt, own, reading.source_stretches)
+        yield stretch, _StretchScore(doubt, own, model_pass.source_stretches)
 
 
-def _finding(row: Laid, judged: dict[Stretch, _Judged]) -> Finding:
+def _finding(row: LaidOutRow, judged: dict[Stretch, _StretchScore]) -> RowScore:
     sentences = [
         _sentence(row, {stretch: judged[stretch] for stretch in stretches})
         for _, stretches in groupby(row.text.stretches, lambda stretch: stretch.sentence)
@@ -137,10 +139,10 @@ def _finding(row: Laid, judged: dict[Stretch, _Judged]) -> Finding:
         notes.add(Note.NO_SOURCE)
         sentences = [s if s.is_idle else s._replace(probability=0.0) for s in sentences]
     weakest = min((sentence.probability for sentence in sentences), default=0.0)
-    return Finding(weakest, frozenset(notes), sentences)
+    return RowScore(weakest, frozenset(notes), sentences)
 
 
-def _sentence(row: Laid, judged: dict[Stretch, _Judged]) -> SentenceFinding:
+def _sentence(row: LaidOutRow, judged: dict[Stretch, _StretchScore]) -> SentenceScore:
     weakest = max(judged, key=lambda stretch: judged[stretch].doubt)
     doubt, marks, read = judged[weakest]
     sentence, source = row.text.sentences[weakest.sentence], row.source
@@ -149,7 +151,7 @@ def _sentence(row: Laid, judged: dict[Stretch, _Judged]) -> SentenceFinding:
     ]
     words = [word for s in judged for word in _words(row.text, s, judged[s].marks)]
     least = min(_LEAST_DOUBT, max((word[2] for word in words), default=0))
-    return SentenceFinding(
+    return SentenceScore(
         start=sentence.start,
         end=sentence.end,
         probability=logistic(-doubt),

@@ -132,7 +132,7 @@ class Source(Tokenized):
             for token in set(self.ids[stretch.start : stretch.end].tolist()):
                 self._holders[token].append(number)
 
-    def readings(self, claims: Sequence[Ids], most: int) -> Iterator[list[int]]:
+    def portions(self, claims: Sequence[Ids], most: int) -> Iterator[list[int]]:
         """The whole source as lists of stretches with at most so many tokens, the likeliest first.
 
         The first list has the evidence for each of the `claims`, as far as it fits.

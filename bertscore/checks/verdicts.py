@@ -11,14 +11,14 @@ import torch
 from torch import Tensor
 
 from bertscore.checks import marking
-from bertscore.checks.findings import Finding
+from bertscore.checks.findings import RowScore
 from bertscore.checks.outcome import NO_CLAIM, RowVerdict
 from bertscore.errors import brief
 from bertscore.explain import page
-from bertscore.files.output import write_text
 from bertscore.notes import in_words
 from bertscore.options.inputs import ROW, Place, Row
 from bertscore.options.values import StrPath
+from bertscore.storage.writing import write_text
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -41,7 +41,7 @@ class Verdicts:
 
     check: str
     rows: Sequence[Row]
-    findings: Sequence[Finding]
+    findings: Sequence[RowScore]
     signature: str
     threshold: float = THRESHOLD
     place: Place = ROW

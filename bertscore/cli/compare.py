@@ -17,7 +17,7 @@ from bertscore.cli.shared.options import add_flag
 from bertscore.errors import InputError
 from bertscore.options.inputs import Place
 from bertscore.options.values import whole_number
-from bertscore.reading.rows import FileRows
+from bertscore.tables.rows import FileRows
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 from bertscore.analysis.presenting.layout import to_json
 from bertscore.cli.shared import files, options
 from bertscore.errors import InputError
-from bertscore.files import nbest
-from bertscore.files.json_tables import values_in
-from bertscore.files.output import write_text
-from bertscore.files.text import TextFile
+from bertscore.storage.writing import write_text
+from bertscore.tables import nbest
+from bertscore.tables.json_tables import values_in
+from bertscore.text_files import TextFile
 
 if TYPE_CHECKING:
     from bertscore.likelihood.scorer import MaskedLMScorer

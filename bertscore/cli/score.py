@@ -11,8 +11,8 @@ from typing import Any
 from bertscore.cli.shared import files, gates, options
 from bertscore.cli.shared.printing import print_scores
 from bertscore.errors import InputError, brief
-from bertscore.files.text import check_exists
 from bertscore.options import inputs
+from bertscore.text_files import check_exists
 
 _HINT = " To score the argument itself as a sentence, pass --text."
 _PATH = re.compile(

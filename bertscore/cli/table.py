@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 
 from bertscore.cli.shared import files, gates, options, scored
 from bertscore.cli.shared.summary import summary
-from bertscore.reading.cells import SCORED
+from bertscore.tables.cells import SCORED
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -6,8 +6,8 @@ from typing import Any, Protocol, TypeVar
 from bertscore import progress
 from bertscore.corpus.chunks import blocks
 from bertscore.corpus.notices import Tally
-from bertscore.files.store import Store, key_of
 from bertscore.options.inputs import Place, Row
+from bertscore.storage.store import Store, key_of
 
 Part = TypeVar("Part")  # the results of some rows
 

@@ -16,8 +16,8 @@ from bertscore.explain.units import (
     merged,
     word_groups,
 )
-from bertscore.files.output import write_text
 from bertscore.options.values import choice
+from bertscore.storage.writing import write_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from bertscore.errors import InputError
 from bertscore.explain import heatmap
 from bertscore.explain.units import View
-from bertscore.files import output
+from bertscore.storage import writing
 
 _DPI = 110
 _NO_WINDOW = {"agg", "cairo", "pdf", "pgf", "ps", "svg", "template"}
@@ -84,9 +84,9 @@ def check_format(fname: str | os.PathLike[str]) -> str:
 def save(figure: Figure, fname: str | os.PathLike[str]) -> None:
     kind = check_format(fname)
     target = fname if Path(fname).suffix else f"{os.fspath(fname)}.png"
-    output.check_target(target)
+    writing.check_target(target)
     with _saving():
-        output.save(target, lambda draft: figure.savefig(draft, format=kind, dpi=_DPI))
+        writing.save(target, lambda draft: figure.savefig(draft, format=kind, dpi=_DPI))
 
 
 def _show(figure: FreeFigure, open_window: bool) -> None:

@@ -13,14 +13,14 @@ from bertscore.analysis.frames import as_columns
 from bertscore.checks.checker import Checker
 from bertscore.corpus.scoring import document_frequencies
 from bertscore.errors import InputError, require
-from bertscore.files.table import encodable
 from bertscore.metric.variants import plan
 from bertscore.metric.weights import Frequencies, idf_table
 from bertscore.options import inputs
 from bertscore.options.settings import FOR_CHECKS, Settings
 from bertscore.options.values import choice, share, whole_number
-from bertscore.reading.cells import SCORED, Cells, Names, free_names
 from bertscore.scorer import BERTScorer, checked_scorer
+from bertscore.tables.cells import SCORED, Cells, Names, free_names
+from bertscore.tables.table import encodable
 
 _VERDICT = {"probability": "float64", "passed": "bool", "note": "string"}
 _TYPES: dict[str | None, dict[str, str]] = {

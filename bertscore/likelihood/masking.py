@@ -30,10 +30,10 @@ def copies(tokens: Tokens, tokenizer: Tokenizer, masking: str) -> Iterator[Copy]
         return
     if within_word and not tokens.words:
         raise InputError(
-            f"masking={masking!r} needs word boundaries, which {tokenizer.facts.class_name} "
+            f"masking={masking!r} needs word boundaries, which {tokenizer.spec.class_name} "
             "does not report. Use masking='original'."
         )
-    skipped = {*tokenizer.unweighted, tokenizer.facts.ids["pad"]}
+    skipped = {*tokenizer.unweighted, tokenizer.spec.ids["pad"]}
     index = 0
     for window in windows(tokens.ids, tokenizer):
         last = len(window.ids) - len(tokenizer.suffix)

@@ -14,7 +14,6 @@ from bertscore import progress
 from bertscore.corpus.chunks import blocks
 from bertscore.corpus.notices import Tally
 from bertscore.errors import InputError, ModelError, brief
-from bertscore.files.nbest import hypotheses
 from bertscore.likelihood.masking import MASKINGS, Copy, copies
 from bertscore.metric import signature
 from bertscore.model.devices import send
@@ -24,6 +23,7 @@ from bertscore.options import inputs
 from bertscore.options.inputs import ROW, Place, Texts
 from bertscore.options.settings import Settings, documents_options
 from bertscore.options.values import StrPath, choice
+from bertscore.tables.nbest import hypotheses
 
 _BATCH_SIZE = 256
 
@@ -92,7 +92,7 @@ class MaskedLMScorer:
         choice("long_text", long_text, ("error", "window"))
         settings = Settings(**options, all_layers=True, use_fast_tokenizer=True).completed()
         self._model, self.batch_size = Embedder.load(settings, "masked-lm"), settings.batch_size
-        if self._tokenizer.facts.ids["mask"] is None:
+        if self._tokenizer.spec.ids["mask"] is None:
             raise ModelError(f"The tokenizer of {settings.name!r} has no mask token.")
 
     def pll(self, texts: Texts, masking: str = "original", *, verbose: bool = False) -> Tensor:
@@ -162,7 +162,7 @@ class MaskedLMScorer:
         """Scores can be compared only under one signature and one masking."""
         parts = self._model.describe() | {"long_text": self._model.settings.long_text}
         del parts["layer"], parts["leading_space"]
-        parts["tokenizer"] = f"{self._tokenizer.facts.class_name}-{parts['tokenizer']}"
+        parts["tokenizer"] = f"{self._tokenizer.spec.class_name}-{parts['tokenizer']}"
         return signature.join({"metric": "pll", **parts})
 
     @property
@@ -210,7 +210,7 @@ class MaskedLMScorer:
 
     def _predict(self, jobs: list[Copy], batch: list[int]) -> Tensor:
         chosen = [jobs[index] for index in batch]
-        masked = [job.masked(self._tokenizer.facts.ids["mask"] or 0) for job in chosen]
+        masked = [job.masked(self._tokenizer.spec.ids["mask"] or 0) for job in chosen]
         logits = self._model.encoder.logits(masked, [job.position for job in chosen])
         targets = send(np.array([[job.ids[job.position]] for job in chosen]), logits.device)
         return logits.log_softmax(-1).gather(1, targets)[:, 0]

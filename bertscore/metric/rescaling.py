@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from bertscore.errors import InputError
-from bertscore.files.baselines import Baseline, read_baseline
 from bertscore.options import catalog
 from bertscore.options.settings import Settings
+from bertscore.storage.baselines import Baseline, read_baseline
 
 
 def find_baseline(settings: Settings) -> Baseline:

@@ -1,8 +1,8 @@
 """The two names of a configuration: the short hash that papers quote, and the full signature."""
 
-from bertscore.model.derived import installed
 from bertscore.model.embedder import Embedder
 from bertscore.options.settings import Settings
+from bertscore.storage.derived import installed
 from bertscore.version import __version__
 
 

@@ -5,8 +5,6 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from bertscore.errors import warn
-from bertscore.files.baselines import Baseline
-from bertscore.files.store import Store
 from bertscore.metric import rescaling
 from bertscore.metric.bertscore import BERTScoreMetric
 from bertscore.metric.code import Code
@@ -17,6 +15,8 @@ from bertscore.model.embedder import Embedder
 from bertscore.model.loading import Head
 from bertscore.options.settings import Settings
 from bertscore.options.values import choice
+from bertscore.storage.baselines import Baseline
+from bertscore.storage.store import Store
 
 VARIANTS: dict[str, type[BERTScoreMetric]] = {
     "plain": BERTScoreMetric,

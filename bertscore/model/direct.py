@@ -9,11 +9,12 @@ import safetensors
 import torch
 from torch import Tensor
 
-from bertscore.model import derived, families, hub
+from bertscore.model import families, hub
 from bertscore.model.families import Config, Layout
 from bertscore.model.guard import quietly
-from bertscore.model.traits import FALLBACK_LENGTH, Traits, checked_depth
+from bertscore.model.spec import FALLBACK_LENGTH, ModelSpec, checked_depth
 from bertscore.options.settings import Settings
+from bertscore.storage import derived
 
 Shapes = Iterator[tuple[str, tuple[int, ...]]]
 _OLD_NAMES = {"LayerNorm.gamma": "LayerNorm.weight", "LayerNorm.beta": "LayerNorm.bias"}
@@ -22,7 +23,7 @@ _WORDS = "embeddings.word_embeddings.weight"
 
 def load(
     settings: Settings, head: str | None, folder: Path
-) -> tuple[Traits, Config, dict[str, Tensor]] | None:
+) -> tuple[ModelSpec, Config, dict[str, Tensor]] | None:
     """The config has only the layers that are needed, and the tensors' names have no prefix.
 
     None for anything unexpected, which the stock path then loads, or refuses with its reason.
@@ -45,7 +46,7 @@ def load(
     if stored is None or (tensors := _chosen(stored, config, layout, head)) is None:
         return None
     positions = config["max_position_embeddings"]
-    traits = Traits(
+    spec = ModelSpec(
         family=config["model_type"],
         depth=depth,
         width=config[layout.sizes[0]],
@@ -58,7 +59,7 @@ def load(
         is_packed=True,
         tokenizer_class=config.get("tokenizer_class"),
     )
-    return traits, config, tensors
+    return spec, config, tensors
 
 
 def _with_defaults(folder: Path) -> Config:

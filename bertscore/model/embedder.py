@@ -46,7 +46,7 @@ class Embedder:
     def load(cls, settings: Settings, head: loading.Head | None = None) -> "Embedder":
         device = find_device(settings.device)  # a wrong name should not cost a download first
         checkpoint, source = loading.load(settings, head)
-        dtype = choose_dtype(settings.dtype, device, checkpoint.traits, bool(head))
+        dtype = choose_dtype(settings.dtype, device, checkpoint.spec, bool(head))
         encoder = Encoder(checkpoint, source, device, dtype)
         return cls(settings.without_user_objects(), checkpoint, encoder)
 
@@ -64,7 +64,7 @@ class Embedder:
         """The same model on another device. This embedder stays as it is."""
         settings, checkpoint = replace(self.settings, device=device), self.checkpoint
         target = find_device(device)
-        best = choose_dtype(settings.dtype, target, checkpoint.traits, bool(checkpoint.head))
+        best = choose_dtype(settings.dtype, target, checkpoint.spec, bool(checkpoint.head))
         can_reload = checkpoint.commit or os.path.isdir(settings.name)
         if best != self.encoder.dtype_name and can_reload:  # "fast" starts from float32 weights
             with suppress(InputError):

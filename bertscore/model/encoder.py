@@ -37,17 +37,17 @@ class Encoder:
         self, checkpoint: Checkpoint, model: Source | Network, device: torch.device, dtype: str
     ) -> None:
         """A `model` that is a network is in that `dtype` and on that `device` already."""
-        traits = checkpoint.traits
+        spec = checkpoint.spec
         self._checkpoint, self._model = checkpoint, model
         self.device, self.dtype_name = device, dtype
-        self.is_packed, self.width = traits.is_packed, traits.width
+        self.is_packed, self.width = spec.is_packed, spec.width
         self._tokens, self._is_laid_out = 0, False
         self._building = threading.RLock()
         on_cpu = device.type == "cpu"
         fill = _ACCELERATOR_FILL if not on_cpu else 0.0 if self.is_packed else _CPU_FILL
         # A model may read its padding, as ConvBERT's convolutions and XLNet's classifier do.
         self._batcher = Batcher(
-            _CPU_BUDGET if on_cpu else _ACCELERATOR_BUDGET, fill if traits.ignores_padding else 1.0
+            _CPU_BUDGET if on_cpu else _ACCELERATOR_BUDGET, fill if spec.ignores_padding else 1.0
         )
 
     @property
@@ -118,7 +118,7 @@ class Encoder:
 
     def _built(self, source: Source) -> Network:
         checkpoint = self._checkpoint
-        sample = checkpoint.vocabulary.calibration_sample(checkpoint.traits.max_length(None))
+        sample = checkpoint.vocabulary.calibration_sample(checkpoint.spec.max_length(None))
         stored = source(self.dtype_name)
         return arithmetic.in_dtype(stored, self.dtype_name, sample, checkpoint.commit).to(
             self.device
@@ -158,12 +158,12 @@ class Encoder:
         segments: Sequence[Ids] | None = None,
     ) -> Tensor:
         """The states of the `layers`, or else the head's logits at the `positions`."""
-        traits, (rows, width) = self._checkpoint.traits, Batch.of(sequences).shape
-        if traits.ignores_padding and attention.pads_attention(self.device):
+        spec, (rows, width) = self._checkpoint.spec, Batch.of(sequences).shape
+        if spec.ignores_padding and attention.pads_attention(self.device):
             rows = coarse(rows) if self.is_packed and rows > 8 else rows
-            width = max(width, min(coarse(width), traits.max_length(None)))
+            width = max(width, min(coarse(width), spec.max_length(None)))
         batch = Batch(
-            sequences, (rows, width), self._checkpoint.vocabulary.facts.ids["pad"] or 0, segments
+            sequences, (rows, width), self._checkpoint.vocabulary.spec.ids["pad"] or 0, segments
         )
         return (
             self.network.logits(batch, positions)

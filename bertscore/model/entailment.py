@@ -29,11 +29,11 @@ class PairFormat:
     """How a model's tokenizer joins two texts, given as ids without special tokens."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
-        facts = tokenizer.facts
-        if facts.pair is None:
-            raise ModelError(f"Cannot tell how {facts.class_name} joins two texts.")
-        self._special = [np.array(ids, np.int64) for ids in facts.pair]
-        self._segments = facts.segments
+        spec = tokenizer.spec
+        if spec.pair is None:
+            raise ModelError(f"Cannot tell how {spec.class_name} joins two texts.")
+        self._special = [np.array(ids, np.int64) for ids in spec.pair]
+        self._segments = spec.segments
         self.before, self.between, self.after = map(len, self._special)  # so many special tokens
         self.room = tokenizer.max_length - self.before - self.between - self.after  # for both texts
         if self.room < 4:
@@ -63,7 +63,7 @@ class EntailmentModel:
 
     def __init__(self, embedder: Embedder) -> None:
         self._embedder = embedder
-        labels = embedder.checkpoint.traits.labels
+        labels = embedder.checkpoint.spec.labels
         named = {re.sub("[^a-z]", "", name.lower()): i for i, name in enumerate(labels)}
         label_numbers = [[named[name] for name in names if name in named] for names in (_YES, _NO)]
         if not all(label_numbers):

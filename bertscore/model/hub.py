@@ -14,8 +14,8 @@ import torch
 from huggingface_hub import constants
 
 from bertscore.errors import InputError, MissingExtraError, ModelError
-from bertscore.model import derived
 from bertscore.options.settings import Settings
+from bertscore.storage import derived
 
 T = TypeVar("T")
 

@@ -8,16 +8,17 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from bertscore.errors import InputTypeError, ModelError, brief
-from bertscore.model import derived, direct, hub, lora, stock_loading
+from bertscore.model import direct, hub, lora, stock_loading
 from bertscore.model.guard import neutrally
 from bertscore.model.network.arithmetic import Source
 from bertscore.model.network.packed import PackedNetwork
 from bertscore.model.network.stock import StockNetwork
 from bertscore.model.revision import revision_of
+from bertscore.model.spec import ModelSpec
 from bertscore.model.tokenizing import vocabulary
 from bertscore.model.tokenizing.vocabulary import Vocabulary
-from bertscore.model.traits import Traits
 from bertscore.options.settings import Settings
+from bertscore.storage import derived
 
 Head = Literal["masked-lm", "classifier", "token-classifier"]
 
@@ -26,7 +27,7 @@ Head = Literal["masked-lm", "classifier", "token-classifier"]
 class Checkpoint:
     """What is needed to name a model and to tokenize for it."""
 
-    traits: Traits
+    spec: ModelSpec
     vocabulary: Vocabulary
     head: Head | None
     commit: str | None  # on the hub, if that alone decides the weights
@@ -34,11 +35,11 @@ class Checkpoint:
 
     @property
     def depth(self) -> int:
-        return self.traits.depth
+        return self.spec.depth
 
 
 class _Weights(NamedTuple):
-    traits: Traits
+    spec: ModelSpec
     source: Source
     revision: str
 
@@ -86,29 +87,29 @@ def _loaded(
     lacks_tokenizer = settings.tokenizer is None and not hub.tokenizer_files(folder)
     if lacks_tokenizer and hub.has_adapter(folder):
         base = hub.redirected(settings, *lora.base_of(folder))
-        words = hub.fetch(base, partial(vocabulary.load, base, weights.traits, bool(head)))
+        words = hub.fetch(base, partial(vocabulary.load, base, weights.spec, bool(head)))
     else:
-        words = vocabulary.load(settings, weights.traits, bool(head), folder)
+        words = vocabulary.load(settings, weights.spec, bool(head), folder)
     if not own and folder_state(settings.name) != before:
         raise ModelError(f"{settings.name} was written to while it was read. Try again.")
-    return Checkpoint(weights.traits, words, head, commit, weights.revision), weights.source
+    return Checkpoint(weights.spec, words, head, commit, weights.revision), weights.source
 
 
 def _weights(settings: Settings, head: Head | None, folder: Path, commit: str | None) -> _Weights:
     if found := direct.load(settings, head, folder):
-        traits, config, tensors = found
+        spec, config, tensors = found
         if not commit:  # A local file may be saved over.
             tensors = {name: tensor.clone() for name, tensor in tensors.items()}
         revision = commit[:12] if commit else revision_of(config, tensors.items())
-        return _Weights(traits, lambda dtype: PackedNetwork(config, tensors, head), revision)
+        return _Weights(spec, lambda dtype: PackedNetwork(config, tensors, head), revision)
     if not (settings.store and commit) or settings.trust_remote_code:
         return _of_stock(*stock_loading.model_in(settings, head, folder), head, commit)
     # The store may hold every row. A commit that has loaded before need not load to show that.
     loaded: list[Any] = []
 
-    def checked_traits() -> Traits:
+    def checked_spec() -> ModelSpec:
         loaded.extend(stock_loading.model_in(settings, head, folder))
-        return Traits(*loaded[0])
+        return ModelSpec(*loaded[0])
 
     def source(dtype: str) -> StockNetwork:
         model = (
@@ -116,13 +117,13 @@ def _weights(settings: Settings, head: Head | None, folder: Path, commit: str | 
         )
         return StockNetwork.of(model, head, dtype)
 
-    key = ["traits", commit, head, settings.num_layers, settings.all_layers]
-    return _Weights(Traits(*derived.remembered(key, checked_traits)), source, commit[:12])
+    key = ["spec", commit, head, settings.num_layers, settings.all_layers]
+    return _Weights(ModelSpec(*derived.remembered(key, checked_spec)), source, commit[:12])
 
 
-def _of_stock(traits: Traits, model: Any, head: Head | None, commit: str | None) -> _Weights:
+def _of_stock(spec: ModelSpec, model: Any, head: Head | None, commit: str | None) -> _Weights:
     # A weight that a masked LM's decoder shares goes by its other name, as in the file.
     named = sorted(model.named_parameters(remove_duplicate=False), key=lambda p: "decoder." in p[0])
     weights = {id(weight): (name, weight) for name, weight in reversed(named)}.values()
     revision = commit[:12] if commit else revision_of(model.config.to_dict(), weights)
-    return _Weights(traits, partial(StockNetwork.of, model, head), revision)
+    return _Weights(spec, partial(StockNetwork.of, model, head), revision)

@@ -14,7 +14,7 @@ from bertscore.errors import InputError, ModelError
 from bertscore.model import families, hub, lora
 from bertscore.model.guard import loaded_neutrally
 from bertscore.model.network import structure
-from bertscore.model.traits import Traits, checked_depth
+from bertscore.model.spec import ModelSpec, checked_depth
 from bertscore.options.settings import Settings
 
 
@@ -22,7 +22,7 @@ def model(settings: Settings, head: str | None = None) -> Any:
     return hub.fetch(settings, partial(model_in, settings, head))[1]
 
 
-def model_in(settings: Settings, head: str | None, folder: Path) -> tuple[Traits, Any]:
+def model_in(settings: Settings, head: str | None, folder: Path) -> tuple[ModelSpec, Any]:
     import transformers
 
     depth, used = loaded_neutrally(partial(_checked_model, settings, head, folder))
@@ -34,10 +34,10 @@ def model_in(settings: Settings, head: str | None, folder: Path) -> tuple[Traits
             f"{transformers.__version__} ignores for this family. Install 'transformers<5'."
         )
     used.name_or_path = settings.name
-    return structure.traits_of(used, depth, head), used.eval().requires_grad_(False)
+    return structure.spec_of(used, depth, head), used.eval().requires_grad_(False)
 
 
-def copy_of_model(settings: Settings, head: str | None) -> tuple[Traits, Any]:
+def copy_of_model(settings: Settings, head: str | None) -> tuple[ModelSpec, Any]:
     given = settings.model
     bare = given.get_base_model() if hasattr(given, "get_base_model") else given
     if head == "masked-lm" and not type(bare).__name__.endswith(("MaskedLM", "WithLMHeadModel")):
@@ -59,7 +59,7 @@ def copy_of_model(settings: Settings, head: str | None) -> tuple[Traits, Any]:
     for module in private.modules():
         if vars(module).pop("_original_forward", None):  # accelerate's mixed precision
             del module.forward
-    return structure.traits_of(private, depth, head), private.eval().requires_grad_(False)
+    return structure.spec_of(private, depth, head), private.eval().requires_grad_(False)
 
 
 def _checked_model(settings: Settings, head: str | None, folder: Path) -> tuple[int, Any]:

@@ -8,8 +8,8 @@ from typing import Any
 from bertscore.analysis.presenting import latex
 from bertscore.analysis.presenting.columns import Comparison
 from bertscore.analysis.presenting.layout import laid_out, to_json
-from bertscore.files.csv_tables import write_rows
 from bertscore.options.values import choice, whole_number
+from bertscore.tables.csv_tables import write_rows
 
 STYLES = ("text", "markdown", "latex", "booktabs", "csv", "json")
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from bertscore.files import json_values
+from bertscore.tables import json_values
 
 
 def laid_out(rows: Sequence[Sequence[str]], style: str = "plain", labels: int = 1) -> str:

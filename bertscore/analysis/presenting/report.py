@@ -21,12 +21,12 @@ from bertscore.explain import page
 from bertscore.explain.page import escape
 from bertscore.explain.tinting import unrelated_level
 from bertscore.explain.units import View, shortened
-from bertscore.files.output import check_targets, write_text
 from bertscore.options.inputs import ROW, Place, References, Row, Texts
 from bertscore.options.settings import Settings
 from bertscore.options.values import StrPath, whole_number
 from bertscore.options.values import path as checked_path
 from bertscore.scorer import BERTScorer
+from bertscore.storage.writing import check_targets, write_text
 
 _LONGEST_TEXT = 1200  # characters
 _STYLE = """

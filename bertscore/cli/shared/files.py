@@ -6,10 +6,10 @@ from typing import Any
 
 from bertscore.cli.shared.options import add_flag
 from bertscore.errors import InputError
-from bertscore.files.formats import FORMATS
-from bertscore.files.output import check_targets
-from bertscore.files.table import Reading
-from bertscore.reading.rows import FileRows, read_rows
+from bertscore.storage.writing import check_targets
+from bertscore.tables.formats import FORMATS
+from bertscore.tables.rows import FileRows, read_rows
+from bertscore.tables.table import ReadOptions
 
 _OUTPUTS = ("output", "report", "plot", "file")
 
@@ -68,7 +68,7 @@ def read(
     arguments: Namespace, files: Sequence[str], references: Sequence[str] | None, **more: Any
 ) -> FileRows:
     """`more` are the arguments of `read_rows` that have no flag here."""
-    flags = ("candidate", "reference", "id", "no_lists", *Reading._fields)
+    flags = ("candidate", "reference", "id", "no_lists", *ReadOptions._fields)
     given = {name: getattr(arguments, name) for name in flags if hasattr(arguments, name)}
     return read_rows(files, references or (), **given | more)
 

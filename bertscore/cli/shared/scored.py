@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from bertscore.cli.shared.options import add_flag, add_json
-from bertscore.files.formats import check_writable, write_table
-from bertscore.files.table import Table, column_key
 from bertscore.options.values import whole_number
-from bertscore.reading.cells import free_names
-from bertscore.reading.rows import FileRows
+from bertscore.tables.cells import free_names
+from bertscore.tables.formats import check_writable, write_table
+from bertscore.tables.rows import FileRows
+from bertscore.tables.table import Table, column_key
 
 
 def add_flags(parser: ArgumentParser) -> None:

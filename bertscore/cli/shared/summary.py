@@ -8,8 +8,8 @@ from typing import Any
 from bertscore.analysis.presenting.layout import laid_out, to_json
 from bertscore.cli.shared.printing import LABELS, summary_line
 from bertscore.errors import brief
-from bertscore.reading.cells import group_members
-from bertscore.reading.rows import FileRows
+from bertscore.tables.cells import group_members
+from bertscore.tables.rows import FileRows
 
 
 def summary(

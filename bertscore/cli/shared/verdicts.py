@@ -9,7 +9,7 @@ from bertscore.cli.shared import files, gates, options, scored
 from bertscore.cli.shared.summary import summary
 from bertscore.options.settings import FOR_CHECKS, Settings
 from bertscore.options.values import share
-from bertscore.reading.rows import FileRows
+from bertscore.tables.rows import FileRows
 
 if TYPE_CHECKING:
     from bertscore.checks.verdicts import Verdicts

@@ -7,14 +7,15 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from bertscore.model import derived, families
+from bertscore.model import families
 from bertscore.model.network import onednn
 from bertscore.model.network.batch import Batch, Ids
 from bertscore.model.network.int8 import Int8Linear
 from bertscore.model.network.linear import FloatLinear
 from bertscore.model.network.packed import PackedNetwork
 from bertscore.model.network.stock import StockNetwork
-from bertscore.model.traits import Traits
+from bertscore.model.spec import ModelSpec
+from bertscore.storage import derived
 
 Network = PackedNetwork | StockNetwork
 Source = Callable[[str], Network]  # builds a network in float32, given the dtype that it is for
@@ -23,13 +24,13 @@ Source = Callable[[str], Network]  # builds a network in float32, given the dtyp
 _WORTH_A_LAYOUT = 4000
 
 
-def choose_dtype(name: str, device: torch.device, traits: Traits, has_head: bool = False) -> str:
+def choose_dtype(name: str, device: torch.device, spec: ModelSpec, has_head: bool = False) -> str:
     """The logits of a head, for entailment or likelihood, move too much in int8."""
     if name != "fast":
         return name
     if device.type == "cpu":
-        layout = families.LAYOUTS.get(traits.family)
-        is_accurate = layout and layout.suits_int8 and traits.width >= families.NARROWEST_IN_INT8
+        layout = families.LAYOUTS.get(spec.family)
+        is_accurate = layout and layout.suits_int8 and spec.width >= families.NARROWEST_IN_INT8
         if is_accurate and not has_head and onednn.gains_from_int8():
             return "int8"
         return "bfloat16" if onednn.has_bfloat16() else "float32"
@@ -37,7 +38,7 @@ def choose_dtype(name: str, device: torch.device, traits: Traits, has_head: bool
     if generation >= 8:
         return "bfloat16"
     has_float16 = generation == 7 or device.type == "mps"
-    return "float16" if has_float16 and traits.family in families.FITS_FLOAT16 else "float32"
+    return "float16" if has_float16 and spec.family in families.FITS_FLOAT16 else "float32"
 
 
 def tokens_worth_a_layout(dtype: str) -> int:

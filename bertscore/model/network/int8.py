@@ -96,17 +96,17 @@ class Int8Linear:
         return Int8Linear, tuple(self.tensors().values())
 
     def _multiply(self, x: Tensor) -> Tensor:
-        quantized, steps = x.new_empty(x.shape, dtype=torch.uint8), x.new_empty(len(x), 1)
+        quantized, token_scales = x.new_empty(x.shape, dtype=torch.uint8), x.new_empty(len(x), 1)
         middle = torch.full_like(self.gain, onednn.INT8_ZERO + 0.5)  # so that cutting off rounds
         size = onednn.padded_rows(_SLICE // x.shape[1])
         for start in range(0, len(x), size):
             rows = slice(start, start + size)
             rotated = _rotated(torch.addcmul(self.offset, x[rows], self.gain))
-            torch.div(_peak(rotated), _LARGEST, out=steps[rows])
-            torch.addcmul(middle, rotated, 1 / steps[rows], out=rotated)
+            torch.div(_peak(rotated), _LARGEST, out=token_scales[rows])
+            torch.addcmul(middle, rotated, 1 / token_scales[rows], out=rotated)
             quantized[rows] = rotated.to(torch.int16)  # Straight to uint8 takes four times as long.
         product = onednn.multiply_int8(quantized, self.weight, self.scales)
-        return torch.addcmul(self.bias, product, steps, out=product)
+        return torch.addcmul(self.bias, product, token_scales, out=product)
 
 
 def _rotated(x: Tensor) -> Tensor:

@@ -6,10 +6,10 @@ from torch import nn
 
 from bertscore.errors import ModelError
 from bertscore.model.families import FINAL_NORMS, LAYOUTS, has_only_relative_positions
-from bertscore.model.traits import FALLBACK_LENGTH, Traits
+from bertscore.model.spec import FALLBACK_LENGTH, ModelSpec
 
 
-def traits_of(model: Any, depth: int, head: str | None) -> Traits:
+def spec_of(model: Any, depth: int, head: str | None) -> ModelSpec:
     encoder = encoder_of(model)
     config, labels = encoder.config, model.config.id2label or {}
     positions = getattr(config, "max_encoder_position_embeddings", None) or getattr(
@@ -19,7 +19,7 @@ def traits_of(model: Any, depth: int, head: str | None) -> Traits:
     if (padding := getattr(table, "padding_idx", None)) is not None:
         positions -= padding + 1  # RoBERTa and its kin count positions from after the padding id
     reads_the_end = head == "classifier" and getattr(config, "summary_type", "first") != "first"
-    return Traits(
+    return ModelSpec(
         family=config.model_type,
         depth=depth,
         width=int(config.hidden_size),

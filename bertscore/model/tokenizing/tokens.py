@@ -49,17 +49,17 @@ class Tokens:
 class Tokenizer:
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._vocabulary = vocabulary = checkpoint.vocabulary
-        self.facts = facts = vocabulary.facts
-        self.leading_space, self.markers = facts.leading_space, facts.markers
-        self.vocabulary_digest, self.digest = facts.vocabulary_digest, facts.digest
-        self.prefix, self.suffix = (np.array(ids, np.int64) for ids in (facts.prefix, facts.suffix))
-        self.unweighted = sorted({i for i in (facts.ids["cls"], facts.ids["sep"]) if i is not None})
-        texts = map(re.escape, facts.marker_texts)
+        self.spec = spec = vocabulary.spec
+        self.leading_space, self.markers = spec.leading_space, spec.markers
+        self.vocabulary_digest, self.digest = spec.vocabulary_digest, spec.digest
+        self.prefix, self.suffix = (np.array(ids, np.int64) for ids in (spec.prefix, spec.suffix))
+        self.unweighted = sorted({i for i in (spec.ids["cls"], spec.ids["sep"]) if i is not None})
+        texts = map(re.escape, spec.marker_texts)
         self._markers = re.compile("|".join([SPECIAL_TOKENS.pattern, *texts]))
-        self.limit_for = checkpoint.traits.max_length  # given the length that is wanted
-        self.max_length, self._lowercase = self.limit_for(facts.declared_length), False
+        self.limit_for = checkpoint.spec.max_length  # given the length that is wanted
+        self.max_length, self._lowercase = self.limit_for(spec.declared_length), False
         self._lang: str | None = None
-        self.size = checkpoint.traits.vocabulary or facts.size
+        self.size = checkpoint.spec.vocabulary or spec.size
         self._scripts = cache(lambda: Scripts(vocabulary.splitter.vocabulary()))
         if self.capacity < 2:
             raise ModelError(f"The tokenizer's model_max_length, {self.max_length}, is too small.")
@@ -75,7 +75,7 @@ class Tokenizer:
 
     def with_settings(self, settings: Settings) -> "Tokenizer":
         """With the length, the casing and the language of these settings."""
-        wanted = settings.max_length or self.limit_for(self.facts.declared_length)
+        wanted = settings.max_length or self.limit_for(self.spec.declared_length)
         other = copy.copy(self)
         other.max_length, other._lowercase = wanted, settings.lowercase
         other._lang = None if settings.lang == MIXED else settings.lang
@@ -113,13 +113,13 @@ class Tokenizer:
 
     def _wrap(self, text: str, mended: bool, pieces: Pieces, truncate: bool, spans: bool) -> Tokens:
         ids, notes = pieces.ids, {Note.SURROGATE} if mended else set()
-        if self.facts.closes_once and ids[-1:] == [self.facts.ids["eos"]]:
+        if self.spec.closes_once and ids[-1:] == [self.spec.ids["eos"]]:
             ids = ids[:-1]  # T5's Python tokenizer adds no second </s>
         length = len(ids) + self.max_length - self.capacity
         window = slice(len(ids))
         if truncate and len(ids) > self.capacity:
             notes.add(Note.TRUNCATED)
-            from_left = self.facts.truncation_side == "left"
+            from_left = self.spec.truncation_side == "left"
             window = (
                 slice(len(ids) - self.capacity, len(ids)) if from_left else slice(self.capacity)
             )
@@ -157,9 +157,9 @@ class Tokenizer:
             yield Note.LANGUAGE
 
     def _count_unknown(self, ids: list[int]) -> int:
-        count = ids.count(self.facts.ids["unk"])  # type: ignore[arg-type]
+        count = ids.count(self.spec.ids["unk"])  # type: ignore[arg-type]
         # SentencePiece puts a bare word-start mark before an unknown word: count that too.
-        return count and count + ids.count(self.facts.ids["word_start"])  # type: ignore[arg-type]
+        return count and count + ids.count(self.spec.ids["word_start"])  # type: ignore[arg-type]
 
 
 def _in_text(text: str, start: int, end: int) -> Span:

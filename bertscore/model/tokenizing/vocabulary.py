@@ -14,19 +14,20 @@ from numpy.typing import NDArray
 
 from bertscore.digests import digest
 from bertscore.errors import ModelError
-from bertscore.model import derived, families, hub
+from bertscore.model import families, hub
 from bertscore.model.guard import quietly
 from bertscore.model.network.int8 import CALIBRATION
+from bertscore.model.spec import ModelSpec
 from bertscore.model.tokenizing.saved_rules import restore_saved_rules
 from bertscore.model.tokenizing.splitters import PythonSplitter, RustSplitter, Splitter, rust_rules
-from bertscore.model.traits import Traits
 from bertscore.options.settings import Settings
+from bertscore.storage import derived
 
 _PROBE = "The Café's 12 tables, naïvely re-arranged."
 _CALIBRATION_TOKENS = 48
 
 
-class Facts(NamedTuple):
+class TokenizerSpec(NamedTuple):
     """What is learnt from the tokenizer of transformers. Its fields are fit for JSON."""
 
     class_name: str
@@ -51,14 +52,14 @@ class Facts(NamedTuple):
 
 @dataclass
 class Vocabulary:
-    facts: Facts
+    spec: TokenizerSpec
     source: Any  # the tokenizer of transformers, or what loads it
 
     @property
     def stock(self) -> Any:
         if not hasattr(self.source, "convert_ids_to_tokens"):
             loaded = self.source()
-            if _digest_of_tokens(loaded) != self.facts.tokens_digest:
+            if _digest_of_tokens(loaded) != self.spec.tokens_digest:
                 raise ModelError(
                     f"The tokenizer of {loaded.name_or_path!r} has been saved over since the model "
                     "was loaded. Make a new scorer."
@@ -68,44 +69,44 @@ class Vocabulary:
 
     @cached_property
     def splitter(self) -> Splitter:
-        rules = self.facts.rules
+        rules = self.spec.rules
         return RustSplitter(*rules) if rules else PythonSplitter(self.stock)
 
     def calibration_sample(self, longest: int) -> list[NDArray[np.int64]]:
-        return [np.array(ids[:longest], dtype=np.int64) for ids in self.facts.calibration]
+        return [np.array(ids[:longest], dtype=np.int64) for ids in self.spec.calibration]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Vocabulary, (self.facts, self.source)
+        return Vocabulary, (self.spec, self.source)
 
 
-def load(settings: Settings, traits: Traits, has_head: bool, folder: Path) -> Vocabulary:
+def load(settings: Settings, model_spec: ModelSpec, has_head: bool, folder: Path) -> Vocabulary:
     published = not settings.use_fast_tokenizer
     if settings.tokenizer is not None:
         stock = copy.deepcopy(settings.tokenizer)
         restore_saved_rules(stock, hub.folder_of(stock, settings), is_users=True)
         is_new = not derived.is_transformers_4()
-        spaced = families.takes_leading_space(type(stock).__name__, traits.family, is_new)
-        return Vocabulary(_facts(stock, published, spaced, has_head), stock)
+        spaced = families.takes_leading_space(type(stock).__name__, model_spec.family, is_new)
+        return Vocabulary(_spec_of(stock, published, spaced, has_head), stock)
     file = folder / "tokenizer_config.json"  # as its author saved it
     saved = json.loads(file.read_bytes()) if file.exists() else {}
-    name = saved.get("tokenizer_class") or traits.tokenizer_class
-    spaced = families.takes_leading_space(name, traits.family, "backend" in saved)
+    name = saved.get("tokenizer_class") or model_spec.tokenizer_class
+    spaced = families.takes_leading_space(name, model_spec.family, "backend" in saved)
     how = published, spaced, has_head
     # Without the user's token, which must not end up in a pickle.
     source = hub.source(settings, folder) | {"token": None}
     later: Callable[[], Any] = partial(stock_tokenizer, settings.name, source, folder)
     if settings.trust_remote_code:
         stock = stock_tokenizer(settings.name, hub.source(settings, folder), folder)
-        return Vocabulary(_facts(stock, *how), stock)
+        return Vocabulary(_spec_of(stock, *how), stock)
     loaded: list[Any] = []
 
-    def learn() -> Facts:
+    def learn() -> TokenizerSpec:
         loaded.append(later())
-        return _facts(loaded[0], *how)
+        return _spec_of(loaded[0], *how)
 
-    key = ["tokenizer", traits.family, name, *how]
-    facts = Facts(*derived.remembered(key, learn, hub.tokenizer_files(folder)))
-    return Vocabulary(facts, later if facts.rules else loaded[0] if loaded else later())
+    key = ["tokenizer", model_spec.family, name, *how]
+    spec = TokenizerSpec(*derived.remembered(key, learn, hub.tokenizer_files(folder)))
+    return Vocabulary(spec, later if spec.rules else loaded[0] if loaded else later())
 
 
 def stock_tokenizer(name: str, options: dict[str, Any], folder: Path) -> Any:
@@ -127,7 +128,7 @@ def stock_tokenizer(name: str, options: dict[str, Any], folder: Path) -> Any:
     return tokenizer
 
 
-def _facts(stock: Any, published: bool, spaced: bool, has_head: bool) -> Facts:
+def _spec_of(stock: Any, published: bool, spaced: bool, has_head: bool) -> TokenizerSpec:
     """`published` follows bert-score's default tokenizers; otherwise its fast ones."""
     leading_space, like_python = published and spaced, published or has_head
     rules = rust_rules(stock, like_python) if hasattr(stock, "backend_tokenizer") else None
@@ -147,7 +148,7 @@ def _facts(stock: Any, published: bool, spaced: bool, has_head: bool) -> Facts:
     ids = {name: getattr(stock, f"{name}_token_id") for name in "cls sep unk pad eos mask".split()}
     texts = (getattr(stock, f"{name}_token") for name in "pad bos eos cls sep".split())
     pair, segments = _around_a_pair(stock)
-    return Facts(
+    return TokenizerSpec(
         class_name=type(stock).__name__,
         size=len(stock),
         declared_length=stock.model_max_length,

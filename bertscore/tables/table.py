@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from bertscore.errors import InputError
-from bertscore.files.json_values import to_json
+from bertscore.tables.json_values import to_json
 
 HEADER_SEARCH_ROWS = 30
 Columns = dict[str, list[Any]]  # to put in a table: a value for each of its rows
 
 
-class Reading(NamedTuple):
+class ReadOptions(NamedTuple):
     """The flags that settle how a file is read. None leaves each to the stated rule."""
 
     input_format: str | None = None

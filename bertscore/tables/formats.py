@@ -9,10 +9,11 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from bertscore.errors import InputError
-from bertscore.files import csv_tables, json_tables, output, parquet_tables, xlsx_tables
-from bertscore.files.table import Columns, Reading, Table, as_text
-from bertscore.files.text import TextFile
 from bertscore.limits import MAX_WRITTEN_CELLS
+from bertscore.storage import writing
+from bertscore.tables import csv_tables, json_tables, parquet_tables, xlsx_tables
+from bertscore.tables.table import Columns, ReadOptions, Table, as_text
+from bertscore.text_files import TextFile
 
 FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx")
 _SUFFIXES = {"tab": "tsv", "ndjson": "jsonl", "pq": "parquet", **{kind: kind for kind in FORMATS}}
@@ -23,7 +24,7 @@ def format_of(path: str) -> str | None:
     return None if kind in ("parquet", "xlsx") and path.lower().endswith(".gz") else kind
 
 
-def read_table(source: str | TextFile, kind: str, wanted: Sequence[str], how: Reading) -> Table:
+def read_table(source: str | TextFile, kind: str, wanted: Sequence[str], how: ReadOptions) -> Table:
     """`wanted` are the names of the columns in use, by which a header is told from a title."""
     if kind == "parquet":
         return parquet_tables.read(str(source))
@@ -66,7 +67,7 @@ def check_writable(path: str, table: Table, added: Sequence[str]) -> None:
 
 
 def write_table(path: str, table: Table, added: Columns, guard: bool) -> None:
-    output.save(path, lambda draft: _write(draft, path, table, added, guard))
+    writing.save(path, lambda draft: _write(draft, path, table, added, guard))
 
 
 def _write(draft: Path, name: str, table: Table, added: Columns, guard: bool = True) -> None:

@@ -10,8 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from bertscore.errors import InputError, require
-from bertscore.files.table import HEADER_SEARCH_ROWS, Columns, Reading, Table, as_text, header_rank
-from bertscore.files.text import check_exists
+from bertscore.tables.table import (
+    HEADER_SEARCH_ROWS,
+    Columns,
+    ReadOptions,
+    Table,
+    as_text,
+    header_rank,
+)
+from bertscore.text_files import check_exists
 
 _MAX_CELL, _MAX_ROWS, _MAX_COLUMNS = 32_767, 1_048_576, 16_384
 # ECMA-376, 22.9.2.19: a character that XML cannot hold is written _xHHHH_.
@@ -34,7 +41,7 @@ class CellError(str):
     """Such as #N/A or #VALUE!, which is no text."""
 
 
-def read(path: str, wanted: Sequence[str], how: Reading) -> Table:
+def read(path: str, wanted: Sequence[str], how: ReadOptions) -> Table:
     book = _open(check_exists(path))
     if how.sheet is not None and how.sheet not in book.sheetnames:
         raise InputError(f"{path} has no sheet {how.sheet!r}. It has: {book.sheetnames}.")

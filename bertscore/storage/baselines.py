@@ -4,9 +4,9 @@ import csv
 import os
 
 from bertscore.errors import InputError
-from bertscore.files.numbers import read_numbers
-from bertscore.files.output import write_text
-from bertscore.files.text import TextFile
+from bertscore.options.numbers import read_numbers
+from bertscore.storage.writing import write_text
+from bertscore.text_files import TextFile
 
 Baseline = dict[int, tuple[float, float, float]]
 

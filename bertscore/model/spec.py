@@ -10,7 +10,7 @@ FALLBACK_LENGTH = 4096
 _NO_LIMIT = 1_000_000  # tokenizers say "none" with a huge number
 
 
-class Traits(NamedTuple):
+class ModelSpec(NamedTuple):
     """Its fields are fit for JSON."""
 
     family: str

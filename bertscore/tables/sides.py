@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from bertscore.errors import InputError, warn
-from bertscore.files.table import Table, column_key, is_empty
-from bertscore.files.text import TextFile
-from bertscore.reading.cells import Cells
+from bertscore.tables.cells import Cells
+from bertscore.tables.table import Table, column_key, is_empty
+from bertscore.text_files import TextFile
 
 _MOST_COLUMNS_TO_TRY = 200
 

@@ -7,9 +7,9 @@ from itertools import islice
 from typing import IO, Any, NamedTuple
 
 from bertscore.errors import InputError, warn
-from bertscore.files.table import HEADER_SEARCH_ROWS, Reading, Table, as_text, header_rank
-from bertscore.files.text import TextFile
 from bertscore.limits import MAX_LINE_CHARACTERS
+from bertscore.tables.table import HEADER_SEARCH_ROWS, ReadOptions, Table, as_text, header_rank
+from bertscore.text_files import TextFile
 
 _FORMULA = re.compile(r"[=+\-@\t\r]")
 _HARMLESS = re.compile(r"[+-]?[\d.,]*([eE][+-]?\d+)?%?")
@@ -22,7 +22,7 @@ class _Record(NamedTuple):
     written: str
 
 
-def read(file: TextFile, kind: str, wanted: Sequence[str], how: Reading) -> Table:
+def read(file: TextFile, kind: str, wanted: Sequence[str], how: ReadOptions) -> Table:
     lines, limit = list(file.lines(MAX_LINE_CHARACTERS)), csv.field_size_limit(MAX_LINE_CHARACTERS)
     try:
         delimiter, start = find_header(lines, kind, wanted, how)
@@ -55,7 +55,7 @@ def read(file: TextFile, kind: str, wanted: Sequence[str], how: Reading) -> Tabl
 
 
 def find_header(
-    lines: list[str], kind: str, wanted: Sequence[str], how: Reading
+    lines: list[str], kind: str, wanted: Sequence[str], how: ReadOptions
 ) -> tuple[str, int]:
     """The delimiter, and the index of the header's line."""
     first, count = max((how.header_row or 0) - 1, 0), HEADER_SEARCH_ROWS

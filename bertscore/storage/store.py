@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from bertscore.errors import InputError
-from bertscore.files.output import check_target
+from bertscore.storage.writing import check_target
 
 VERSION = 1
 _MARK = b"BSCR"  # SQLite's application id, at byte 68 of the file

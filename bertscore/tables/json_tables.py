@@ -8,10 +8,10 @@ from contextlib import suppress
 from typing import IO, Any
 
 from bertscore.errors import InputError, brief
-from bertscore.files.json_values import WrittenFloat, to_json
-from bertscore.files.table import Columns, Table, as_text, column_key
-from bertscore.files.text import TextFile
 from bertscore.limits import MAX_LINE_CHARACTERS
+from bertscore.tables.json_values import WrittenFloat, to_json
+from bertscore.tables.table import Columns, Table, as_text, column_key
+from bertscore.text_files import TextFile
 
 _START = re.compile(r"[^\s\x1e]")
 

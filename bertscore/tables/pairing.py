@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from itertools import chain
 
 from bertscore.errors import InputError, brief, warn
-from bertscore.files.table import Table, column_key, is_empty
 from bertscore.limits import MAX_REFERENCES
-from bertscore.reading.cells import Cells
-from bertscore.reading.sides import Side
+from bertscore.tables.cells import Cells
+from bertscore.tables.sides import Side
+from bertscore.tables.table import Table, column_key, is_empty
 
 
 def drop_spacing(sides: Sequence[Side], id_column: object) -> None:

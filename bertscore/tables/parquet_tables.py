@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from bertscore.errors import InputError, require
-from bertscore.files.table import Columns, Table, as_text, encodable
-from bertscore.files.text import check_exists
 from bertscore.limits import MAX_TABLE_LINES
+from bertscore.tables.table import Columns, Table, as_text, encodable
+from bertscore.text_files import check_exists
 
 
 def read(path: str) -> Table:

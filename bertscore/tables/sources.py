@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import islice
 
 from bertscore.errors import InputError, warn
-from bertscore.files.formats import format_of, read_table
-from bertscore.files.table import HEADER_SEARCH_ROWS, Reading, Table, column_key, header_rank
-from bertscore.files.text import TextFile
 from bertscore.limits import MAX_LINE_CHARACTERS
+from bertscore.tables.formats import format_of, read_table
+from bertscore.tables.table import HEADER_SEARCH_ROWS, ReadOptions, Table, column_key, header_rank
+from bertscore.text_files import TextFile
 
 _OBJECT = r'\s*(\[\s*)?\{\s*"[^"]*"\s*:'
 _JSON = re.compile(rf'{_OBJECT}|\s*\[\s*(\[\s*)?("|\]|null)|\s*(".*"\s*\n\s*)*".*"\s*$')
@@ -22,7 +22,7 @@ _MARKUP = re.compile(r"\s*<(\?xml|(src|ref|tst)set|mteval|dataset|doc\s|seg\s)",
 
 
 def open_source(
-    path: str, wanted: Sequence[str], how: Reading, needs_table: bool
+    path: str, wanted: Sequence[str], how: ReadOptions, needs_table: bool
 ) -> Table | TextFile:
     """The format is that of the flag. Without one, the name and the first lines must agree."""
     kind = how.input_format or format_of(path)

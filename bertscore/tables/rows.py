@@ -7,12 +7,12 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from bertscore.errors import InputError, brief
-from bertscore.files.table import Reading, Table
 from bertscore.options.values import StrPath, whole_number
-from bertscore.reading import pairing
-from bertscore.reading.cells import Cells, Names
-from bertscore.reading.sides import Side
-from bertscore.reading.sources import open_source
+from bertscore.tables import pairing
+from bertscore.tables.cells import Cells, Names
+from bertscore.tables.sides import Side
+from bertscore.tables.sources import open_source
+from bertscore.tables.table import ReadOptions, Table
 
 
 class Segment(NamedTuple):
@@ -86,7 +86,7 @@ def read_rows(
         no_lists: Read a cell such as ["a", "b"] as one text.
         how: `input_format`, `encoding`, `sheet`, `delimiter`, `quoting` and `header_row`.
     """
-    whole_number("header_row", (reading := Reading(**how)).header_row or 0)
+    whole_number("header_row", (reading := ReadOptions(**how)).header_row or 0)
     paths, reference_paths = _listed(files), _listed(reference_files)
     candidates, references = _listed(candidate), _listed(reference)
     key, default = id or None, "source" if role == "source" else "reference"

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from bertscore.errors import InputError
-from bertscore.files.output import write_text
-from bertscore.files.text import TextFile
 from bertscore.limits import MAX_LINE_CHARACTERS
+from bertscore.storage.writing import write_text
+from bertscore.text_files import TextFile
 
 _FORMAT, _VERSION = "bertscore-idf", 1
 

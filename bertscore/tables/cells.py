@@ -10,15 +10,15 @@ from itertools import chain
 from typing import Any
 
 from bertscore.errors import InputError, InputTypeError, brief, warn
-from bertscore.files.numbers import read_numbers
-from bertscore.files.table import Table, as_text, find_column
-from bertscore.files.xlsx_tables import CellError, Formula
 from bertscore.limits import MAX_CHARACTERS, MAX_REFERENCES
 from bertscore.options import inputs
 from bertscore.options.chats import Chat, read_chat
 from bertscore.options.inputs import ROW, Place, Row
+from bertscore.options.numbers import read_numbers
 from bertscore.prose.records import as_statements, spelt_record
-from bertscore.reading.spelt import spelt_list
+from bertscore.tables.spelt import spelt_list
+from bertscore.tables.table import Table, as_text, find_column
+from bertscore.tables.xlsx_tables import CellError, Formula
 
 SCORED = ("precision", "recall", "f1", "note")  # the columns that scoring adds
 

@@ -1,1 +1,0 @@
-"""Readers and writers for users' files. Nothing here imports torch."""

@@ -1,1 +1,0 @@
-"""The one reader: from files and frames to rows of texts. Nothing here loads torch."""
