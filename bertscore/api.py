@@ -13,7 +13,7 @@ from bertscore.options import inputs
 from bertscore.options.inputs import References, Texts
 from bertscore.options.settings import BATCH_SIZE, CACHE_MB, Settings, documents_options
 from bertscore.options.values import StrPath
-from bertscore.scorer import BERTScorer
+from bertscore.scorer import BERTScorer, scorer_with
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -107,7 +107,7 @@ def plot_example(
         options: Any other options of `BERTScorer`.
     """
     given = dict(locals())
-    row = inputs.row(given.pop("candidate"), given.pop("reference"), 0)
+    row = inputs.row(given.pop("candidate"), given.pop("reference"))
     drawing = {name: given.pop(name) for name in ("fname", "ax", "level", "vmin", "vmax")}
     scorer = _scorer(**given.pop("options"), **given)
     return scorer.plot_example(row.candidate, row.references, **drawing)
@@ -115,4 +115,4 @@ def plot_example(
 
 def _scorer(**options: Any) -> BERTScorer:
     settings = Settings(**options)
-    return BERTScorer.of(plan(settings).load(kept_or_loaded), settings.idf_sents)
+    return scorer_with(plan(settings).load(kept_or_loaded), settings.idf_sents)

@@ -14,7 +14,7 @@ from bertscore.options import inputs
 from bertscore.options.inputs import References, Row, Texts
 from bertscore.options.settings import Settings, documents_options
 from bertscore.options.values import StrPath, flag
-from bertscore.scorer import BERTScorer
+from bertscore.scorer import BERTScorer, scorer_with
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -93,6 +93,6 @@ def code_scorer(
             "Code is never cleaned, since each of its characters counts. Leave clean out."
         )
     settings = Settings(**options)
-    return BERTScorer.of(
+    return scorer_with(
         plan(settings, "code").load(kept_or_loaded, **variant_fields), settings.idf_sents
     )

@@ -31,7 +31,8 @@ def warn(message: str) -> None:
     level = 1
     frame: FrameType | None = sys._getframe()
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "bertscore":
-        frame, level = frame.f_back, level + 1
+        frame = frame.f_back
+        level = level + 1
     warnings.warn(message, BERTScoreWarning, stacklevel=level)
 
 

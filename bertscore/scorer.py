@@ -37,17 +37,6 @@ _INSTEAD = {
     "_idf_dict": "BERTScorer(idf={token id: weight})",
     "_baseline_vals": "BERTScorer(baseline_path=...)",
     "device": "scorer.to(device)",
-    **{
-        f"_{name}": f"BERTScorer({name}=...)"
-        for name in (
-            "idf",
-            "lang",
-            "model_type",
-            "num_layers",
-            "rescale_with_baseline",
-            "use_fast_tokenizer",
-        )
-    },
 }
 _FIXED_OPTIONS = {option.name for option in fields(Settings)} - {"batch_size", "nthreads"}
 
@@ -102,18 +91,10 @@ class BERTScorer:
     ) -> None:
         options = dict(locals())
         del options["self"]
-        self.metric, self.nthreads = plan(Settings(**options)).load(self._load), nthreads
+        self.metric = plan(Settings(**options)).load(self._load)
+        self.nthreads = nthreads
         if idf_sents is not None:
             self.compute_idf(idf_sents)
-
-    @classmethod
-    def of(cls, metric: BERTScoreMetric, idf_sents: References | None = None) -> "BERTScorer":
-        """A scorer for a `metric` that is loaded already. `idf_sents` go to `compute_idf`."""
-        scorer = cls.__new__(cls)
-        scorer.metric, scorer.nthreads = metric, metric.settings.nthreads
-        if idf_sents is not None:
-            scorer.compute_idf(idf_sents)
-        return scorer
 
     def score(
         self,
@@ -135,7 +116,8 @@ class BERTScorer:
             return_hash: Return `(scores, hash)`, where the hash names the settings.
             questions: The question of each candidate, for `preset="long_answer"`.
         """
-        rows, scorer = inputs.rows(cands, refs), self._with_idf_ready()
+        rows = inputs.rows(cands, refs)
+        scorer = self._with_idf_ready()
         if batch_size is not None:
             scorer.batch_size = batch_size
         result = scorer.evaluate(rows, questions=questions, verbose=verbose)
@@ -211,7 +193,7 @@ class BERTScorer:
 
         `questions` is the pair's one question, for `preset="long_answer"`.
         """
-        (row,) = inputs.with_questions([inputs.row(candidate, reference, 0)], questions)
+        (row,) = inputs.with_questions([inputs.row(candidate, reference)], questions)
         metric = self._with_idf_ready().metric
         return align(metric if questions is None else metric.with_questions(), row)
 
@@ -231,7 +213,7 @@ class BERTScorer:
         `fname` saves the picture, and `ax` takes matplotlib axes to draw on. `level`, `vmin`
         and `vmax` are as in `Alignment.plot`.
         """
-        row = inputs.row(candidate, reference, 0)
+        row = inputs.row(candidate, reference)
         alignment = self.for_references(row.references).align(row.candidate, row.references)
         return alignment.plot(fname, ax=ax, level=level, vmin=vmin, vmax=vmax, show=True)
 
@@ -248,7 +230,8 @@ class BERTScorer:
 
     def save_idf(self, path: StrPath) -> None:
         """Write the IDF table to `path` as JSON, for `load_idf`."""
-        table, settings = self.metric.idf_table(), self.metric.settings
+        table = self.metric.idf_table()
+        settings = self.metric.settings
         check_targets([path], [settings.baseline_path], settings.store)
         write_idf(path, table.listed, table.default, *self._tokenizer_identity())
 
@@ -281,7 +264,7 @@ class BERTScorer:
     @property
     def signature(self) -> str:
         """All that can move a score: equal signatures give equal scores."""
-        return self.metric.signature
+        return str(self.metric.signature)
 
     @property
     def batch_size(self) -> int:
@@ -315,8 +298,8 @@ class BERTScorer:
     def __setattr__(self, name: str, value: object) -> None:
         if name in _INSTEAD:
             raise AttributeError(f"A scorer's {name} cannot be set. Use {_INSTEAD[name]}.")
-        if name in _FIXED_OPTIONS:
-            raise AttributeError(f"A scorer's {name} cannot be set. Use BERTScorer({name}=...).")
+        if (option := name.removeprefix("_")) in _FIXED_OPTIONS:
+            raise AttributeError(f"A scorer's {name} cannot be set. Use BERTScorer({option}=...).")
         super().__setattr__(name, value)
 
     def __repr__(self) -> str:
@@ -332,6 +315,16 @@ class BERTScorer:
 
     def _tokenizer_identity(self) -> tuple[str, str]:
         return self.model_type, self.metric.embedder.tokenizer.vocabulary_digest
+
+
+def scorer_with(metric: BERTScoreMetric, idf_sents: References | None = None) -> BERTScorer:
+    """For a `metric` that is loaded already. `idf_sents` go to `compute_idf`."""
+    scorer = BERTScorer.__new__(BERTScorer)
+    scorer.metric = metric
+    scorer.nthreads = metric.settings.nthreads
+    if idf_sents is not None:
+        scorer.compute_idf(idf_sents)
+    return scorer
 
 
 def checked_scorer(scorer: object, all_layers: bool | None = False) -> BERTScorer:

@@ -1,1 +1,16 @@
-__version__ = "2.0.0.dev0"
+"""Our release, and those of the packages that a result depends on."""
+
+from functools import cache
+from importlib.metadata import version
+
+__version__ = "2.0.0"
+
+
+@cache
+def installed(package: str) -> str:
+    """Its version, without importing it."""
+    return version(package)
+
+
+def is_transformers_4() -> bool:
+    return installed("transformers").startswith("4.")

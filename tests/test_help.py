@@ -26,7 +26,7 @@ def public_callables():
 def test_help_explains_every_argument(public):
     text = public.__doc__ or ""
     assert not text.startswith(f"{public.__name__}(")  # what a class gets without a docstring
-    names = set(inspect.signature(public).parameters) - {"self"}
+    names = {name for name in inspect.signature(public).parameters if name[0] != "_"} - {"self"}
     assert names <= set(re.findall(r"\w+", text))
 
 

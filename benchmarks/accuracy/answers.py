@@ -35,7 +35,7 @@ def report_people() -> None:
     bins = np.minimum(probability * 5, 4).astype(int)
     error = np.abs(np.bincount(bins, probability - human)).sum() / len(rows)
     is_sure = np.array(
-        [not finding.reason.startswith("The model") for finding in verdicts.findings]
+        [not reason.startswith("The model") for reason in verdicts.columns()["reason"]]
     )
     print(f"{len(rows)} answers: {np.mean(passed == human):.1%} agree with people")
     print(f"AUC {rated.roc_auc(rows, probability):.3f}, calibration error {error:.3f}")
@@ -50,7 +50,7 @@ def report_cases(name: str, rows: rated.Rows, label: str) -> None:
     wrong = np.flatnonzero(verdicts.passed.numpy() != rated.column(rows, label))
     print(f"{name}: {len(rows) - len(wrong)} of {len(rows)} are judged right")
     for index in wrong:
-        print(f"  {rows[index]['question']!r}: {verdicts.findings[index].reason}")
+        print(f"  {rows[index]['question']!r}: {verdicts.row(index).score.reason}")
 
 
 if "people" in arguments.only:

@@ -25,6 +25,4 @@ for name, is_published in (("Ours", False), ("Published", True)):
     own = {code: mean for code, mean in means.items() if (code in PUBLISHED) == is_published}
     furthest = max(own, key=lambda code: abs(own[code]))
     within = sum(abs(mean) <= 0.05 for mean in own.values())
-    print(
-        f"{name}: {within} of {len(own)} within .05; the furthest is {furthest}, {own[furthest]:+.3f}"
-    )
+    print(f"{name}: {within} of {len(own)} within .05. Furthest: {furthest}, {own[furthest]:+.3f}")

@@ -18,6 +18,7 @@ from benchmarks import rated
 from bertscore.metric import long_answer
 from bertscore.metric.long_answer import RECIPE
 from bertscore.options import catalog
+from bertscore.scorer import scorer_with
 
 RATINGS = ["correctness", "completeness", "overall"]  # for precision, recall and F1
 COMMON, FLOORS, FOLDS = [2.0, 4.0, 6.0], [0.2, 0.3, 0.4], 5
@@ -81,10 +82,10 @@ def best_option(options: dict[Any, Any], rows: Any) -> Any:
     return max(options, key=lambda key: sum(map(pearson, options[key][:, rows], human[:, rows])))
 
 
-def scorer_with(common: float, floor: float) -> Any:
+def variant_scorer(common: float, floor: float) -> Any:
     weights = long_answer.rarity(scorer.metric.embedder.tokenizer, common)
     recipe = RECIPE._replace(common=common, floor=floor)
-    return bertscore.BERTScorer.of(replace(scorer.metric, recipe=recipe, plain_weights=weights))
+    return scorer_with(replace(scorer.metric, recipe=recipe, plain_weights=weights))
 
 
 if arguments.moments:  # They use no rating.
@@ -97,7 +98,7 @@ if arguments.moments:  # They use no rating.
 
 options = {}
 for common, floor in product(COMMON, FLOORS):
-    variant = scorer_with(common, floor)
+    variant = variant_scorer(common, floor)
     change = changes(variant.score(answers, gold, questions=questions))
     unrelated = variant.score(answers[70:] + answers[:70], gold, questions=questions).f1.mean()
     print(

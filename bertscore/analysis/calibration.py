@@ -15,7 +15,7 @@ from bertscore.errors import InputError
 from bertscore.options import inputs
 from bertscore.options.inputs import Row, Texts
 from bertscore.options.values import StrPath
-from bertscore.scorer import BERTScorer, checked_scorer
+from bertscore.scorer import BERTScorer, checked_scorer, scorer_with
 from bertscore.storage.baselines import write_baseline
 from bertscore.storage.writing import check_targets
 from bertscore.tables.cells import Cells, Names, group_members
@@ -43,7 +43,8 @@ def tune(
         verbose: Show a progress bar.
     """
     cells = Cells.of_frame(frame)
-    rows, ratings = cells.rows(candidate, reference), cells.numbers(human)
+    rows = cells.rows(candidate, reference)
+    ratings = cells.numbers(human)
     return layer_agreement(scorer, rows, ratings, cells.labels(by), cells.place, verbose)
 
 
@@ -92,7 +93,7 @@ def build_baseline(
     pool = sample_texts(inputs.each_text(texts, "texts"), pairs, seed)
     metric = checked_scorer(scorer, all_layers=None).metric
     check_targets([path], [], metric.settings.store)
-    scorer = BERTScorer.of(replace(metric, baseline=None)).for_references(pool)
+    scorer = scorer_with(replace(metric, baseline=None)).for_references(pool)
     # Each text meets the next one, in a ring: every text is encoded once and used twice.
     rows = [Row(text, (other,)) for text, other in zip(pool, pool[1:] + pool[:1], strict=True)]
     chunks = scorer.evaluate_chunks(

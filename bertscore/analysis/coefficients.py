@@ -55,7 +55,8 @@ class _Ranking:
     def __init__(self, values: Floats) -> None:
         _, self.dense, sizes = np.unique(values, return_inverse=True, return_counts=True)
         self.untied = len(values) - sizes[self.dense]
-        self._order, self._ends = values.argsort(), sizes.cumsum() - 1
+        self._order = values.argsort()
+        self._ends = sizes.cumsum() - 1
 
     def centred(self, counts: Floats) -> Floats:
         """For each segment, how many drawn ones are lower, less how many are higher."""
@@ -76,9 +77,11 @@ def _concordance(x: NDArray[np.intp], y: NDArray[np.intp]) -> NDArray[np.intp]:
 
     Each pair is counted at the highest bit in which its two ranks in `y` differ.
     """
-    count, balance = len(x), np.zeros_like(x)
+    count = len(x)
+    balance = np.zeros_like(x)
     for bit in range(int(y.max()).bit_length()):
-        keys, other = np.sort((y >> bit) * count + x), (y >> bit ^ 1) * count
+        keys = np.sort((y >> bit) * count + x)
+        other = (y >> bit ^ 1) * count
         first, tied, higher, end = keys.searchsorted(
             [other, other + x, other + x + 1, other + count]
         )

@@ -105,7 +105,7 @@ def differences(
         },
     }
     frame = pd.DataFrame(columns).sort_values("delta", kind="stable", ignore_index=True)
-    frame.attrs.update(systems.names, measure=systems.measure)
+    frame.attrs.update(systems.about, measure=systems.measure)
     return frame
 
 
@@ -128,7 +128,8 @@ class ComparisonPlan:
         return cls(next(iter(names)) if baseline is None else baseline, all_pairs, resampling)
 
     def table(self, systems: Systems) -> pd.DataFrame:
-        names, measure = list(systems.values), systems.measure
+        names = list(systems.values)
+        measure = systems.measure
         pairs = [(self.baseline, name) for name in names]
         if self.all_pairs:
             pairs += combinations([name for name in names if name != self.baseline], 2)
@@ -139,7 +140,8 @@ class ComparisonPlan:
         is_yes_or_no = not systems.is_bertscore and all(map(rates.is_yes_or_no, series.values()))
         means, deltas, raw = self._statistics(list(series.values()), changes, tested, is_yes_or_no)
         p_values[tested] = holm(raw)
-        estimates, delta = dict(zip(series, means, strict=True)), np.array(deltas)
+        estimates = dict(zip(series, means, strict=True))
+        delta = np.array(deltas)
         # Another metric has only the one measure.
         shown = {
             m: np.array([estimates.get((new, m), [math.nan] * 3) for _, new in pairs])
@@ -164,7 +166,7 @@ class ComparisonPlan:
             baseline=self.baseline,
             count=changes.shape[1],
             **vars(self.resampling),
-            **systems.names,
+            **systems.about,
             measure=measure,
             is_bertscore=systems.is_bertscore,
             is_yes_or_no=is_yes_or_no,

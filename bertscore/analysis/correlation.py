@@ -168,7 +168,9 @@ def _over_groups(
     verbose: bool,
     is_yes_or_no: bool = False,
 ) -> Agreement:
-    generator, by_group, groups = resampling.generator(), [], {}
+    generator = resampling.generator()
+    by_group = []
+    groups = {}
     kept = usable(samples, unit)
     with progress.bar(verbose, len(kept), "group") as step, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # a resample can be constant; it is then left out
@@ -199,7 +201,7 @@ def _agreement(values: Floats, sizes: list[int], confidence: float) -> Agreement
         ends[0, :3] = np.minimum(ends[0, :3], np.tanh(centres - reach))
         ends[1, :3] = np.maximum(ends[1, :3], np.tanh(centres + reach))
     pearson, spearman, kendall, *auc = map(Coefficient, values[:, 0].tolist(), *ends.tolist())
-    return Agreement(pearson, spearman, kendall, sum(sizes), auc=auc[0] if auc else None)
+    return Agreement(pearson, spearman, kendall, count=sum(sizes), auc=auc[0] if auc else None)
 
 
 def _one_measure(scores: Any) -> Any:

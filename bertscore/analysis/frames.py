@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from bertscore.corpus.result import Result
-from bertscore.notes import in_words
+from bertscore.analysis.given import about
 from bertscore.options.inputs import Texts
 from bertscore.scorer import BERTScorer, checked_scorer
-from bertscore.tables.cells import SCORED, Cells, Names, free_names
+from bertscore.tables.added_columns import AddedColumns
+from bertscore.tables.cells import Cells, Names
 
 
 def score_table(
@@ -37,14 +37,7 @@ def score_table(
     result = checked_scorer(scorer).evaluate(
         rows, questions=asked, verbose=verbose, place=cells.place
     )
-    scored = frame.copy()
-    names = free_names(cells.header, SCORED, overwrite)
-    for name, values in zip(names, as_columns(result), strict=True):
-        scored[name] = values
-    scored.attrs.update(result.names(), prefix=names[0].removesuffix(SCORED[0]))
+    added = AddedColumns(cells.header, "scores", overwrite)
+    scored = frame.assign(**added.filled(result.columns()))
+    scored.attrs.update(about(result), prefix=added.prefix)
     return scored
-
-
-def as_columns(result: Result) -> list[Any]:
-    """The four columns of `SCORED`: three arrays and a list of strings."""
-    return [*(m.double().numpy() for m in result.scores), list(map(in_words, result.notes))]

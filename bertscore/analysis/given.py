@@ -8,16 +8,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bertscore.analysis.statistics import Floats
-from bertscore.checks.verdicts import Verdicts
+from bertscore.checks.verdicts import Verdicts, signatures_of
+from bertscore.corpus.result import Result
 from bertscore.errors import InputError, brief
+from bertscore.metric.signature import Signature
 
 MEASURES = ("precision", "recall", "f1")
 PASS_RATE = "pass_rate"  # the one measure of verdicts
+_ABOUT = ("hash", "signature", "method")
 
 
-class Given(NamedTuple):
+class GivenScores(NamedTuple):
     values: Floats  # (3, rows), or (1, rows) for verdicts and for another metric's numbers
-    names: dict[str, str]  # the hash and the signature, if they are known
+    about: dict[str, str]  # the hash, the signature and the method, if they are known
+    settings: str  # equal for systems that can be compared, or empty if not known
+
+
+def about(result: Result) -> dict[str, str]:
+    return result.metric.names | {"method": result.metric.signature.in_words()}
 
 
 def holds_scores(value: Any) -> bool:
@@ -32,15 +40,22 @@ def holds_scores(value: Any) -> bool:
     return is_number and not any(isinstance(item, str) for item in value)
 
 
-def read_scores(value: Any, name: str) -> Given:
+def read_scores(value: Any, name: str) -> GivenScores:
     """From `Scores`, a `Result`, `Verdicts`, the frame of `score_table`, or a number a row."""
-    names, parts = {}, value
+    known: dict[str, str] = {}
+    settings = ""
+    parts = value
     if isinstance(value, Verdicts):
-        names, parts = {"signature": value.signature}, value.passed
-    elif hasattr(value, "measures"):
-        names, parts = value.names(), value.scores
+        # A further signature is that of a model which not every system may have needed.
+        signatures = signatures_of(value) or [Signature({"check": value.check})]
+        known = {"signature": value.signature, "method": signatures[-1].in_words()}
+        settings = str(signatures[0])
+        parts = value.passed
+    elif isinstance(value, Result):
+        known = about(value)
+        parts = value.scores
     elif hasattr(value, "columns") and hasattr(value, "attrs"):
-        names = {key: value.attrs[key] for key in ("hash", "signature") if key in value.attrs}
+        known = {key: value.attrs[key] for key in _ABOUT if key in value.attrs}
         parts = tuple(value[column] for column in our_columns(value, name))
     elif isinstance(value, Mapping):
         parts = list(value.values())
@@ -62,7 +77,7 @@ def read_scores(value: Any, name: str) -> Given:
         raise InputError(
             f"{name} has no finite score in row {finite.argmin()}. Score that row, or remove it."
         )
-    return Given(values, names)
+    return GivenScores(values, known, settings or known.get("signature", ""))
 
 
 def our_columns(frame: Any, name: str) -> list[str]:

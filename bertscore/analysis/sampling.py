@@ -9,7 +9,8 @@ from bertscore.options.values import whole_number
 
 def sample_texts(texts: Iterable[str], pairs: int, seed: int) -> list[str]:
     """Up to `pairs` distinct texts in a seeded order, from a corpus of any size or order."""
-    size, salt = whole_number("pairs", pairs, 2), f"{whole_number('seed', seed, 0)} "
+    size = whole_number("pairs", pairs, 2)
+    salt = f"{whole_number('seed', seed, 0)} "
     chosen: dict[bytes, str] = {}
     for text in filter(None, map(str.strip, texts)):
         chosen[hashlib.sha256((salt + text).encode(errors="replace")).digest()] = text

@@ -53,19 +53,22 @@ class Resampling:
 
     def estimates(self, series: Floats) -> list[Estimate]:
         """The mean of each of the `series`, which are (series, rows) and are resampled together."""
-        count, means = series.shape[1], series.mean(1)
+        count = series.shape[1]
+        means = series.mean(1)
         if count < 2:
             return [Estimate(mean, math.nan, math.nan) for mean in means.tolist()]
         # Plain percentiles are too narrow for a small sample; these widen as Student's t does.
         reach = math.sqrt(count / (count - 1)) * stats.t.ppf((1 + self.confidence) / 2, count - 1)
-        centred, tail = (series - means[:, None]).T, stats.norm.sf(reach)
+        centred = (series - means[:, None]).T
+        tail = stats.norm.sf(reach)
         moves = np.concatenate([drawn @ centred for drawn in self.draws(count, self.generator())])
         lows, highs = means + np.quantile(moves / count, [tail, 1 - tail], axis=0)
         return list(map(Estimate, means.tolist(), lows.tolist(), highs.tolist()))
 
     def p_values(self, differences: Floats) -> Floats:
         """A two-sided paired randomization test of each series. Equal systems give exactly 1."""
-        count, generator = differences.shape[1], self.generator()
+        count = differences.shape[1]
+        generator = self.generator()
         as_large = np.ones(len(differences))  # the observed arrangement counts too
         for size in _batches(TRIALS, count):
             bits = generator.integers(0, 256, (size, count // 8 + 1), dtype=np.uint8)
@@ -79,7 +82,8 @@ class Resampling:
 
 
 def _count_as_large(swaps: NDArray[Any], differences: Floats) -> NDArray[np.int64]:
-    total, rounding = differences.sum(1), 1e-12 * np.abs(differences).sum(1)
+    total = differences.sum(1)
+    rounding = 1e-12 * np.abs(differences).sum(1)
     swapped = total - 2 * (swaps.astype(float) @ differences.T)
     counts: NDArray[np.int64] = (np.abs(swapped) >= np.abs(total) - rounding).sum(0)
     return counts

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from bertscore.analysis import form, given
-from bertscore.analysis.given import MEASURES, PASS_RATE, Given
+from bertscore.analysis.given import MEASURES, PASS_RATE, GivenScores
 from bertscore.analysis.statistics import Floats
 from bertscore.checks.verdicts import Verdicts
 from bertscore.corpus.notices import Tally
@@ -20,16 +21,16 @@ from bertscore.scorer import BERTScorer, checked_scorer
 _ROUNDING = 1e-5  # of float32 scores, which must not count as evidence
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Systems:
     values: dict[Any, dict[str, Floats]]  # each system's measures, with a value for each segment
     measure: str
-    names: dict[str, str]  # the hash and the signature, which are empty if unknown
-    rows: dict[Any, list[Row]] = field(default_factory=dict)  # of those that came with their texts
-    verdicts: dict[Any, Verdicts] = field(default_factory=dict)  # of all of them, or of none
-    cautions: list[str] = field(default_factory=list)
-    scorer: BERTScorer | None = None
-    place: Place = ROW
+    about: dict[str, str]  # the hash, the signature and the method, which are empty if unknown
+    rows: dict[Any, list[Row]]  # of those that came with their texts
+    verdicts: dict[Any, Verdicts]  # of all of them, or of none
+    cautions: list[str]
+    scorer: BERTScorer | None
+    place: Place
 
     @property
     def is_bertscore(self) -> bool:
@@ -84,8 +85,7 @@ def score_systems(
         scorer = checked_scorer(scorer).for_references(inputs.all_references(first))
         scored, noticed = _score(rows, scorer, verbose, place)
         results, cautions = results | scored, cautions + noticed
-    # After a "+" comes a check's part for a further model, which not every system may have needed.
-    signed = {r.names["signature"].split(" + ")[0]: name for name, r in results.items() if r.names}
+    signed = {result.settings: name for name, result in results.items() if result.settings}
     if len(signed) > 1:
         cautions.append(
             f"The systems {list(signed.values())} were scored with different settings, so their "
@@ -96,14 +96,24 @@ def score_systems(
     for caution in cautions:
         warn(caution)
     if verdicts:
-        measure, rows = PASS_RATE, {name: list(checked.rows) for name, checked in verdicts.items()}
+        measure = PASS_RATE
+        rows = {name: list(checked.rows) for name, checked in verdicts.items()}
         place = next(iter(verdicts.values())).place if place is ROW else place
     values = {}
     for name in systems:
         series = results[name].values
         values[name] = dict(zip(MEASURES if len(series) == 3 else [measure], series, strict=True))
-    names = {"hash": "", "signature": ""} | (results[signed.popitem()[1]].names if signed else {})
-    return Systems(values, measure, names, rows, verdicts, cautions, scorer, place)
+    about = {"hash": "", "signature": ""} | (results[signed.popitem()[1]].about if signed else {})
+    return Systems(
+        values=values,
+        measure=measure,
+        about=about,
+        rows=rows,
+        verdicts=verdicts,
+        cautions=cautions,
+        scorer=scorer,
+        place=place,
+    )
 
 
 def _verdicts(systems: dict[Any, Any]) -> dict[Any, Verdicts]:
@@ -116,7 +126,7 @@ def _verdicts(systems: dict[Any, Any]) -> dict[Any, Verdicts]:
     return verdicts
 
 
-def _check_sizes(results: dict[Any, Given], groups: list[Any] | None) -> None:
+def _check_sizes(results: dict[Any, GivenScores], groups: list[Any] | None) -> None:
     sizes = {} if groups is None else {"refs": len(groups)}
     sizes |= {f"system {name!r}": result.values.shape[1] for name, result in results.items()}
     if len(set(sizes.values())) > 1:
@@ -128,11 +138,17 @@ def _check_sizes(results: dict[Any, Given], groups: list[Any] | None) -> None:
 
 def _score(
     rows: dict[Any, list[Row]], scorer: BERTScorer, verbose: bool, place: Place
-) -> tuple[dict[Any, Given], list[str]]:
-    names, metric, scored, cautions = list(rows), scorer.metric, {}, list[str]()
+) -> tuple[dict[Any, GivenScores], list[str]]:
+    names = list(rows)
+    metric = scorer.metric
+    scored = {}
+    cautions = list[str]()
+
+    def in_system(name: Any, row: int) -> str:
+        return f"{place(row)} of {name!r}"
 
     def where(index: int) -> str:
-        return f"{place(index // len(names))} of {names[index % len(names)]!r}"
+        return in_system(names[index % len(names)], index // len(names))
 
     def tells_apart(*spellings: str) -> bool:
         return len({tokens.ids.tobytes() for tokens in metric.tokenize(spellings)}) > 1
@@ -143,12 +159,9 @@ def _score(
     values = np.stack([measure.double().numpy() for measure in result.scores])
     for number, name in enumerate(names):
         part = slice(number, None, len(names))
-        scored[name] = Given(values[:, part], result.names())
-        places = range(len(mixed))[part]
-        tally = Tally(lambda row: where(places[row]))  # noqa: B023
-        tally.add(
-            result.notes[part], values[2, part].tolist(), metric.embedder.tokenizer.max_length
-        )
+        scored[name] = GivenScores(values[:, part], given.about(result), result.signature)
+        tally = Tally(partial(in_system, name), metric.embedder.tokenizer.max_length)
+        tally.add(result.notes[part], values[2, part].tolist())
         cautions += [f"System {name!r}: {message}" for message in tally.messages()]
     candidates = {name: [row.candidate for row in rows[name]] for name in names}
     references = [row.references[0] for row in rows[names[0]]]

@@ -21,13 +21,19 @@ class Threshold(NamedTuple):
 def find_threshold(scores: Floats, labels: Floats, seed: int) -> Threshold:
     """Each fold has its share of both labels, and is judged by the cut-off of the others."""
     order = np.lexsort([np.random.default_rng(seed).random(len(labels)), labels])
-    scores, yes, folds = scores[order], labels[order] == 1, np.arange(len(order)) % _FOLDS
+    scores = scores[order]
+    yes = labels[order] == 1
+    folds = np.arange(len(order)) % _FOLDS
     cuts = np.array(
         [_best_cut(scores[folds != f], labels[order][folds != f]) for f in range(_FOLDS)]
     )
     wrong = (scores >= cuts[folds]) != yes
-    rates = 1 - wrong.mean(), wrong[~yes].mean(), wrong[yes].mean()
-    return Threshold(_best_cut(scores, labels[order]), *map(float, rates))
+    return Threshold(
+        value=_best_cut(scores, labels[order]),
+        accuracy=float(1 - wrong.mean()),
+        false_positive_rate=float(wrong[~yes].mean()),
+        false_negative_rate=float(wrong[yes].mean()),
+    )
 
 
 def _best_cut(scores: Floats, labels: Floats) -> float:

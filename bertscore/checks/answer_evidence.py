@@ -38,7 +38,8 @@ def evidence_for(answer: FinalAnswer, golds: Sequence[str], asked: Asked) -> Evi
     found = {gold: _values(gold, answer.text, asked) for gold in closest}
     closest.sort(key=lambda gold: not any(is_equal for _, is_equal in found[gold]))
     gold = closest[0] if closest else ""
-    values, named = found.get(gold, []), _with_option(gold, asked)
+    values = found.get(gold, [])
+    named = _with_option(gold, asked)
     same_value = next((text for text, is_equal in values if is_equal), "")
     given = set(values_like(gold, asked.question[:_END], asked)) if named == gold else set()
     rivals = {text for text, is_equal in values if not is_equal and text not in given}

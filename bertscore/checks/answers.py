@@ -7,13 +7,12 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from bertscore.checks.answer_evidence import Evidence, evidence_for
-from bertscore.checks.check import Check
-from bertscore.checks.findings import RowScore, logistic
 from bertscore.checks.passes import Limits, Pass
 from bertscore.checks.readers import Reader
+from bertscore.checks.row_scores import RowScore, logistic
 from bertscore.checks.texts import Parsing, Tokenized, text_of
 from bertscore.errors import brief
-from bertscore.metric import signature
+from bertscore.metric.signature import Signature, versions
 from bertscore.notes import Note, Notes
 from bertscore.options.inputs import Row
 from bertscore.options.settings import Settings
@@ -25,9 +24,8 @@ from bertscore.values import comparing
 from bertscore.values.comparing import Asked, are_equal, bare
 
 HEAD = "answers"
-LIMITS = Limits(
-    question=128, source=320, text=64
-)  # The answer is the source, and the gold the text.
+# The answer is the source, and the gold answer is the text.
+LIMITS = Limits(question=128, source=320, text=64)
 _CLAIM, _NO_ANSWER = "The answer is {}", "The question cannot be answered"
 _LONG_GOLD_WORDS = 12
 _TELLING_WORDS = 5  # from which a question tells its language
@@ -43,14 +41,10 @@ class ParsedAnswer(NamedTuple):
     settled: RowScore | None = None
 
 
-def describe_parsers(settings: Settings) -> dict[str, object]:
-    packages = signature.versions(*comparing.PACKAGES, "marko", "sentencex", "py3langid")
-    return {
-        "check": "answers",
-        "lang": settings.lang or "detected",
-        "clean": settings.clean,
-        **packages,
-    }
+def parsers_signature(settings: Settings) -> Signature:
+    packages = versions(*comparing.PACKAGES, "marko", "sentencex", "py3langid")
+    lang = settings.lang or "detected"
+    return Signature({"check": "answers", "lang": lang, "clean": settings.clean, **packages})
 
 
 def parse(row: Row, settings: Settings) -> ParsedAnswer:
@@ -108,22 +102,25 @@ def _compared(parsed: ParsedAnswer) -> ParsedAnswer:
 
 
 def _settled(parsed: ParsedAnswer, judged: str, is_right: bool, reason: str) -> ParsedAnswer:
-    finding = RowScore(float(is_right), parsed.notes, judged=judged, reason=reason)
-    return parsed._replace(settled=finding)
+    score = RowScore(float(is_right), parsed.notes, judged=judged, reason=reason)
+    return parsed._replace(settled=score)
 
 
 @dataclass(frozen=True)
-class Answers(Check):
+class Answers:
     """For the rows that `parse` has not settled."""
 
+    settings: Settings
     reader: Reader
 
-    def describe(self) -> dict[str, object]:
-        model = {**self.reader.embedder.describe(), "head": self.reader.describe()}
-        return describe_parsers(self.settings) | model
+    @property
+    def signature(self) -> Signature:
+        model = self.reader.embedder.describe()
+        return parsers_signature(self.settings).with_parts(**model, head=self.reader.describe())
 
     def laid_out(self, parsed: ParsedAnswer) -> tuple[Pass, Evidence]:
-        tokenizer, limits = self.reader.embedder.tokenizer, self.reader.limits(LIMITS)
+        tokenizer = self.reader.embedder.tokenizer
+        limits = self.reader.limits(LIMITS)
         how = Parsing("none", parsed.asked.lang)
         evidence = evidence_for(parsed.answer, parsed.golds, parsed.asked)
         claim = _CLAIM.format(" / ".join(evidence.golds)) if parsed.golds else _NO_ANSWER
@@ -142,18 +139,17 @@ class Answers(Check):
         )
         return model_pass, evidence
 
-    def find(self, rows: Sequence[Row]) -> list[RowScore]:
-        parsed = [parse(row, self.settings) for row in rows]
+    def score(self, parsed: Sequence[ParsedAnswer]) -> list[RowScore]:
         laid = list(map(self.laid_out, parsed))
-        findings = []
+        scores = []
         marks = self.reader.read([model_pass for model_pass, _ in laid])
         for row, (model_pass, evidence), own in zip(parsed, laid, marks, strict=True):
             probability = logistic(-float(own[:, 0].mean()))
             of_gold = model_pass.text.notes - {Note.LANGUAGE}  # It is put to the model in English.
             notes = row.notes | (model_pass.source.notes | of_gold) - {Note.BLANK}
             reason = _reason(row, evidence, probability)
-            findings.append(RowScore(probability, notes, judged=row.answer.text, reason=reason))
-        return findings
+            scores.append(RowScore(probability, notes, judged=row.answer.text, reason=reason))
+        return scores
 
 
 def _both_ends(answer: Tokenized, most: int) -> list[int]:

@@ -1,28 +1,31 @@
 """`Checker`, which holds a check's options, and the two functions that are its clients."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 from bertscore.checks import answers as answer_check
 from bertscore.checks import support
-from bertscore.checks.check import Check
-from bertscore.checks.findings import RowScore
 from bertscore.checks.readers import Reader, reader_for
+from bertscore.checks.row_scores import RowScore, from_records, to_records
 from bertscore.checks.rows import answer_rows, support_rows
 from bertscore.checks.verdicts import THRESHOLD, Verdicts
-from bertscore.corpus import pipeline
+from bertscore.corpus.chunks import blocks
 from bertscore.corpus.notices import warn_about
+from bertscore.corpus.pipeline import Job, Storing
 from bertscore.errors import InputTypeError
-from bertscore.metric import signature
+from bertscore.metric.signature import Signature
 from bertscore.model.embedder import Embedder
+from bertscore.model.guard import neutrally
 from bertscore.model.keeper import kept_or_loaded
 from bertscore.options import catalog, values
 from bertscore.options.inputs import ROW, Place, Row, Texts
 from bertscore.options.settings import FOR_CHECKS, Settings
 from bertscore.options.values import StrPath
 from bertscore.storage.store import Store
+
+_CHUNK_ROWS = 64
 
 
 class Checker:
@@ -60,15 +63,20 @@ class Checker:
         `place` names a row in warnings and pages, given its number.
         """
         threshold = values.share("threshold", threshold)
-        rows, settings = answer_rows(answers, gold, questions), self._settings
-        findings = [answer_check.parse(row, settings).settled for row in rows]
-        signatures = [signature.join(answer_check.describe_parsers(settings))]
-        if unsettled := [number for number, finding in enumerate(findings) if finding is None]:
+        rows = answer_rows(answers, gold, questions)
+        parsed = {row: answer_check.parse(row, self._settings) for row in dict.fromkeys(rows)}
+        scores = {row: answer.settled for row, answer in parsed.items() if answer.settled}
+        signatures = [answer_check.parsers_signature(self._settings)]
+        if unsettled := [row for row in parsed if row not in scores]:
             reader = self._reader(catalog.ENTAILMENT_MODEL, [answer_check.HEAD])
-            check = answer_check.Answers(settings, reader)
-            _find(check, rows, unsettled, findings, verbose)
+            check = answer_check.Answers(self._settings, reader)
+
+            def score_chunk(chunk: Sequence[Row]) -> list[RowScore]:
+                return check.score([parsed[row] for row in chunk])
+
+            scores |= self._scored(unsettled, score_chunk, check.signature, verbose)
             signatures.append(check.signature)
-        return _verdicts("answers", rows, findings, signatures, threshold, place)
+        return _verdicts("answers", rows, scores, signatures, threshold, place)
 
     def support(
         self,
@@ -87,21 +95,21 @@ class Checker:
         threshold = values.share("threshold", threshold)
         rows = support_rows(texts, sources, questions, place)
         settings = self._settings
-        models = [settings.model_type or support.model_for(row, settings.lang) for row in rows]
-        findings: list[RowScore | None] = [None] * len(rows)
+        by_model: dict[str, list[Row]] = {}
+        # Rows that share a source are taken together, so that it is prepared once.
+        for row in sorted(dict.fromkeys(rows), key=lambda row: row.references):
+            model = settings.model_type or support.model_for(row, settings.lang)
+            by_model.setdefault(model, []).append(row)
+        scores: dict[Row, RowScore] = {}
         signatures = []
-        for model in sorted(set(models), key=catalog.ENGLISH_ENTAILMENT_MODEL.__ne__):
+        for model in sorted(by_model, key=catalog.ENGLISH_ENTAILMENT_MODEL.__ne__):
             reader = self._reader(model, list(support.HEADS.values()))
             is_english = model == catalog.ENGLISH_ENTAILMENT_MODEL and settings.lang is None
-            check = support.Support(
-                replace(settings, lang="en") if is_english else settings, reader
-            )
-            # Rows that share a source are taken together, so that it is prepared once.
-            numbers = [number for number, chosen in enumerate(models) if chosen == model]
-            numbers.sort(key=lambda number: rows[number].references)
-            _find(check, rows, numbers, findings, verbose)
+            lang = "en" if is_english else settings.lang
+            check = support.Support(replace(settings, lang=lang), reader)
+            scores |= self._scored(by_model[model], check.score, check.signature, verbose)
             signatures.append(check.signature)
-        return _verdicts("support", rows, findings, signatures, threshold, place)
+        return _verdicts("support", rows, scores, signatures, threshold, place)
 
     def __repr__(self) -> str:
         return f"Checker(model_type={self._settings.model_type!r})"
@@ -113,6 +121,28 @@ class Checker:
     def _reader(self, default_model: str, heads: Sequence[str]) -> Reader:
         settings = replace(self._settings, model_type=self._settings.model_type or default_model)
         return reader_for(self._own or kept_or_loaded(settings, "classifier"), heads)
+
+    def _scored(
+        self,
+        rows: list[Row],
+        score_chunk: Callable[[Sequence[Row]], list[RowScore]],
+        signature: Signature,
+        verbose: bool,
+    ) -> dict[Row, RowScore]:
+        path = self._settings.store
+        storing = (
+            None
+            if path is None
+            else Storing(
+                path=path, signature=signature, to_records=to_records, from_records=from_records
+            )
+        )
+        job = Job(
+            chunks=lambda rows, _: blocks(rows, Row.characters, _CHUNK_ROWS),
+            compute=lambda chunk: neutrally(lambda: score_chunk(chunk)),
+            storing=storing,
+        )
+        return dict(zip(rows, chain.from_iterable(job.run(rows, verbose, len(rows))), strict=True))
 
 
 def check_answers(
@@ -189,36 +219,22 @@ def _one_off(options: dict[str, Any]) -> Checker:
     return checker
 
 
-def _find(
-    check: Check,
-    rows: Sequence[Row],
-    numbers: Sequence[int],
-    findings: list[RowScore | None],
-    verbose: bool,
-) -> None:
-    """Fills in the `findings` of the rows with these `numbers`."""
-    parts = pipeline.run(check, [rows[n] for n in numbers], verbose, len(numbers), ROW, quiet=True)
-    for number, finding in zip(numbers, chain.from_iterable(parts), strict=True):
-        findings[number] = finding
-
-
 def _verdicts(
     check: str,
     rows: Sequence[Row],
-    findings: Sequence[RowScore | None],
-    signatures: Sequence[str],
+    scores: Mapping[Row, RowScore],
+    signatures: Sequence[Signature],
     threshold: float,
     place: Place,
 ) -> Verdicts:
-    found = [finding for finding in findings if finding is not None]
-    warn_about((finding.notes for finding in found), place)
+    warn_about((scores[row].notes for row in rows), place)
     if threshold != THRESHOLD:
-        signatures = [f"{part}|threshold:{threshold:g}" for part in signatures]
+        signatures = [signature.with_parts(threshold=f"{threshold:g}") for signature in signatures]
     return Verdicts(
         check=check,
         rows=rows,
-        findings=found,
-        signature=" + ".join(signatures),
         threshold=threshold,
         place=place,
+        _scores=[scores[row] for row in rows],
+        _signatures=signatures,
     )

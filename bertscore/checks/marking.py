@@ -1,30 +1,14 @@
 """Verdicts as HTML: each sentence with its verdict and its unsupported words, and its evidence."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
-from bertscore.checks.outcome import NO_CLAIM, RowVerdict, SentenceVerdict
+from bertscore.checks.row_verdicts import NO_CLAIM, RowVerdict, SentenceVerdict
 from bertscore.explain.page import escape, styled
 from bertscore.notes import in_words
 from bertscore.prose.reasoning import reasoning_blocks
 
-# With content-visibility, a browser lays out only the rows in view.
-STYLE = """
-.bertscore .verdict{border-top:1px solid #ddd;padding:10px 0;max-width:900px;
- content-visibility:auto;contain-intrinsic-size:auto 300px}
-.bertscore .fails{color:#b03000}
-.bertscore .passes{color:#00694d}
-.bertscore mark{background:#ffeedd;color:#111;border-bottom:2px solid #d55e00}
-.bertscore mark.contradicted{background:#ffe3e3;border-bottom:3px double #b00020}
-.bertscore mark b{background:#ffb066;font-weight:700}
-.bertscore mark.contradicted b{background:#ff9494}
-.bertscore .supported{background:#e3f4ec}
-.bertscore .no-claim{color:#666;font-style:italic}
-.bertscore .unchecked{color:#666;background:#f1f1f1}
-.bertscore .evidence{margin:6px 0 0 4px;padding-inline-start:10px;border-left:3px solid #bbb;
- font-size:14px;line-height:1.5}
-.bertscore .evidence ul{margin:2px 0;padding-inline-start:18px}
-.bertscore summary{cursor:pointer;margin-top:6px}
-"""
+STYLE = Path(__file__).with_name("verdicts.css").read_text("utf-8")
 KEY = (
     '<div class="about"><span class="supported">supported</span> &middot; '
     '<mark class="key">unsupported</mark> &middot; <mark class="contradicted">contradicted</mark> '
@@ -44,26 +28,26 @@ def rows_html(rows: Sequence[str], passed: int, count: int, check: str, signatur
     )
 
 
-def row_html(title: str, outcome: RowVerdict) -> str:
-    text, references, question = outcome.row
-    finding = outcome.finding
-    verdict = "passes" if outcome.passed else "fails"
+def row_html(title: str, row: RowVerdict) -> str:
+    text, references, question = row.row
+    score = row.score
+    verdict = "passes" if row.passed else "fails"
     parts = [
         f'<b class="{verdict}">{escape(title)} {verdict}: '
-        f"{outcome.shown(finding.probability)}</b> "
-        f'<span class="about">{in_words(finding.notes)}</span>'
+        f"{row.shown(row.probability)}</b> "
+        f'<span class="about">{in_words(score.notes)}</span>'
     ]
     if question:
         parts.append(f'<div><span class="about">Question:</span> {_text(question)}</div>')
-    sentences = list(outcome.sentences())
+    sentences = list(row.sentences())
     parts.append(f'<div class="text" dir="auto">{_marked(text, sentences)}</div>')
-    if finding.reason:
-        if finding.judged != text.strip():
-            parts.append(_labelled("Judged:", _text(finding.judged)))
+    if score.reason:
+        if score.judged != text.strip():
+            parts.append(_labelled("Judged:", _text(score.judged)))
         parts.append(_labelled("Gold:", _text(" | ".join(references)) or "There is no answer."))
-        parts.append(_labelled("Reason:", _text(finding.reason)))
-    claims = [sentence for sentence in sentences if sentence.verdict != NO_CLAIM]
-    blocks = [_evidence(number, claim, outcome) for number, claim in enumerate(claims, 1)]
+        parts.append(_labelled("Reason:", _text(score.reason)))
+    claims = row.claims()
+    blocks = [_evidence(number, claim, row) for number, claim in enumerate(claims, 1)]
     parts += [block for block, claim in zip(blocks, claims, strict=True) if not claim.passed]
     if passing := [block for block, claim in zip(blocks, claims, strict=True) if claim.passed]:
         summary = f'<summary class="about">Evidence for {len(passing)} supported</summary>'
@@ -104,14 +88,14 @@ def _spliced(text: str, cursor: int, last: int, marks: list[tuple[int, int, str]
     return "".join([*parts, escape(text[cursor:last])])
 
 
-def _evidence(number: int, claim: SentenceVerdict, outcome: RowVerdict) -> str:
-    has_passages = len(outcome.row.references) > 1
+def _evidence(number: int, claim: SentenceVerdict, row: RowVerdict) -> str:
+    has_passages = len(row.row.references) > 1
     items = [
         f"<li>{_text(piece.text)}"
         + (f' <span class="about">passage {piece.passage}</span>' if has_passages else "")
         for piece in claim.evidence
     ]
-    label = f"{number}. {claim.verdict.capitalize()}, {outcome.shown(claim.probability)}."
+    label = f"{number}. {claim.verdict.capitalize()}, {row.shown(claim.probability)}."
     if not items:
         return _labelled(label, "There is no evidence.")
     return _labelled(f"{label} The closest sentences of the source:", f"<ul>{''.join(items)}</ul>")

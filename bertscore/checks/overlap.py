@@ -33,7 +33,8 @@ def overlap(model_pass: Pass) -> NDArray[np.float32]:
 
     pairs = set(pairwise(sides.source.tolist()))
     is_pair = [pair in pairs for pair in pairwise(sides.text.tolist())]
-    is_known, ends_pair = np.isin(sides.text, sides.source), np.array([False, *is_pair])
+    is_known = np.isin(sides.text, sides.source)
+    ends_pair = np.array([False, *is_pair])
 
     places = [span for s in stretches for span in word_spans(text.text, *text.span_of(s))]
     own_stems = [set(stems(text.text[start:end])) for start, end in places]

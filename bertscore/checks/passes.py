@@ -56,7 +56,15 @@ def passes_over(
         ]
         if by_sentence or not context:
             context = [text.stretches[n] for n in text.lead_ins(part[0], longest_context)]
-        bare = Pass(question, question.ids[-limits.question :], source, [], text, context, part)
+        bare = Pass(
+            question,
+            question_ids=question.ids[-limits.question :],
+            source=source,
+            source_stretches=[],
+            text=text,
+            context=context,
+            stretches=part,
+        )
         yield _passes(bare, source, limits)
         before = part
 

@@ -47,7 +47,8 @@ class LearnedReader:
         return self.learned.digest
 
     def read(self, passes: Sequence[Pass]) -> list[Marks]:
-        encoder, sides = self.embedder.encoder, [model_pass.sides for model_pass in passes]
+        encoder = self.embedder.encoder
+        sides = [model_pass.sides for model_pass in passes]
         tensors = {name: tensor.to(encoder.device) for name, tensor in self.learned.tensors.items()}
 
         def work(batch: list[int]) -> list[Marks]:
@@ -83,7 +84,8 @@ class TokenClassifier:
         return "tokens"
 
     def read(self, passes: Sequence[Pass]) -> list[Marks]:
-        pair_format, sides = PairFormat(self.embedder.tokenizer), [each.sides for each in passes]
+        pair_format = PairFormat(self.embedder.tokenizer)
+        sides = [each.sides for each in passes]
 
         def work(batch: list[int]) -> list[Marks]:
             pairs = [sides[index].pair for index in batch]

@@ -9,10 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bertscore import progress
-from bertscore.checks.check import Check
-from bertscore.checks.findings import RowScore, SentenceScore, logistic
 from bertscore.checks.passes import Limits, Pass, passes_over
 from bertscore.checks.readers import Marks, Reader
+from bertscore.checks.row_scores import RowScore, SentenceScore, logistic
 from bertscore.checks.texts import (
     Parsing,
     Source,
@@ -22,10 +21,11 @@ from bertscore.checks.texts import (
     source_of,
     text_of,
 )
-from bertscore.metric import signature
+from bertscore.metric.signature import Signature, versions
 from bertscore.notes import Note
 from bertscore.options import catalog
 from bertscore.options.inputs import Row
+from bertscore.options.settings import Settings
 from bertscore.prose.citations import indexed_words
 from bertscore.prose.cleaning import cleaned
 from bertscore.prose.language import language_of
@@ -66,24 +66,26 @@ class _StretchScore(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Support(Check):
+class Support:
+    settings: Settings
     reader: Reader
 
-    def describe(self) -> dict[str, object]:
-        settings = self.settings
-        return {
+    @property
+    def signature(self) -> Signature:
+        parts = {
             "check": "support",
             **self.reader.embedder.describe(),
             "head": self.reader.describe(),
             "pass": "+".join(map(str, self.reader.limits(LIMITS))),
-            "lang": settings.lang or "detected",
-            "clean": settings.clean,
-            **signature.versions("marko", "sentencex", "text2num", "babel", "py3langid"),
+            "lang": self.settings.lang or "detected",
+            "clean": self.settings.clean,
         }
+        return Signature(parts | versions("marko", "sentencex", "text2num", "babel", "py3langid"))
 
     def laid_out(self, rows: Sequence[Row]) -> Iterator[LaidOutRow]:
         """Neighbours that share a source prepare it once."""
-        tokenizer, limits = self.reader.embedder.tokenizer, self.reader.limits(LIMITS)
+        tokenizer = self.reader.embedder.tokenizer
+        limits = self.reader.limits(LIMITS)
         how = Parsing(self.settings.clean, self.settings.lang)
         for passages, group in groupby(rows, lambda row: row.references):
             source = source_of(passages, tokenizer, how, limits.source)
@@ -96,7 +98,7 @@ class Support(Check):
                 )
                 yield LaidOutRow(text, source, list(parts))
 
-    def find(self, rows: Sequence[Row]) -> list[RowScore]:
+    def score(self, rows: Sequence[Row]) -> list[RowScore]:
         """While a sentence fails, more of a long source is read. Its best pass counts."""
         laid = list(self.laid_out(rows))
         best: list[dict[Stretch, _StretchScore]] = [{} for _ in rows]
@@ -105,18 +107,19 @@ class Support(Check):
         ]
         share = 0.8  # of the progress bar
         while due := [
-            (j, part, model_pass) for j, part in waiting if (model_pass := next(part, None))
+            (found, part, model_pass) for found, part in waiting if (model_pass := next(part, None))
         ]:
             with progress.part(share):
                 marks = self.reader.read([model_pass for _, _, model_pass in due])
-            waiting, share = [], min(share / 2, 0.1)
+            waiting = []
+            share = min(share / 2, 0.1)
             for (judged, part, model_pass), own in zip(due, marks, strict=True):
                 for stretch, found in _by_stretch(model_pass, own):
                     if stretch not in judged or found.doubt < judged[stretch].doubt:
                         judged[stretch] = found
                 if any(judged[stretch].doubt > 0 for stretch in model_pass.stretches):
                     waiting.append((judged, part))
-        return list(map(_finding, laid, best))
+        return list(map(_row_score, laid, best))
 
 
 def _by_stretch(model_pass: Pass, marks: Marks) -> Iterator[tuple[Stretch, _StretchScore]]:
@@ -127,7 +130,7 @@ def _by_stretch(model_pass: Pass, marks: Marks) -> Iterator[tuple[Stretch, _Stre
         yield stretch, _StretchScore(doubt, own, model_pass.source_stretches)
 
 
-def _finding(row: LaidOutRow, judged: dict[Stretch, _StretchScore]) -> RowScore:
+def _row_score(row: LaidOutRow, judged: dict[Stretch, _StretchScore]) -> RowScore:
     sentences = [
         _sentence(row, {stretch: judged[stretch] for stretch in stretches})
         for _, stretches in groupby(row.text.stretches, lambda stretch: stretch.sentence)
@@ -145,7 +148,8 @@ def _finding(row: LaidOutRow, judged: dict[Stretch, _StretchScore]) -> RowScore:
 def _sentence(row: LaidOutRow, judged: dict[Stretch, _StretchScore]) -> SentenceScore:
     weakest = max(judged, key=lambda stretch: judged[stretch].doubt)
     doubt, marks, read = judged[weakest]
-    sentence, source = row.text.sentences[weakest.sentence], row.source
+    sentence = row.text.sentences[weakest.sentence]
+    source = row.source
     numbers = [
         source.stretches[n].sentence for n in source.evidence(row.text.ids_of([weakest]), read)
     ]

@@ -49,7 +49,8 @@ class Tokenized:
         self.lang = lang
         # Many tokenizers take a line's end for a space, so a full stop has to stand for it.
         closed = [s.text + "." * (s.text[-1].isalnum() or s.text[-1] in "%)") for s in sentences]
-        self.sentences, self.text = sentences, " ".join(closed)
+        self.sentences = sentences
+        self.text = " ".join(closed)
         self._offsets = [0, *accumulate(len(text) + 1 for text in closed)]
         (tokens,) = tokenizer([self.text], truncate=False, spans=True)
         # A stray separator would move the border between the texts, as the model sees it.
@@ -92,7 +93,8 @@ class Tokenized:
 
     def origin(self, sentence: int, start: int, end: int) -> Span:
         """Where `text[start:end]`, a part of that `sentence`, stands in the user's string."""
-        words, offset = self.sentences[sentence].words, self._offsets[sentence]
+        words = self.sentences[sentence].words
+        offset = self._offsets[sentence]
         return words.origin(*(min(max(at - offset, 0), len(words.text)) for at in (start, end)))
 
     def parts(self, most: int) -> Iterator[list[Stretch]]:
@@ -188,7 +190,8 @@ def source_of(passages: Sequence[str], tokenizer: Tokenizer, how: Parsing, most:
 
     A pass has room for the `most` tokens of it.
     """
-    by_passage, lang = {}, how.language(sample_of(passages))
+    by_passage = {}
+    lang = how.language(sample_of(passages))
     for number, passage in enumerate(passages):
         sentences = split(cleaned(passage, how.clean, keeps_markdown=True).words, lang)
         kept = [n for n, sentence in enumerate(sentences) if not _heads_rows(sentences, n)]

@@ -11,14 +11,16 @@ import torch
 from torch import Tensor
 
 from bertscore.checks import marking
-from bertscore.checks.findings import RowScore
-from bertscore.checks.outcome import NO_CLAIM, RowVerdict
+from bertscore.checks.row_scores import RowScore
+from bertscore.checks.row_verdicts import RowVerdict
 from bertscore.errors import brief
 from bertscore.explain import page
+from bertscore.metric.signature import Signature
 from bertscore.notes import in_words
 from bertscore.options.inputs import ROW, Place, Row
 from bertscore.options.values import StrPath
 from bertscore.storage.writing import write_text
+from bertscore.tables.added_columns import COLUMN_TYPES
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -36,20 +38,24 @@ class Verdicts:
 
     A row passes from a probability of `threshold`. `assert verdicts` holds if there are rows, and
     all of them passed. The `signature` names all that can move a verdict. `check` is "answers" or
-    "support". `rows` and `findings` hold what was checked and found, and `place` names a row.
+    "support". `rows` holds what was checked, and `place` names a row.
     """
 
     check: str
     rows: Sequence[Row]
-    findings: Sequence[RowScore]
-    signature: str
     threshold: float = THRESHOLD
     place: Place = ROW
+    _scores: Sequence[RowScore]
+    _signatures: Sequence[Signature]  # Some rows may have needed a further model.
+
+    @property
+    def signature(self) -> str:
+        return " + ".join(map(str, self._signatures))
 
     @cached_property
     def probability(self) -> Tensor:
         """That each answer is right, or that each text is wholly supported."""
-        values = [finding.probability for finding in self.findings]
+        values = [score.probability for score in self._scores]
         return torch.tensor(values, dtype=torch.float32, device="cpu")
 
     @cached_property
@@ -57,17 +63,17 @@ class Verdicts:
         """Whether each probability reaches the threshold."""
         return self.probability.double() >= self.threshold
 
-    def outcome(self, row: int) -> RowVerdict:
-        """One `row`, by its number. Its `reasons()` say in words why it passed or failed."""
-        return RowVerdict(self.rows[row], self.findings[row], self.threshold)
+    def row(self, number: int) -> RowVerdict:
+        """The row of that `number`. Its `reasons()` say in words why it passed or failed."""
+        return RowVerdict(self.rows[number], self._scores[number], self.threshold)
 
     @cached_property
     def supported(self) -> Tensor:
         """Of `check_support`: the share of each text's claims that pass. 1 if it makes none."""
         shares = []
-        for outcome in self._support_outcomes():
-            claims = [s.passed for s in outcome.sentences() if s.verdict != NO_CLAIM]
-            shares.append(sum(claims) / len(claims) if claims else outcome.finding.probability > 0)
+        for verdict in self._support_rows():
+            claims = [claim.passed for claim in verdict.claims()]
+            shares.append(sum(claims) / len(claims) if claims else verdict.probability > 0)
         return torch.tensor(shares, dtype=torch.float32, device="cpu")
 
     @cached_property
@@ -78,12 +84,12 @@ class Verdicts:
         `passage`, a `start`, an `end` and a `text`. The verdict is "supported", "contradicted",
         "unsupported" or "no claim".
         """
-        types = {"start": int, "end": int, "text": object, "probability": float, "passed": bool}
-        types |= {"evidence": object, "verdict": str}
+        types = {"start": int, "end": int, "text": str, "probability": float, "passed": bool}
+        types |= {"evidence": list, "verdict": str}
         records = [
             (row, *(getattr(sentence, name) for name in types))
-            for row, outcome in enumerate(self._support_outcomes())
-            for sentence in outcome.sentences()
+            for row, verdict in enumerate(self._support_rows())
+            for sentence in verdict.sentences()
         ]
         return _frame(records, {"row": int, **types})
 
@@ -95,11 +101,11 @@ class Verdicts:
         """
         records = [
             (row, *span)
-            for row, outcome in enumerate(self._support_outcomes())
-            for sentence in outcome.sentences()
+            for row, verdict in enumerate(self._support_rows())
+            for sentence in verdict.sentences()
             for span in sentence.spans
         ]
-        types = {"row": int, "start": int, "end": int, "text": object, "probability": float}
+        types = {"row": int, "start": int, "end": int, "text": str, "probability": float}
         return _frame(records, types)
 
     def columns(self) -> dict[str, list[Any]]:
@@ -107,14 +113,14 @@ class Verdicts:
         columns: dict[str, list[Any]] = {
             "probability": self.probability.tolist(),
             "passed": self.passed.tolist(),
-            "note": [in_words(finding.notes) for finding in self.findings],
+            "note": [in_words(score.notes) for score in self._scores],
         }
         if self.check == "answers":
             return columns | {
-                "judged": [finding.judged for finding in self.findings],
-                "reason": [finding.reason for finding in self.findings],
+                "judged": [score.judged for score in self._scores],
+                "reason": [score.reason for score in self._scores],
             }
-        by_row = (outcome.sentences() for outcome in self._support_outcomes())
+        by_row = (verdict.sentences() for verdict in self._support_rows())
         failing = [[s.text for s in sentences if not s.passed] for sentences in by_row]
         return columns | {"unsupported": failing, "supported": self.supported.tolist()}
 
@@ -125,9 +131,8 @@ class Verdicts:
         `check_answers` adds `judged`, the words that it took for the final answer, and `reason`.
         """
         columns = self.columns()
-        types = {"probability": float, "passed": bool, "note": str, "supported": float}
         records = list(zip(*columns.values(), strict=True))
-        frame = _frame(records, {name: types.get(name, object) for name in columns})
+        frame = _frame(records, COLUMN_TYPES[self.check])
         frame.attrs["signature"] = self.signature
         return frame
 
@@ -154,15 +159,15 @@ class Verdicts:
     def _failures(self, most: int, width: int) -> Iterator[str]:
         failed = self.passed.logical_not().nonzero().flatten().tolist()
         for row in failed[:most]:
-            reasons = self.outcome(row).reasons(lambda text: brief(text, width))
+            reasons = self.row(row).reasons(lambda text: brief(text, width))
             yield from (f"{self.place(row)}: {reason}" for reason in islice(reasons, most))
         if len(failed) > most:
             yield f"{len(failed) - most:,} more rows fail"
 
-    def _support_outcomes(self) -> Iterator[RowVerdict]:
+    def _support_rows(self) -> Iterator[RowVerdict]:
         if self.check == "answers":
             raise AttributeError("Only the verdicts of check_support have sentences and claims.")
-        return map(self.outcome, range(len(self.rows)))
+        return map(self.row, range(len(self.rows)))
 
     def _repr_html_(self) -> str:
         return self._fragment(_NOTEBOOK_ROWS)
@@ -170,14 +175,19 @@ class Verdicts:
     def _fragment(self, most: int) -> str:
         order = self.probability.argsort(stable=True)[:most].tolist()
         titles = {row: self.place(row)[:1].upper() + self.place(row)[1:] for row in order}
-        parts = [marking.row_html(title, self.outcome(row)) for row, title in titles.items()]
+        parts = [marking.row_html(title, self.row(row)) for row, title in titles.items()]
         return marking.rows_html(
             parts, int(self.passed.sum()), len(self.rows), self.check, self.signature
         )
 
 
 def _frame(records: list[Any], types: dict[str, type]) -> "DataFrame":
-    """Users' texts stay objects, since pandas' own strings cannot hold a lone surrogate."""
+    """Texts stay objects, since pandas' own strings cannot hold a lone surrogate."""
     import pandas as pd
 
-    return pd.DataFrame(records, columns=list(types), dtype=object).astype(types)
+    numeric = {name: kind for name, kind in types.items() if kind in (int, float, bool)}
+    return pd.DataFrame(records, columns=list(types), dtype=object).astype(numeric)
+
+
+def signatures_of(verdicts: Verdicts) -> Sequence[Signature]:
+    return verdicts._signatures

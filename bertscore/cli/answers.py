@@ -6,7 +6,6 @@ example: bertscore answers rows.jsonl -o checked.jsonl --by system --worst 5
 from argparse import ArgumentParser, Namespace
 
 from bertscore.cli.shared import files, verdicts
-from bertscore.errors import warn
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -15,7 +14,4 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    rows, questions = verdicts.read(arguments, "gold")
-    if questions is None:
-        warn("There are no questions, which makes the check less sure. Name them with --question.")
-    verdicts.run(arguments, rows, questions, "answers", ["judged", "reason"])
+    verdicts.run(arguments, "answers")

@@ -36,11 +36,8 @@ def run(arguments: Namespace) -> None:
     sources = rows.cells(arguments.source).texts(arguments.source) if arguments.source else None
     from bertscore.code import code_scorer, in_context
 
-    given, verbose = options.given_options(arguments), options.shows_progress(arguments)
+    given = options.given_options(arguments)
     scorer = code_scorer(arguments.language, not arguments.keep_punc, bool(sources), given)
-    result = scorer.evaluate(
-        in_context(list(each_pair(rows)), sources) if sources else rows,
-        verbose=verbose,
-        place=rows.place,
-    )
+    pairs = in_context(list(each_pair(rows)), sources) if sources else rows
+    result = scorer.evaluate(pairs, **options.running(arguments, rows.place))
     print_scores([result], arguments.seg_level, arguments.json)

@@ -60,7 +60,8 @@ def run(arguments: Namespace) -> None:
         system=arguments.system,
         columns=[arguments.question],
     )
-    systems, questions = rows.candidates(), files.questions(rows, arguments.question)
+    systems = rows.candidates()
+    questions = files.questions(rows, arguments.question)
     if arguments.baseline not in (None, *systems):
         raise InputError(f"--baseline {arguments.baseline} is not among {', '.join(systems)}.")
     gates.check_systems(arguments, len(systems))
@@ -72,8 +73,7 @@ def run(arguments: Namespace) -> None:
         check_format(arguments.plot)
     given = systems, list(rows.references()), options.load_scorer(arguments)
     how = {name: getattr(arguments, name) for name in ("baseline", "measure", "pairs", "seed")}
-    how |= {"questions": questions, "verbose": options.shows_progress(arguments)}
-    how["place"] = _place(rows, arguments.id)
+    how |= {"questions": questions, **options.running(arguments, _place(rows, arguments.id))}
     if arguments.report:
         frame = bertscore.write_report(*given, arguments.report, **how)
     else:
@@ -87,7 +87,8 @@ def run(arguments: Namespace) -> None:
 
 def _place(rows: FileRows, id_column: str | None) -> Place:
     """A segment has a line in each system's file, so it goes by its id or its number."""
-    column, cells = id_column or "id", rows.cells(id_column or "id")
+    column = id_column or "id"
+    cells = rows.cells(id_column or "id")
     ids = cells.labels(column) or [] if cells.has(column) else []
     if len(set(ids) - {""}) == len(rows):
         return lambda row: f"{column} {ids[row]}"

@@ -46,18 +46,14 @@ def run(arguments: Namespace) -> None:
 
     check_ratings(human, by, system)
     if arguments.scores:
-        scores, names = (
-            rows.cells(arguments.scores).numbers(arguments.scores),
-            {"scores": arguments.scores},
-        )
+        scores = rows.cells(arguments.scores).numbers(arguments.scores)
+        names = {"scores": arguments.scores}
     else:
-        scorer, questions = (
-            options.load_scorer(arguments),
-            files.questions(rows, arguments.question),
-        )
+        questions = files.questions(rows, arguments.question)
+        scorer = options.load_scorer(arguments)
         result = scorer.evaluate(rows, questions=questions, verbose=verbose, place=rows.place)
         scores = result.measures[arguments.measure].tolist()
-        names = result.names() | {"measure": arguments.measure}
+        names = result.metric.names | {"measure": arguments.measure}
     agreement = correlate(scores, human, by=by, system=system, seed=arguments.seed, verbose=verbose)
     if arguments.json:
         print(to_json(names | _as_dict(agreement)))

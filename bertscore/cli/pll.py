@@ -73,7 +73,8 @@ def _rescore(arguments: Namespace) -> str:
 def _score(arguments: Namespace) -> str:
     file = files.read(arguments, [arguments.input], None, role=None)
     texts = [text for text, _ in file]
-    scorer, verbose = _load(arguments), options.shows_progress(arguments)
+    scorer = _load(arguments)
+    verbose = options.shows_progress(arguments)
     from bertscore.likelihood.scorer import PseudoPerplexity, total
 
     scores = scorer.token_scores(texts, arguments.masking, verbose=verbose, place=file.place)

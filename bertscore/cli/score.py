@@ -43,13 +43,14 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     if arguments.text or _are_sentences([arguments.cand, *arguments.ref]):
-        rows: Any = [inputs.row(arguments.cand, arguments.ref, 0)]
+        rows: Any = [inputs.row(arguments.cand, arguments.ref)]
         questions, place = arguments.question, "the arguments".format
         if not any(text.strip() for text in (arguments.cand, *arguments.ref)):
             raise InputError("The arguments have no text. Give -c and -r a text or a file each.")
     else:
         rows = files.read(arguments, [arguments.cand], arguments.ref, columns=[arguments.question])
-        questions, place = files.questions(rows, arguments.question), rows.place
+        questions = files.questions(rows, arguments.question)
+        place = rows.place
     scorer = options.load_scorer(arguments).for_references(inputs.all_references(rows))
     verbose = options.shows_progress(arguments)
     if questions is None:

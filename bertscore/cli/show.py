@@ -29,7 +29,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    row = inputs.row(arguments.cand, arguments.ref, 0)
+    row = inputs.row(arguments.cand, arguments.ref)
     is_page = Path(arguments.file or "").suffix.lower() in (".html", ".htm")
     if arguments.file and not is_page:
         from bertscore.explain.figures import check_format

@@ -24,5 +24,4 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    rows, questions = verdicts.read(arguments, "source")
-    verdicts.run(arguments, rows, questions, "support", ["unsupported", "supported"])
+    verdicts.run(arguments, "support")

@@ -4,10 +4,10 @@ example: bertscore table outputs.csv -o scored.csv --lang en --by system --worst
 """
 
 from argparse import ArgumentParser, Namespace
+from statistics import fmean
 
 from bertscore.cli.shared import files, gates, options, scored
 from bertscore.cli.shared.summary import summary
-from bertscore.tables.cells import SCORED
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -21,30 +21,16 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     rows = files.read_input(arguments, arguments.by, arguments.question)
-    questions, output = (
-        files.questions(rows, arguments.question),
-        scored.Output(arguments, rows, SCORED),
-    )
-    scorer, measure = options.load_scorer(arguments), arguments.measure
-    from bertscore.analysis.frames import as_columns
-
-    result = scorer.evaluate(
-        rows, questions=questions, verbose=options.shows_progress(arguments), place=rows.place
-    )
-    *values, notes = as_columns(result)
-    columns = dict(zip(SCORED, values, strict=False))
+    questions = files.questions(rows, arguments.question)
+    output = scored.Output(arguments, rows, "scores")
+    how = options.running(arguments, rows.place)
+    result = options.load_scorer(arguments).evaluate(rows, questions=questions, **how)
+    columns = result.columns()
+    measure = arguments.measure
+    measures = {name: columns[name] for name in result.measures}
+    segments = [segment._asdict() for segment in rows]
     try:
-        output.write([*(column.round(7).tolist() for column in values), notes])
+        output.write(columns)
     finally:
-        print(
-            summary(
-                arguments,
-                rows,
-                result.names(),
-                columns,
-                notes,
-                measure,
-                [text for (text,) in rows.first],
-            )
-        )
-    gates.enforce(gates.shortfall(arguments, f"the mean {measure}", columns[measure].mean()))
+        print(summary(arguments, rows, result.metric.names, measures, columns["note"], segments))
+    gates.enforce(gates.shortfall(arguments, f"the mean {measure}", fmean(columns[measure])))

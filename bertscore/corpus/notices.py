@@ -44,22 +44,22 @@ _REMEDIES = {
 
 
 def warn_about(notes: Iterable[Notes], place: Place = ROW, limit: int = 0) -> None:
-    with Tally(place) as tally:
-        tally.add(notes, limit=limit)
+    with Tally(place, limit) as tally:
+        tally.add(notes)
 
 
 class Tally:
     """Counts the notes of one call in constant memory, and warns as its `with` block ends."""
 
-    def __init__(self, place: Place = ROW) -> None:
-        self._place, self._limit = place, 0
+    def __init__(self, place: Place = ROW, limit: int = 0) -> None:
+        """`limit` is the length to which texts may have been cut."""
+        self._place, self._limit = place, limit
         self._counts: Counter[Note] = Counter()
         self._first: defaultdict[Note, list[int]] = defaultdict(list)
         self._rows, self._total, self._blank_total = 0, 0.0, 0.0
 
-    def add(self, rows: Iterable[Notes], f1: Iterable[float] | None = None, limit: int = 0) -> None:
-        """Record the next rows. `limit` is the length to which their texts may have been cut."""
-        self._limit = limit
+    def add(self, rows: Iterable[Notes], f1: Iterable[float] | None = None) -> None:
+        """Record the next rows."""
         for notes, score in zip(rows, f1 or repeat(0.0), strict=False):
             for note in notes:
                 self._counts[note] += 1

@@ -3,11 +3,10 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import torch
 from torch import Tensor
 
 from bertscore.metric.base import Metric
-from bertscore.notes import Notes, from_names, to_names
+from bertscore.notes import Notes, in_words
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -56,31 +55,6 @@ class Result:
     notes: list[Notes]
     metric: Metric = field(repr=False)
 
-    @classmethod
-    def of(cls, metric: Metric, values: Tensor, notes: list[Notes]) -> "Result":
-        """`values` are (measures, layers, ...)."""
-        values = values if metric.settings.all_layers else values[:, 0]
-        return cls(dict(zip(metric.measures, values, strict=True)), notes, metric)
-
-    @classmethod
-    def joined(cls, parts: list["Result"]) -> "Result":
-        names = parts[0].measures
-        measures = {name: torch.cat([part.measures[name] for part in parts], -1) for name in names}
-        return cls(measures, [notes for part in parts for notes in part.notes], parts[0].metric)
-
-    def to_records(self) -> list[Any]:
-        """For each row, its measures and the names of its notes, as the store keeps them."""
-        values = torch.stack(list(self.measures.values())).movedim(-1, 0).tolist()
-        return list(zip(values, map(to_names, self.notes), strict=True))
-
-    @classmethod
-    def from_records(cls, metric: Metric, records: list[Any]) -> "Result":
-        """The inverse of `to_records`, for the `metric` that gave the `records`."""
-        values, names = zip(*records, strict=True)
-        columns = torch.tensor(values, dtype=torch.float32, device="cpu").movedim(0, -1)
-        notes = list(map(from_names, names))
-        return cls(dict(zip(metric.measures, columns.contiguous(), strict=True)), notes, metric)
-
     @property
     def scores(self) -> Scores:
         return Scores(*(self.measures[name] for name in Scores._fields))
@@ -91,8 +65,9 @@ class Result:
 
     @property
     def signature(self) -> str:
-        return self.metric.signature
+        return str(self.metric.signature)
 
-    def names(self) -> dict[str, str]:
-        """The hash and the signature."""
-        return {"hash": self.hash, "signature": self.signature}
+    def columns(self) -> dict[str, list[Any]]:
+        """Each measure, and the `note` in words, as a plain list with an item for each row."""
+        measures = {name: values.tolist() for name, values in self.measures.items()}
+        return measures | {"note": list(map(in_words, self.notes))}

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from bertscore.corpus import scoring
+from bertscore.corpus.chunks import tokenize_rows
 from bertscore.corpus.notices import warn_about
 from bertscore.errors import InputError
 from bertscore.explain.alignment import Alignment
@@ -25,7 +26,7 @@ def align(metric: BERTScoreMetric, row: Row) -> Alignment:
 
 
 def _aligned(metric: BERTScoreMetric, row: Row) -> Alignment:
-    ((candidate, references),) = scoring.tokenize_rows(metric, [row], spans=True)
+    ((candidate, references),) = tokenize_rows(metric, [row], spans=True)
     longest = max(len(reference.ids) for reference in references)
     if len(candidate.ids) * longest > MAX_ALIGNMENT_CELLS:
         raise InputError(
@@ -33,7 +34,8 @@ def _aligned(metric: BERTScoreMetric, row: Row) -> Alignment:
             f"{MAX_ALIGNMENT_CELLS:,} cells. Align a part of the texts; `score` takes them whole."
         )
     layer = metric.embedder.layers.index(metric.embedder.layer)
-    reference, highest = references[0], -torch.inf
+    reference = references[0]
+    highest = -torch.inf
     cosines = torch.zeros(len(candidate.ids), len(reference.ids))
     weights = [metric.weights.of(text) for text in (candidate, reference)]
 
@@ -41,7 +43,8 @@ def _aligned(metric: BERTScoreMetric, row: Row) -> Alignment:
         nonlocal reference, highest, cosines, weights
         f1, index = scores[metric.measures.index("f1"), layer].max(0)
         if f1 > highest:
-            reference, highest = pairs.references[int(index)], float(f1)
+            reference = pairs.references[int(index)]
+            highest = float(f1)
             sides = (texts[text].vectors[layer] for text in (candidate, reference))
             cosines = similarity(*sides).clamp(max=1).cpu()
             weights = [texts[text].weights for text in (candidate, reference)]
@@ -49,7 +52,8 @@ def _aligned(metric: BERTScoreMetric, row: Row) -> Alignment:
     result = scoring.score_chunk(metric, [(candidate, references)], keep_the_best)
     warn_about(result.notes, limit=metric.embedder.tokenizer.max_length)
     precision, recall, f1 = (measure.flatten()[layer].item() for measure in result.scores)
-    chosen, is_blank = references.index(reference), candidate.blank or reference.blank
+    chosen = references.index(reference)
+    is_blank = candidate.blank or reference.blank
     # A token is rescaled as the measure that it counts towards; the matrix, as F1.
     floors = [None] * 3 if metric.baseline is None else list(metric.baseline[:, layer])
     texts = row.candidate, row.references[chosen]
@@ -60,7 +64,10 @@ def _aligned(metric: BERTScoreMetric, row: Row) -> Alignment:
         values = rescale(metric.credit(best), floors[side]).tolist()
         matches = [(None, "") if is_blank else (i, labels[1 - side][i][0]) for i in places.tolist()]
         columns = zip(labels[side], weights[side].tolist(), values, matches, strict=True)
-        return tuple(Unit(*label, weight, value, *match) for label, weight, value, match in columns)
+        return tuple(
+            Unit(text, span, weight, similarity=value, match=match, match_text=partner)
+            for (text, span), weight, value, (match, partner) in columns
+        )
 
     return Alignment(
         candidate=row.candidate,

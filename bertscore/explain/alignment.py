@@ -61,7 +61,7 @@ class Alignment:
         """A row for each token, or with `level="word"` each word, of both texts."""
         import pandas as pd
 
-        view = self.view(level)
+        view = view_of(self, level)
         sides = {"candidate": view.candidate_units, "reference": view.reference_units}
         columns = "side position text start end special weight similarity match match_text".split()
         rows = [
@@ -89,54 +89,54 @@ class Alignment:
         """
         from bertscore.explain import figures
 
-        view = self._view(level, character_groups) if level == "token" else self.view(level)
+        view = view_of(self, level, character_groups)
         return figures.heatmap_figure(view, fname, ax, show, vmin, vmax)
 
     def to_html(self, path: str | os.PathLike[str] | None = None, *, level: str = "word") -> str:
         """A self-contained page, tinted by word or token (`level`), also written to `path`."""
-        document = page.document("BERTScore alignment", page.fragment(self.view(level), self.hash))
+        document = page.document(
+            "BERTScore alignment", page.fragment(view_of(self, level), self.hash)
+        )
         if path is not None:
             write_text(path, document)
         return document
 
     def to_text(self, *, color: bool = False, level: str = "word") -> str:
         """Both texts by word or token (`level`): in `color`, or with weak matches in brackets."""
-        return terminal.render(self.view(level), color)
+        return terminal.render(view_of(self, level), color)
 
     def _repr_html_(self) -> str:
-        return page.fragment(self.view("word"), self.hash)
+        return page.fragment(view_of(self, "word"), self.hash)
 
-    def view(self, level: str) -> View:
-        """The units of a `level`, and their similarities, for whatever draws them."""
-        is_by_word = choice("level", level, ("token", "word")) == "word"
-        return self._view(level, word_groups if is_by_word else None)
 
-    def _view(self, level: str, grouping: Grouping | None) -> View:
-        rows, columns, matrix = self.candidate_tokens, self.reference_tokens, self.similarity
-        if grouping:
-            # Two groups are as similar as their two most similar tokens.
-            sides = [(self.candidate, rows), (self.reference, columns)]
-            for axis, (text, units) in enumerate(sides):
-                starts = np.array([group[0] for group in grouping(text, units)], dtype=np.intp)
-                matrix = np.maximum.reduceat(matrix, starts, axis)
-            rows = merged(*sides[0], *sides[1], grouping)
-            columns = merged(*sides[1], *sides[0], grouping)
-        scores = f"P {self.precision:.3f}   R {self.recall:.3f}   F1 {self.f1:.3f}"
-        scores = scores.replace("-0.000", "0.000")
-        notes = ["rescaled"] if self.rescaled else []
-        if self.reference_count > 1:
-            notes.append(
-                f"showing reference {self.reference_index + 1} of {self.reference_count}, "
-                "which has the highest F1"
-            )
-        return View(
-            self.candidate,
-            self.reference,
-            rows,
-            columns,
-            matrix,
-            scores,
-            "; ".join(notes),
-            level,
-            self.rescaled,
+def view_of(alignment: Alignment, level: str, token_grouping: Grouping | None = None) -> View:
+    """The units of a `level`, and their similarities, for whatever draws them."""
+    is_by_word = choice("level", level, ("token", "word")) == "word"
+    ours = alignment.candidate, alignment.candidate_tokens
+    theirs = alignment.reference, alignment.reference_tokens
+    rows, columns = ours[1], theirs[1]
+    matrix = alignment.similarity
+    if grouping := word_groups if is_by_word else token_grouping:
+        # Two groups are as similar as their two most similar tokens.
+        for axis, side in enumerate([ours, theirs]):
+            starts = np.array([group[0] for group in grouping(*side)], dtype=np.intp)
+            matrix = np.maximum.reduceat(matrix, starts, axis)
+        rows, columns = merged(*ours, *theirs, grouping), merged(*theirs, *ours, grouping)
+    scores = f"P {alignment.precision:.3f}   R {alignment.recall:.3f}   F1 {alignment.f1:.3f}"
+    notes = ["rescaled"] if alignment.rescaled else []
+    if alignment.reference_count > 1:
+        notes.append(
+            f"showing reference {alignment.reference_index + 1} of {alignment.reference_count}, "
+            "which has the highest F1"
         )
+    return View(
+        candidate=alignment.candidate,
+        reference=alignment.reference,
+        candidate_units=rows,
+        reference_units=columns,
+        similarity=matrix,
+        scores=scores.replace("-0.000", "0.000"),
+        note="; ".join(notes),
+        level=level,
+        rescaled=alignment.rescaled,
+    )

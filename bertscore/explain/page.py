@@ -3,25 +3,12 @@
 import html
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from bertscore.explain.tinting import Run, colour, runs, unrelated_level
 from bertscore.explain.units import Unit, View, visible
 
-_STYLE = """
-.bertscore{font:15px/1.7 system-ui,sans-serif;color:#111;background:#fff;padding:12px 16px 40px}
-.bertscore .scores{font-weight:600;white-space:pre-wrap}
-.bertscore .sides{display:flex;flex-wrap:wrap;gap:8px 32px;margin:8px 0}
-.bertscore .side{flex:1 1 320px;min-width:0}
-.bertscore .about{color:#555;font-size:13px;overflow-wrap:anywhere}
-.bertscore .text{white-space:pre-wrap;overflow-wrap:anywhere;text-align:start}
-.bertscore .unit{position:relative;border-radius:3px}
-.bertscore .unit:hover{outline:2px solid #0b5cad}
-.bertscore .unit:hover::after{content:attr(data-match);position:absolute;inset-inline-start:0;
- top:100%;z-index:9;padding:1px 8px;border-radius:4px;background:#111;color:#fff;font-size:13px;
- white-space:pre;direction:ltr;pointer-events:none}
-.bertscore .unscored{color:#777;text-decoration:line-through}
-.bertscore .scale{display:inline-block;width:120px;height:10px;border:1px solid #bbb}
-"""
+_STYLE = Path(__file__).with_name("page.css").read_text("utf-8")
 _UNPRINTABLE = re.compile("[\0-\x08\x0b\x0e-\x1f\ud800-\udfff]")
 
 
@@ -87,7 +74,8 @@ def _span(run: Run, units: Sequence[Unit], key: str) -> str:
     text = escape(run.text)
     if run.unit is None:
         return text if run.scored else f'<span class="unscored" title="Not scored">{text}</span>'
-    unit, other = units[run.unit], "r" if key == "c" else "c"
+    unit = units[run.unit]
+    other = "r" if key == "c" else "c"
     # U+2068 and U+2069 keep a right-to-left partner from reordering the rest of the tip.
     partner = f"\u2068{visible(unit.match_text)}\u2069  {unit.similarity:.2f}"
     tip = "no match" if unit.match is None else f"\u2192 {partner}"

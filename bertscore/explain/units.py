@@ -115,7 +115,17 @@ def merged(
         match = None if best is None else owner[best]
         partner = [] if match is None else [other_tokens[i] for i in other_groups[match]]
         match_text = _joined(other_text, partner)[0] if partner else ""
-        words.append(Unit(*_joined(text, parts), sum(weights), float(mean), match, match_text))
+        word, span = _joined(text, parts)
+        words.append(
+            Unit(
+                text=word,
+                span=span,
+                weight=sum(weights),
+                similarity=float(mean),
+                match=match,
+                match_text=match_text,
+            )
+        )
     return tuple(words)
 
 

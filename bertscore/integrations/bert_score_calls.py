@@ -75,7 +75,8 @@ class StandInScorer(scorer.BERTScorer):
             return getattr(self, name[1:])
         if name not in _VIEWS:
             raise AttributeError(f"A BERTScorer has no attribute {name!r}.")
-        metric, is_current = self.metric, self._followed == self._state()
+        metric = self.metric
+        is_current = self._followed == self._state()
         if name == "_idf_dict":
             view = metric.idf and utils.as_dict(metric.idf)
         elif name == "_tokenizer":
@@ -123,7 +124,8 @@ class StandInScorer(scorer.BERTScorer):
             reloaded = utils.loaded(
                 self.metric.settings, views.get("_model"), views.get("_tokenizer")
             )
-            self.metric, self._followed = replace(reloaded, idf=self.metric.idf), state
+            self.metric = replace(reloaded, idf=self.metric.idf)
+            self._followed = state
         if views.get("_idf_dict") is not None:
             weights = TokenWeights.from_mapping(views["_idf_dict"], self.metric.embedder.tokenizer)
             self.metric = replace(self.metric, idf=weights)

@@ -27,7 +27,7 @@ from bertscore.model.network import structure
 from bertscore.options import catalog, inputs
 from bertscore.options.languages import language_code
 from bertscore.options.settings import BATCH_SIZE, Settings
-from bertscore.scorer import BERTScorer
+from bertscore.scorer import scorer_with
 
 THEIR_OPTIONS: dict[str, Any] = {"clean": "none", "long_text": "truncate"}  # for their numbers
 _SCIBERT = {f"scibert-scivocab-{c}": f"allenai/scibert_scivocab_{c}" for c in ("cased", "uncased")}
@@ -81,7 +81,8 @@ def own_tokenizer(tokenizer: Any, use_fast: bool) -> Any:
 
 
 def get_model(model_type: str, num_layers: int, all_layers: bool | None = None) -> Any:
-    name, every = cache_scibert(model_type), bool(all_layers)
+    name = cache_scibert(model_type)
+    every = bool(all_layers)
     model = stock_loading.model(Settings(model_type=name, num_layers=num_layers, all_layers=every))
     if not every:
         _layer[model] = num_layers
@@ -113,7 +114,8 @@ def get_bert_embedding(
     """Padded vectors (texts, tokens, [layers,] width), their mask and their IDF weights."""
     metric = _metric(model, tokenizer, all_layers)
     ids = [tokens.ids for tokens in metric.tokenize(inputs.texts(all_sens, "all_sens"))]
-    size, layers = batch_size if batch_size > 0 else BATCH_SIZE, metric.embedder.layers
+    size = batch_size if batch_size > 0 else BATCH_SIZE
+    layers = metric.embedder.layers
     vectors = dict(metric.embedder.encoder.vectors(ids, layers, size, unit=False))
     states = [vectors[i].transpose(0, 1) if all_layers else vectors[i][0] for i in range(len(ids))]
     mask = [state.new_ones(len(state), dtype=torch.long) for state in states]
@@ -173,7 +175,7 @@ def bert_cos_score_idf(
     if idf_dict or isinstance(idf_dict, defaultdict):
         weights = TokenWeights.from_mapping(idf_dict, metric.embedder.tokenizer)
         metric = replace(metric, settings=replace(metric.settings, idf=True), idf=weights)
-    return torch.stack(BERTScorer.of(metric).score(hyps, refs, verbose, batch_size), -1)
+    return torch.stack(scorer_with(metric).score(hyps, refs, verbose, batch_size), -1)
 
 
 def state_of(model: Any, tokenizer: Any) -> object:
@@ -193,7 +195,8 @@ def loaded(
     """A metric that follows the caller's objects as they are now. Either may be None."""
     if model is not None:
         depth = structure.layers_in(model)
-        device, layer = str(next(model.parameters()).device), min(_layer.get(model, depth), depth)
+        device = str(next(model.parameters()).device)
+        layer = min(_layer.get(model, depth), depth)
         settings = replace(settings, model=model, num_layers=layer, device=device)
     if tokenizer is not None:
         # Before transformers 5, the class of a tokenizer with this attribute ended in "Fast".

@@ -5,6 +5,7 @@ from contextvars import ContextVar
 from functools import wraps
 from typing import TYPE_CHECKING, Any
 
+import bertscore
 from bertscore.errors import InputError, require
 from bertscore.integrations import one_row
 from bertscore.options.chats import read_chat
@@ -62,14 +63,13 @@ def _question(state: TaskState) -> str:
 @_scorer(metrics={"f1": [mean(), stderr()], "precision": [mean()], "recall": [mean()]})
 def similarity(**options: Any) -> Scorer:
     """BERTScore against the sample's targets. The `options` are those of `BERTScorer`."""
-    measure = one_row.similarity(_with_token(options))
+    measure = one_row.Similarity(_with_token(options))
 
     async def score(state: TaskState, target: Target) -> Score:
         text = state.output.completion
-        measures, signature = await to_thread.run_sync(
-            measure, text, list(target), _question(state)
-        )
-        return Score(value=measures, answer=text, metadata={"signature": signature})
+        result = await to_thread.run_sync(measure, text, list(target), _question(state))
+        measures = {name: values.item() for name, values in result.measures.items()}
+        return Score(value=measures, answer=text, metadata={"signature": result.signature})
 
     return score
 
@@ -77,11 +77,11 @@ def similarity(**options: Any) -> Scorer:
 @_scorer(metrics=[accuracy(), stderr()])
 def answers(threshold: float = 0.5, **options: Any) -> Scorer:
     """`check_answers` against the sample's targets. The `options` are those of `Checker`."""
-    judge = one_row.check("answers", threshold, _with_token(options))
+    check = one_row.Check("answers", threshold, _with_token(options))
 
     async def score(state: TaskState, target: Target) -> Score:
         row = state.output.completion, list(target), _question(state)
-        return _score(await to_thread.run_sync(judge, *row))
+        return _score(await to_thread.run_sync(check, *row))
 
     return score
 
@@ -89,7 +89,7 @@ def answers(threshold: float = 0.5, **options: Any) -> Scorer:
 @_scorer(metrics=[accuracy(), stderr()])
 def support(source: str = "source", threshold: float = 0.5, **options: Any) -> Scorer:
     """`check_support`. `source` is the key of the sample's metadata that holds its source."""
-    judge = one_row.check("support", threshold, _with_token(options))
+    check = one_row.Check("support", threshold, _with_token(options))
 
     async def score(state: TaskState, target: Target) -> Score:
         if source not in state.metadata:
@@ -98,15 +98,16 @@ def support(source: str = "source", threshold: float = 0.5, **options: Any) -> S
                 f"{list(state.metadata)}. Name the key that holds its source with source=."
             )
         row = state.output.completion, state.metadata[source], _question(state)
-        return _score(await to_thread.run_sync(judge, *row))
+        return _score(await to_thread.run_sync(check, *row))
 
     return score
 
 
-def _score(judged: one_row.Judged) -> Score:
+def _score(verdicts: "bertscore.Verdicts") -> Score:
+    verdict = verdicts.row(0)
     return Score(
-        value=CORRECT if judged.passed else INCORRECT,
-        answer=judged.answer,
-        explanation=judged.reasons,
-        metadata={"probability": judged.probability, "signature": judged.signature},
+        value=CORRECT if verdict.passed else INCORRECT,
+        answer=verdict.score.judged or verdict.row.candidate,
+        explanation="\n".join(verdict.reasons()),
+        metadata={"probability": verdict.probability, "signature": verdicts.signature},
     )

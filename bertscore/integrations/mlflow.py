@@ -8,7 +8,7 @@ from typing import Any
 
 from bertscore.errors import InputError, require
 from bertscore.integrations import one_row
-from bertscore.options.chats import read_chat
+from bertscore.options.chats import read_chat, unwrapped
 
 _scorers, _entities = (
     require(f"mlflow.{part}", "mlflow") for part in ("genai.scorers", "entities")
@@ -23,15 +23,14 @@ def similarity(
     `reference` and `question` are keys of a row's expectations or inputs. The `options` are those
     of `BERTScorer`.
     """
-    measure = one_row.similarity(options)
+    measure = one_row.Similarity(options)
 
     def bertscore_similarity(inputs: Any, outputs: Any, expectations: Any) -> list[Any]:
-        measures, signature = measure(*_row(inputs, outputs, expectations, reference, question))
+        result = measure(*_row(inputs, outputs, expectations, reference, question))
+        about = {"signature": result.signature}
         return [
-            _entities.Feedback(
-                name=f"bertscore_{name}", value=value, metadata={"signature": signature}
-            )
-            for name, value in measures.items()
+            _entities.Feedback(name=f"bertscore_{name}", value=values.item(), metadata=about)
+            for name, values in result.measures.items()
         ]
 
     return _scorers.scorer(bertscore_similarity)
@@ -60,12 +59,14 @@ def support(
 def _check(
     name: str, reference: str, question: str, threshold: float, options: dict[str, Any]
 ) -> Any:
-    judge = one_row.check(name, threshold, options)
+    check_row = one_row.Check(name, threshold, options)
 
     def check(inputs: Any, outputs: Any, expectations: Any) -> Any:
-        judged = judge(*_row(inputs, outputs, expectations, reference, question))
-        about = {"probability": str(judged.probability), "signature": judged.signature}
-        return _entities.Feedback(value=judged.passed, rationale=judged.reasons, metadata=about)
+        verdicts = check_row(*_row(inputs, outputs, expectations, reference, question))
+        verdict = verdicts.row(0)
+        about = {"probability": str(verdict.probability), "signature": verdicts.signature}
+        reasons = "\n".join(verdict.reasons())
+        return _entities.Feedback(value=verdict.passed, rationale=reasons, metadata=about)
 
     return _scorers.scorer(check, name=f"bertscore_{name}")
 
@@ -73,17 +74,19 @@ def _check(
 def _row(
     inputs: Any, outputs: Any, expectations: Any, reference: str, question: str
 ) -> tuple[Any, Any, Any]:
-    """The text, its references and its question. The first and the last may be chats."""
+    """The text, its references and its question. The last may be a chat."""
     parts = [part for part in (outputs, inputs, expectations) if isinstance(part, Mapping)]
     fields = {key: value for part in parts for key, value in part.items()}
     if reference not in fields:
         raise InputError(f"The row has no {reference!r}, only {list(fields)}. Name the right key.")
     if isinstance(outputs, Mapping) and not read_chat(outputs):
         outputs = next((outputs[key] for key in ("response", "answer") if key in outputs), outputs)
-    if isinstance(outputs, list) and len(outputs) == 1 and isinstance(outputs[0], str):
-        outputs = outputs[0]
     chats = [
         fields.get(question),
         *(fields.get(key) for key in ("messages", "input") if read_chat(fields.get(key))),
     ]
-    return "" if outputs is None else outputs, fields[reference], next(filter(None, chats), "")
+    return (
+        "" if outputs is None else unwrapped(outputs),
+        fields[reference],
+        next(filter(None, chats), ""),
+    )

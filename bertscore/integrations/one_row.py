@@ -4,8 +4,8 @@ Nothing here imports torch before the first row.
 """
 
 import threading
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 import bertscore
 from bertscore.options.settings import Settings
@@ -15,54 +15,41 @@ from bertscore.options.values import share
 _TURN = threading.Lock()
 
 
-class Judged(NamedTuple):
-    passed: bool
-    probability: float
-    answer: str  # the words that were judged
-    reasons: str
-    signature: str
+class Similarity:
+    """The `options` are those of `BERTScorer`."""
 
+    def __init__(self, options: dict[str, Any]) -> None:
+        names_a_model = options.keys() & {"lang", "model_type", "model", "preset"}
+        self._options = options if names_a_model else {"lang": "en", **options}
+        Settings(**self._options)
 
-def similarity(options: dict[str, Any]) -> Callable[[str, Any, str], tuple[dict[str, float], str]]:
-    """From a text, its references and its question, to its measures and their signature."""
-    if not options.keys() & {"lang", "model_type", "model", "preset"}:
-        options = {"lang": "en", **options}
-    Settings(**options)
-    scorers: list[Any] = []
-
-    def score(text: str, references: Any, question: str) -> tuple[dict[str, float], str]:
+    def __call__(self, text: Any, references: Any, question: Any) -> "bertscore.Result":
+        asked = [question] if question and self._options.get("preset") == "long_answer" else None
         with _TURN:
-            if not scorers:
-                # IDF from one row's references would mean nothing, so this demands a table.
-                scorers.append(bertscore.BERTScorer(**options).for_references(None))
-            asked = [question] if question and options.get("preset") == "long_answer" else None
-            result = scorers[0].evaluate([(text, references)], questions=asked)
-        return {name: values.item() for name, values in result.measures.items()}, result.signature
+            return self._scorer.evaluate([(text, references)], questions=asked)
 
-    return score
+    @cached_property
+    def _scorer(self) -> "bertscore.BERTScorer":
+        """IDF from one row's references would mean nothing, so this demands a table."""
+        return bertscore.BERTScorer(**self._options).for_references(None)
 
 
-def check(
-    name: str, threshold: float, options: dict[str, Any]
-) -> Callable[[str, Any, str], Judged]:
-    """From a text, its gold answers or its source, and its question. `name` names the check."""
-    share("threshold", threshold)
-    Settings(**options)
-    checkers: list[Any] = []
+class Check:
+    """`name` is "answers" or "support". The `options` are those of `Checker`."""
 
-    def judge(text: str, references: Any, question: str) -> Judged:
+    def __init__(self, name: str, threshold: float, options: dict[str, Any]) -> None:
+        self._name = name
+        self._threshold = share("threshold", threshold)
+        self._options = options
+        Settings(**options)
+
+    def __call__(self, text: Any, references: Any, question: Any) -> "bertscore.Verdicts":
         with _TURN:
-            if not checkers:
-                checkers.append(bertscore.Checker(**options))
-            method = getattr(checkers[0], name)
-            verdicts = method([text], [references], questions=[question], threshold=threshold)
-        outcome = verdicts.outcome(0)
-        reasons, judged = (
-            "\n".join(outcome.reasons()),
-            outcome.finding.judged or outcome.row.candidate,
-        )
-        return Judged(
-            outcome.passed, verdicts.probability.item(), judged, reasons, verdicts.signature
-        )
+            verdicts: bertscore.Verdicts = self._method(
+                [text], [references], questions=[question], threshold=self._threshold
+            )
+        return verdicts
 
-    return judge
+    @cached_property
+    def _method(self) -> Any:
+        return getattr(bertscore.Checker(**self._options), self._name)

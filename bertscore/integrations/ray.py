@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import torch
 
-from bertscore.analysis.frames import as_columns
 from bertscore.checks.checker import Checker
 from bertscore.corpus.scoring import document_frequencies
 from bertscore.errors import InputError, require
@@ -19,15 +18,9 @@ from bertscore.options import inputs
 from bertscore.options.settings import FOR_CHECKS, Settings
 from bertscore.options.values import choice, share, whole_number
 from bertscore.scorer import BERTScorer, checked_scorer
-from bertscore.tables.cells import SCORED, Cells, Names, free_names
-from bertscore.tables.table import encodable
-
-_VERDICT = {"probability": "float64", "passed": "bool", "note": "string"}
-_TYPES: dict[str | None, dict[str, str]] = {
-    None: dict(zip(SCORED, ["float64", "float64", "float64", "string"], strict=True)),
-    "answers": _VERDICT | {"judged": "string", "reason": "string"},
-    "support": _VERDICT | {"unsupported": "list", "supported": "float64"},
-}
+from bertscore.tables.added_columns import AddedColumns
+from bertscore.tables.cells import Cells, Names
+from bertscore.tables.parquet_tables import with_columns
 
 
 def score_dataset(
@@ -108,8 +101,8 @@ def score_dataset(
 
     if options.get("idf") is True and options.get("idf_sents") is None:
         options["idf"] = _whole_idf(run(CountReferences, options=options))
-    names = free_names(header, list(_TYPES[check]), overwrite)
-    return run(AddColumns, options=options, names=names, check=check, threshold=threshold)
+    added = AddedColumns(header, check or "scores", overwrite)
+    return run(AddResults, options=options, added=added, check=check, threshold=threshold)
 
 
 class _Actor:
@@ -119,7 +112,10 @@ class _Actor:
 
     def _cells(self, batch: Any) -> Cells:
         return Cells(
-            "The dataset", batch.column_names, lambda i: batch.column(i).to_pylist(), _place
+            name="The dataset",
+            header=batch.column_names,
+            values_at=lambda i: batch.column(i).to_pylist(),
+            place=_place,
         )
 
 
@@ -137,40 +133,32 @@ class CountReferences(_Actor):
         return {"id": np.append(ids, -1), "count": np.append(by_id[ids], documents)}
 
 
-class AddColumns(_Actor):
+class AddResults(_Actor):
     def __init__(
         self,
         options: dict[str, Any],
-        names: list[str],
+        added: AddedColumns,
         check: str | None,
         threshold: float,
         **arguments: Any,
     ) -> None:
         super().__init__(**arguments)
-        self._names, self._check, self._threshold = names, check, threshold
-        self._judge: Any = Checker(**options) if check else checked_scorer(BERTScorer(**options))
+        self._added, self._check = added, check
+        if check:
+            self._evaluate: Any = partial(getattr(Checker(**options), check), threshold=threshold)
+        else:
+            self._evaluate = checked_scorer(BERTScorer(**options)).evaluate
 
     def __call__(self, batch: Any) -> Any:
-        arrow, cells = require("pyarrow", "ray"), self._cells(batch)
+        cells = self._cells(batch)
         how = {"questions": self._questions and cells.questions(self._questions), "place": _place}
         if self._check:
-            groups = cells.groups(
-                self._reference, (), "gold" if self._check == "answers" else "source"
-            )
-            check = getattr(self._judge, self._check)
-            verdicts = check(cells.texts(self._candidate), groups, threshold=self._threshold, **how)
-            columns = list(verdicts.columns().values())
+            role = "gold" if self._check == "answers" else "source"
+            groups = cells.groups(self._reference, kind=role)
+            result = self._evaluate(cells.texts(self._candidate), groups, **how)
         else:
-            columns = as_columns(
-                self._judge.evaluate(cells.rows(self._candidate, self._reference), **how)
-            )
-        batch = batch.drop_columns([name for name in self._names if name in batch.column_names])
-        for name, values, alias in zip(
-            self._names, columns, _TYPES[self._check].values(), strict=True
-        ):
-            kind = arrow.list_(arrow.string()) if alias == "list" else arrow.type_for_alias(alias)
-            batch = batch.append_column(name, arrow.array(list(map(encodable, values)), kind))
-        return batch
+            result = self._evaluate(cells.rows(self._candidate, self._reference), **how)
+        return with_columns(batch, self._added.filled(result.columns()), self._added.types)
 
 
 def _place(row: int) -> str:

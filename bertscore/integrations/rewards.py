@@ -6,20 +6,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from bertscore.checks.checker import Checker
-from bertscore.checks.outcome import NO_CLAIM
 from bertscore.corpus.result import Scores
 from bertscore.errors import InputError
 from bertscore.metric.rescaling import rescale
 from bertscore.options import inputs
-from bertscore.options.chats import read_chat
-from bertscore.options.inputs import Place
+from bertscore.options.chats import unwrapped
 from bertscore.prose.cleaning import SPECIAL_TOKENS, cleaned
 from bertscore.scorer import BERTScorer
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Reward(ABC):
-    reference: str
+    reference: str  # the names of the dataset's columns
     questions: str | None
     measure: str
 
@@ -30,11 +28,8 @@ class Reward(ABC):
                     f"The dataset has no column {name!r}. The reward was given: "
                     f"{', '.join(columns)}. Name the right one with reward(scorer, {argument}=...)."
                 )
-        answers = [
-            inputs.text(_alone(value) or "", f"completions[{i}]")
-            for i, value in enumerate(completions)
-        ]
-        references = [self._reference(value) for value in columns[self.reference]]
+        answers = inputs.texts([unwrapped(value) or "" for value in completions], "completions")
+        references = list(map(self._reference, columns[self.reference]))
         if len(references) != len(answers):
             raise InputError(
                 f"There are {len(answers)} completions but {len(references)} references."
@@ -51,31 +46,27 @@ class Reward(ABC):
         values = self._values(
             [answers[row] for row in rows],
             [references[row] for row in rows],
-            None
-            if asked is None
-            else [inputs.question(asked[row] or "", "A question") for row in rows],
-            lambda number: f"completion {rows[number]}",
+            questions=asked and [inputs.question(asked[row] or "", "A question") for row in rows],
+            place=lambda number: f"completion {rows[number]}",
         )
         for row, value in zip(rows, values, strict=True):
             rewards[row] = max(value, self._floor())
         return rewards
 
     @abstractmethod
-    def _values(
-        self, answers: list[str], references: list[Any], questions: list[str] | None, place: Place
-    ) -> list[float]: ...
+    def _values(self, answers: list[str], references: list[Any], **how: Any) -> list[float]: ...
 
     def _floor(self) -> float:
         return 0.0
 
     def _reference(self, value: Any) -> Any:
-        return _alone(value)
+        return unwrapped(value)
 
     def _asked(self, columns: dict[str, Any]) -> Any:
-        return columns[self.questions] if self.questions else None
+        return list(columns[self.questions]) if self.questions else None
 
 
-@dataclass
+@dataclass(kw_only=True)
 class ScoreReward(Reward):
     scorer: BERTScorer
 
@@ -84,12 +75,8 @@ class ScoreReward(Reward):
         """TRL logs a reward under this."""
         return f"bertscore_{self.measure}"
 
-    def _values(
-        self, answers: list[str], references: list[Any], questions: list[str] | None, place: Place
-    ) -> list[float]:
-        result = self.scorer.evaluate(
-            inputs.rows(answers, references), questions=questions, place=place
-        )
+    def _values(self, answers: list[str], references: list[Any], **how: Any) -> list[float]:
+        result = self.scorer.evaluate(inputs.rows(answers, references), **how)
         return result.measures[self.measure].tolist()
 
     def _floor(self) -> float:
@@ -99,7 +86,7 @@ class ScoreReward(Reward):
         return float(rescale(baseline * 0, baseline))
 
 
-@dataclass
+@dataclass(kw_only=True)
 class CheckReward(Reward):
     checker: Checker
     check: str
@@ -109,32 +96,19 @@ class CheckReward(Reward):
     def __name__(self) -> str:
         return f"bertscore_{self.check}"
 
-    def _values(
-        self, answers: list[str], references: list[Any], questions: list[str] | None, place: Place
-    ) -> list[float]:
-        how = {"questions": questions, "threshold": self.threshold, "place": place}
-        verdicts = getattr(self.checker, self.check)(answers, references, **how)
+    def _values(self, answers: list[str], references: list[Any], **how: Any) -> list[float]:
+        method = getattr(self.checker, self.check)
+        verdicts = method(answers, references, threshold=self.threshold, **how)
         values: list[float] = getattr(verdicts, self.measure).double().tolist()
-        for row in range(len(values)) if self.check == "support" else ():
-            if all(sentence.verdict == NO_CLAIM for sentence in verdicts.outcome(row).sentences()):
-                values[row] = 0.0  # or a model would learn to say nothing
-        return values
+        if self.check == "answers":
+            return values
+        # A text without a claim gets 0, or a model would learn to say nothing.
+        return [value * bool(verdicts.row(number).claims()) for number, value in enumerate(values)]
 
     def _reference(self, value: Any) -> Any:
-        """An empty list is a question without an answer, and a source's dicts are records."""
-        is_as_it_is = self.check == "support" or (isinstance(value, list) and not value)
-        return value if is_as_it_is else _alone(value)
+        """A source's dicts are records, and never chats."""
+        return value if self.check == "support" else unwrapped(value)
 
     def _asked(self, columns: dict[str, Any]) -> Any:
-        return (
-            columns[self.questions]
-            if self.questions
-            else columns.get("question", columns.get("prompts"))
-        )
-
-
-def _alone(value: Any) -> Any:
-    """A chat's answer, the one item of a list, or else the `value`."""
-    if chat := read_chat(value):
-        return chat.answer
-    return value[0] if isinstance(value, list) and len(value) == 1 else value
+        name = self.questions or ("question" if "question" in columns else "prompts")
+        return list(columns[name]) if name in columns else None

@@ -31,11 +31,14 @@ class TrainerMetrics:
         )
         batch = inputs.rows(self._decoded(predictions), self._decoded(labels))
         if (loop := _evaluation_loop()) is not self.loop:  # The one before it was interrupted.
-            self.held, self.loop = [], loop
+            self.held = []
+            self.loop = loop
         self.held.append(batch)
         if not compute_result:
             return {}
-        batches, self.held, self.loop = self.held, [], None
+        batches = self.held
+        self.held = []
+        self.loop = None
         measures = self.scorer.evaluate([row for batch in batches for row in batch]).measures
         return {f"bertscore_{name}": values.mean().item() for name, values in measures.items()}
 

@@ -43,18 +43,22 @@ def reward(
         check: For a `Checker`: "answers" or "support". There, a text with no claim gets 0.
         threshold: For a `Checker`, the probability from which a row or a claim passes.
     """
-    if isinstance(owner := getattr(scorer, "__self__", None), Checker):  # such as checker.support
-        scorer, check = owner, scorer.__name__  # type: ignore[union-attr,attr-defined]
     if isinstance(scorer, Checker):
         measures = ["probability", "passed"]
         if choice("check", check, ("answers", "support")) == "support":
             measures.append("supported")
         measure = choice("measure", "probability" if measure == "f1" else measure, measures)
         return CheckReward(
-            reference, questions, measure, scorer, check, share("threshold", threshold)
+            reference=reference,
+            questions=questions,
+            measure=measure,
+            checker=scorer,
+            check=check,
+            threshold=share("threshold", threshold),
         )
     # IDF from each batch would make a reward depend on its neighbours, so this demands a table.
     checked_scorer(scorer).for_references(None)
     if questions is not None:
         scorer.metric.with_questions()  # raises if they would be ignored
-    return ScoreReward(reference, questions, choice("measure", measure, Scores._fields), scorer)
+    measure = choice("measure", measure, Scores._fields)
+    return ScoreReward(reference=reference, questions=questions, measure=measure, scorer=scorer)

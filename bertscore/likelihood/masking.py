@@ -6,6 +6,7 @@ from typing import NamedTuple
 from bertscore.errors import InputError
 from bertscore.model.tokenizing.tokens import Ids, Tokenizer, Tokens
 from bertscore.model.tokenizing.windows import windows
+from bertscore.prose.rewriting import Span
 
 MASKINGS = ("original", "within_word_l2r")
 
@@ -16,7 +17,7 @@ class Copy(NamedTuple):
     ids: Ids  # the unmasked text, or one window of it
     position: int  # of the scored token, in `ids`
     end: int  # of the masked stretch
-    token: int  # the scored token's index in the whole text
+    span: Span  # of the scored token, in the user's string
 
     def masked(self, mask_id: int) -> Ids:
         ids = self.ids.copy()
@@ -38,7 +39,7 @@ def copies(tokens: Tokens, tokenizer: Tokenizer, masking: str) -> Iterator[Copy]
     for window in windows(tokens.ids, tokenizer):
         last = len(window.ids) - len(tokenizer.suffix)
         for position in range(len(window.ids))[window.keep]:
-            if tokens.spans[index] is not None and tokens.ids[index] not in skipped:
+            if (span := tokens.spans[index]) is not None and tokens.ids[index] not in skipped:
                 size = 1
                 while (
                     within_word
@@ -46,5 +47,5 @@ def copies(tokens: Tokens, tokenizer: Tokenizer, masking: str) -> Iterator[Copy]
                     and tokens.words[index + size] == tokens.words[index]
                 ):
                     size += 1
-                yield Copy(window.ids, position, position + size, index)
+                yield Copy(window.ids, position=position, end=position + size, span=span)
             index += 1

@@ -4,25 +4,29 @@ import copy
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from bertscore import progress
-from bertscore.corpus.chunks import blocks
+from bertscore.corpus.chunks import refuse_long_texts, token_chunks
 from bertscore.corpus.notices import Tally
+from bertscore.corpus.pipeline import Job
 from bertscore.errors import InputError, ModelError, brief
 from bertscore.likelihood.masking import MASKINGS, Copy, copies
-from bertscore.metric import signature
+from bertscore.metric.base import Metric
+from bertscore.metric.pairs import TokenRow
+from bertscore.metric.signature import Signature
 from bertscore.model.devices import send
 from bertscore.model.embedder import Embedder
-from bertscore.model.tokenizing.tokens import Tokenizer, Tokens
+from bertscore.model.tokenizing.tokens import Tokens
 from bertscore.options import inputs
-from bertscore.options.inputs import ROW, Place, Texts
+from bertscore.options.inputs import ROW, Place, Row, Texts
 from bertscore.options.settings import Settings, documents_options
 from bertscore.options.values import StrPath, choice
+from bertscore.prose.rewriting import Span
 from bertscore.tables.nbest import hypotheses
 
 _BATCH_SIZE = 256
@@ -90,9 +94,13 @@ class MaskedLMScorer:
         if model_type is None and model is None:
             raise InputError("No model was chosen. Give one, such as 'roberta-base'.")
         choice("long_text", long_text, ("error", "window"))
-        settings = Settings(**options, all_layers=True, use_fast_tokenizer=True).completed()
-        self._model, self.batch_size = Embedder.load(settings, "masked-lm"), settings.batch_size
-        if self._tokenizer.spec.ids["mask"] is None:
+        fixed: dict[str, Any] = {"all_layers": True, "use_fast_tokenizer": True, "clean": "none"}
+        settings = Settings(**options, **fixed).completed()
+        self._model = Embedder.load(settings, "masked-lm")
+        self.batch_size = settings.batch_size
+        weights = Metric.default_weights(settings, self._model.tokenizer)
+        self._metric = Metric(settings.without_user_objects(), self._model, weights, baseline=None)
+        if self._model.tokenizer.spec.ids["mask"] is None:
             raise ModelError(f"The tokenizer of {settings.name!r} has no mask token.")
 
     def pll(self, texts: Texts, masking: str = "original", *, verbose: bool = False) -> Tensor:
@@ -162,55 +170,42 @@ class MaskedLMScorer:
         """Scores can be compared only under one signature and one masking."""
         parts = self._model.describe() | {"long_text": self._model.settings.long_text}
         del parts["layer"], parts["leading_space"]
-        parts["tokenizer"] = f"{self._tokenizer.spec.class_name}-{parts['tokenizer']}"
-        return signature.join({"metric": "pll", **parts})
-
-    @property
-    def _tokenizer(self) -> Tokenizer:
-        return self._model.tokenizer
+        parts["tokenizer"] = f"{self._model.tokenizer.spec.class_name}-{parts['tokenizer']}"
+        return str(Signature({"metric": "pll", **parts}))
 
     def _scores(
         self, texts: list[str], masking: str, verbose: bool, place: Place = ROW
     ) -> Iterator[list[TokenScore]]:
-        choice("masking", masking, MASKINGS)
-        if self._model.settings.long_text == "error":
-            self._check_lengths(texts, place)
-        with Tally(place) as tally, progress.bar(verbose, len(texts), "text") as step:
-            for block in blocks(texts, len):
-                distinct = list(dict.fromkeys(block))
-                tokens = dict(zip(distinct, self._tokenizer(distinct, False, True), strict=True))
-                with step(len(block)):
-                    scores = self._score_block(tokens, masking)
-                tally.add(tokens[text].notes for text in block)
-                yield from (list(scores[text]) for text in block)
+        rows = [Row(text, references=()) for text in texts]
+        job = Job(
+            chunks=partial(token_chunks, self._metric, spans=True),
+            compute=partial(self._by_token, choice("masking", masking, MASKINGS)),
+        )
+        refuse_long_texts(self._metric, rows, place)
+        with Tally(place) as tally:
+            results = chain.from_iterable(job.run(rows, verbose, len(rows), place))
+            for text, (tokens, values) in zip(texts, results, strict=True):
+                tally.add([tokens.notes])
+                yield [TokenScore(text[slice(*span)], span, value) for span, value in values]
 
-    def _check_lengths(self, texts: list[str], place: Place) -> None:
-        tokenized = (t for block in blocks(texts, len) for t in self._tokenizer(block, True))
-        for index, tokens in enumerate(tokenized):
-            remedy = "Split it, or use long_text='window'."
-            self._tokenizer.check_length(tokens, f"The text in {place(index)}", remedy)
-
-    def _score_block(self, texts: dict[str, Tokens], masking: str) -> dict[str, list[TokenScore]]:
-        by_text = {text: list(copies(t, self._tokenizer, masking)) for text, t in texts.items()}
+    def _by_token(
+        self, masking: str, chunk: Sequence[TokenRow]
+    ) -> list[tuple[Tokens, list[tuple[Span, float]]]]:
+        """For each text, the span and the log-probability of each token that is scored."""
+        texts = [tokens for tokens, _ in chunk]
+        by_text = {t: list(copies(t, self._model.tokenizer, masking)) for t in dict.fromkeys(texts)}
         jobs = [masked for group in by_text.values() for masked in group]
-        work, lengths = partial(self._predict, jobs), [len(job.ids) for job in jobs]
+        lengths = [len(job.ids) for job in jobs]
         most = len(jobs) if self.batch_size == _BATCH_SIZE else self.batch_size
-        values = self._model.encoder.gather(work, lengths, most).tolist() if jobs else []
-        if not np.isfinite(values).all():
-            raise ModelError("The model gave scores that are not finite. Use dtype='float32'.")
-        remaining = iter(values)
-        return {
-            text: [
-                TokenScore(text[slice(*span)], span, next(remaining))
-                for masked in group
-                if (span := texts[text].spans[masked.token])
-            ]
-            for text, group in by_text.items()
-        }
+        work = partial(self._predict, jobs)
+        values = self._model.encoder.gather(work, lengths, most) if jobs else torch.zeros(0)
+        remaining = iter(self._metric.checked(values).tolist())
+        scored = {t: [(masked.span, next(remaining)) for masked in by_text[t]] for t in by_text}
+        return [(tokens, scored[tokens]) for tokens in texts]
 
     def _predict(self, jobs: list[Copy], batch: list[int]) -> Tensor:
         chosen = [jobs[index] for index in batch]
-        masked = [job.masked(self._tokenizer.spec.ids["mask"] or 0) for job in chosen]
+        masked = [job.masked(self._model.tokenizer.spec.ids["mask"] or 0) for job in chosen]
         logits = self._model.encoder.logits(masked, [job.position for job in chosen])
         targets = send(np.array([[job.ids[job.position]] for job in chosen]), logits.device)
         return logits.log_softmax(-1).gather(1, targets)[:, 0]

@@ -1,6 +1,6 @@
 """What surrounds a metric's steps: its model, its tokens, its weights and its two names."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
@@ -8,7 +8,7 @@ from torch import Tensor
 
 from bertscore.digests import digest
 from bertscore.errors import InputError, ModelError
-from bertscore.metric import signature
+from bertscore.metric.signature import Signature, short_hash, versions
 from bertscore.metric.weights import TokenWeights
 from bertscore.model.embedder import Embedder
 from bertscore.model.loading import Head
@@ -79,37 +79,36 @@ class Metric:
             )
         return self.idf
 
-    def notes(self, texts: Iterable[Tokens]) -> Notes:
-        """What was noticed in these texts."""
-        noticed: set[Note] = set()
-        for text in texts:
-            noticed |= text.notes
-            if self.settings.idf and not text.blank and self.weights.are_all_zero(text):
-                noticed.add(Note.EQUAL_WEIGHTS)
-        return frozenset(noticed)
+    def notes(self, text: Tokens) -> Notes:
+        has_no_weight = self.settings.idf and not text.blank and self.weights.are_all_zero(text)
+        return text.notes | {Note.EQUAL_WEIGHTS} if has_no_weight else text.notes
 
     def checked(self, scores: Tensor) -> Tensor:
         if not scores.isfinite().all():
             raise ModelError(
-                f"{self.settings.name!r} gave vectors that are not finite, in "
+                f"{self.settings.name!r} gave values that are not finite, in "
                 f"{self.embedder.encoder.dtype_name}. Use dtype='float32', and check the weights."
             )
         return scores
 
     @property
     def hash(self) -> str:
-        return signature.short_hash(self.settings, self.embedder)
+        return short_hash(self.settings, self.embedder)
 
     @property
-    def signature(self) -> str:
-        return signature.join(self.describe())
+    def signature(self) -> Signature:
+        return Signature(self.describe())
+
+    @property
+    def names(self) -> dict[str, str]:
+        return {"hash": self.hash, "signature": str(self.signature)}
 
     def describe(self) -> dict[str, object]:
         """All that can move a score. A variant adds its own parts."""
         settings, baseline = self.settings, self.baseline
         return self.embedder.describe() | {
             "clean": settings.clean,
-            **(signature.versions("marko") if settings.clean == "chat" else {}),
+            **(versions("marko") if settings.clean == "chat" else {}),
             "long_text": settings.long_text,
             "multi_ref": settings.multi_ref,
             "idf": (self.idf.digest if self.idf else "pending") if settings.idf else "no",

@@ -87,7 +87,8 @@ class BERTScoreMetric(Metric):
 
     def _match_spooled(self, pairs: Pairs) -> Tensor:
         lengths = {text: len(text.ids) for pair in pairs for text in pair}
-        spools, scores = {}, []
+        spools = {}
+        scores = []
         with ExitStack() as files:
             for text, length in lengths.items():
                 parts = self.embedder.in_parts(text, self.settings.max_batch_rows)

@@ -81,7 +81,8 @@ class LongAnswer(BERTScoreMetric):
     def tokenize(
         self, texts: Sequence[str], spans: bool = False, questions: Sequence[str] = ()
     ) -> list[Tokens]:
-        questions, tokenizer = questions or [""] * len(texts), self.embedder.tokenizer
+        questions = questions or [""] * len(texts)
+        tokenizer = self.embedder.tokenizer
         clean = [cleaned(text, self.settings.clean, keeps_markdown=True) for text in texts]
         by_text = [
             _distinct_sentences(each.words, q) for each, q in zip(clean, questions, strict=True)
@@ -103,7 +104,14 @@ class LongAnswer(BERTScoreMetric):
             places = [s.origin(*span) for s in sentences for span in tokens[s.text].spans if span]
             asked = None if tokens[question].blank else tokens[question]
             results.append(
-                Claims(ids, len(ids), frozenset(notes), places, claims=parts, question=asked)
+                Claims(
+                    ids,
+                    length=len(ids),
+                    notes=frozenset(notes),
+                    spans=places,
+                    claims=parts,
+                    question=asked,
+                )
             )
         return results
 
@@ -117,7 +125,8 @@ class LongAnswer(BERTScoreMetric):
             text for text in [*pairs.candidates, *pairs.references] if isinstance(text, Claims)
         }
         questions = {text.question for text in texts if text.question}
-        references, most = [*parts(pairs.references), *questions], self.settings.max_batch_rows
+        references = [*parts(pairs.references), *questions]
+        most = self.settings.max_batch_rows
         vectors = self.embedder.embed(parts(pairs.candidates), references, most)
         moments = presets.read_moments(self.recipe.moments).to(self.embedder.encoder.device)
 

@@ -33,7 +33,12 @@ class Pairs:
             if not (candidate.blank or reference.blank)
         ]
         owners = torch.from_numpy(np.array([pair[0] for pair in pairs], dtype=np.int64))
-        return Pairs([pair[1] for pair in pairs], [pair[2] for pair in pairs], owners, len(rows))
+        return Pairs(
+            candidates=[pair[1] for pair in pairs],
+            references=[pair[2] for pair in pairs],
+            owners=owners,
+            rows=len(rows),
+        )
 
     def __iter__(self) -> Iterator[tuple[Tokens, Tokens]]:
         return zip(self.candidates, self.references, strict=True)
@@ -47,7 +52,9 @@ class Pairs:
             owner if max(len(text.ids) for text in pair) > tokens else None
             for owner, pair in zip(self.owners.tolist(), self, strict=True)
         ]
-        start, size, seen = 0, 0, set[Tokens]()
+        start = 0
+        size = 0
+        seen = set[Tokens]()
         for end, pair in enumerate(self, 1):
             size += sum(len(text.ids) for text in {*pair} - seen)
             seen.update(pair)
@@ -55,7 +62,9 @@ class Pairs:
             if ends_run or (size > 3 * tokens and runs[end - 1] is None):
                 sides = self.candidates[start:end], self.references[start:end]
                 yield Pairs(*sides, self.owners[start:end], self.rows)
-                start, size, seen = end, 0, set()
+                start = end
+                size = 0
+                seen = set()
 
     def exceed(self, tokens: int) -> bool:
         """Whether they have a text of more than so many."""
@@ -67,7 +76,8 @@ class Pairs:
 
     def combine(self, scores: Tensor, rule: str) -> Tensor:
         """From (measures, layers, pairs) to (measures, layers, rows), by the `multi_ref` rule."""
-        index, empty = self.owners.expand_as(scores), scores.new_zeros(*scores.shape[:2], self.rows)
+        index = self.owners.expand_as(scores)
+        empty = scores.new_zeros(*scores.shape[:2], self.rows)
         reduction = "mean" if rule == "mean" else "amax"
         by_row = empty.scatter_reduce(2, index, scores, reduction, include_self=False)
         if rule != "best":

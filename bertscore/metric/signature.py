@@ -1,9 +1,39 @@
 """The two names of a configuration: the short hash that papers quote, and the full signature."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+
 from bertscore.model.embedder import Embedder
 from bertscore.options.settings import Settings
-from bertscore.storage.derived import installed
-from bertscore.version import __version__
+from bertscore.version import __version__, installed
+
+
+@dataclass(frozen=True)
+class Signature:
+    """All that can move a score or a verdict. It prints as "name:value|name:value"."""
+
+    parts: Mapping[str, object]
+
+    def __str__(self) -> str:
+        parts = {**self.parts, "version": __version__, **versions("transformers")}
+        return "|".join(f"{name}:{value}" for name, value in parts.items())
+
+    def with_parts(self, **more: object) -> "Signature":
+        return Signature({**self.parts, **more})
+
+    def in_words(self) -> str:
+        """For a caption, such as "BERTScore (roberta-large, layer 17, rescaled)"."""
+        parts = self.parts
+        if "check" in parts:
+            return f"Pass rate of the {parts['check']} check ({parts.get('model', 'by value')})"
+        details = [str(parts["model"]), f"layer {parts['layer']}"]
+        if parts["idf"] != "no":
+            details.append("IDF")
+        if parts["preset"] != "no":
+            details.append(f"preset {parts['preset']}")
+        else:
+            details.append("not rescaled" if parts["baseline"] == "no" else "rescaled")
+        return f"BERTScore ({', '.join(details)})"
 
 
 def base_hash(
@@ -48,8 +78,3 @@ def short_hash(settings: Settings, embedder: Embedder) -> str:
 def versions(*packages: str) -> dict[str, object]:
     """Of the parsers that a score or a verdict depends on."""
     return {package: installed(package) for package in packages}
-
-
-def join(parts: dict[str, object]) -> str:
-    parts = parts | {"version": __version__, "transformers": installed("transformers")}
-    return "|".join(f"{name}:{value}" for name, value in parts.items())

@@ -21,7 +21,8 @@ class Spool:
         for part in parts:
             self._offsets.append(self._file.tell())
             np.save(self._file, part.cpu().numpy())
-            self.layers, self.device = len(part), part.device
+            self.layers = len(part)
+            self.device = part.device
             self.tokens += part.shape[1]
 
     def __enter__(self) -> "Spool":

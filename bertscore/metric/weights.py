@@ -21,7 +21,8 @@ class Frequencies(NamedTuple):
 
 
 def count_documents(documents: Iterable[Ids], vocabulary: int) -> Frequencies:
-    by_id, count = np.zeros(vocabulary, dtype=np.int64), 0
+    by_id = np.zeros(vocabulary, dtype=np.int64)
+    count = 0
     for ids in documents:
         by_id[ids] += 1  # NumPy adds once for a repeated index, as a document frequency needs
         count += 1
@@ -39,7 +40,8 @@ class TokenWeights:
     """A weight for every token id. `listed` and `default` are the table as it is saved."""
 
     def __init__(self, listed: Mapping[int, float], default: float, tokenizer: Tokenizer) -> None:
-        self.listed, self.default = dict(listed), default
+        self.listed = dict(listed)
+        self.default = default
         self._unweighted = tokenizer.unweighted
         self._by_id = np.full(tokenizer.size, default, dtype=np.float64)
         self._by_id[list(listed)] = list(listed.values())

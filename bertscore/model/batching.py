@@ -28,7 +28,8 @@ class Batcher:
     ) -> Iterator[tuple[list[int], T]]:
         """Yield each batch's indices with `work(indices)`."""
         order = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
-        done, budget = 0, self.budget
+        done = 0
+        budget = self.budget
         while done < len(order):
             longest = max(lengths[order[done]], 1)
             batch = order[done : done + max(1, min(max_rows, budget // longest))]

@@ -177,7 +177,8 @@ def _head_shapes(config: Config, layout: Layout, kind: str) -> Shapes:
         yield from _linear(layout.classifier.dense.removeprefix(layout.prefix + "."), width, width)
         yield from _linear(layout.classifier.output, len(config["id2label"]), width)
         return
-    head, size = layout.masked_lm, _embedding_size(config, width)
+    head = layout.masked_lm
+    size = _embedding_size(config, width)
     yield from [*_linear(head.dense, size, width), *_norm(str(head.norm), size)]
     yield head.bias or f"{head.output}.bias", (config["vocab_size"],)
 

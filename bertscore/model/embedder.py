@@ -21,7 +21,8 @@ from bertscore.model.tokenizing.tokens import Ids, Tokenizer, Tokens
 from bertscore.model.tokenizing.windows import windows
 from bertscore.options.settings import Settings
 
-_CHUNK_BYTES, _MIN_CHUNK_TOKENS = 96 * 2**20, 4096
+_CHUNK_BYTES = 96 * 2**20
+_MIN_CHUNK_TOKENS = 4096
 _PART_TOKENS = 8192
 
 
@@ -52,17 +53,16 @@ class Embedder:
 
     def with_settings(self, settings: Settings) -> "Embedder":
         """The same model and cache, for settings that differ only in what needs no loading."""
-        other = object.__new__(Embedder)
+        other = object.__new__(Embedder)  # A copy would go through `__reduce__`.
         vars(other).update(vars(self))
-        other.settings, other.tokenizer = (
-            settings.without_user_objects(),
-            self.tokenizer.with_settings(settings),
-        )
+        other.settings = settings.without_user_objects()
+        other.tokenizer = self.tokenizer.with_settings(settings)
         return other
 
     def moved_to(self, device: str | None) -> "Embedder":
         """The same model on another device. This embedder stays as it is."""
-        settings, checkpoint = replace(self.settings, device=device), self.checkpoint
+        settings = replace(self.settings, device=device)
+        checkpoint = self.checkpoint
         target = find_device(device)
         best = choose_dtype(settings.dtype, target, checkpoint.spec, bool(checkpoint.head))
         can_reload = checkpoint.commit or os.path.isdir(settings.name)

@@ -163,7 +163,10 @@ class Encoder:
             rows = coarse(rows) if self.is_packed and rows > 8 else rows
             width = max(width, min(coarse(width), spec.max_length(None)))
         batch = Batch(
-            sequences, (rows, width), self._checkpoint.vocabulary.spec.ids["pad"] or 0, segments
+            sequences,
+            shape=(rows, width),
+            pad_id=self._checkpoint.vocabulary.spec.ids["pad"] or 0,
+            segments=segments,
         )
         return (
             self.network.logits(batch, positions)

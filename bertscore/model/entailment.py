@@ -97,7 +97,8 @@ class EntailmentModel:
             return torch.zeros(0, 1, dtype=torch.float32, device="cpu")
         numbers: dict[tuple[bytes, bytes], int] = {}
         distinct: list[tuple[Ids, Ids]] = []
-        questions, encoder = [], self._embedder.encoder
+        questions = []
+        encoder = self._embedder.encoder
         for premise, hypothesis in pairs:
             parts, any_will_do = _pieces(premise, hypothesis, self.format.room)
             keys = [(first.tobytes(), second.tobytes()) for first, second in parts]

@@ -9,8 +9,8 @@ class HeadLayout(NamedTuple):
     """A linear layer, an activation, perhaps a norm, and the linear layer that gives the logits."""
 
     dense: str
-    activation: str
     output: str
+    activation: str = "gelu"
     norm: str | None = None
     bias: str | None = None  # of the output, where it is kept apart
 
@@ -33,24 +33,35 @@ class Layout(NamedTuple):
     suits_int8: bool = False  # Its real checkpoints have been measured in it, and stay close.
 
 
-_BERT_LM = "cls.predictions"
 _ROBERTA = Layout(
-    "roberta",
-    HeadLayout("classifier.dense", "tanh", "classifier.out_proj"),
-    HeadLayout("lm_head.dense", "gelu", "lm_head.decoder", "lm_head.layer_norm", "lm_head.bias"),
+    prefix="roberta",
+    classifier=HeadLayout(
+        dense="classifier.dense", activation="tanh", output="classifier.out_proj"
+    ),
+    masked_lm=HeadLayout(
+        dense="lm_head.dense",
+        output="lm_head.decoder",
+        norm="lm_head.layer_norm",
+        bias="lm_head.bias",
+    ),
     counts_from_padding=True,
     suits_int8=True,
 )
 _DEBERTA = Layout(
-    "deberta", HeadLayout("pooler.dense", "gelu", "classifier"), None, is_relative=True
+    prefix="deberta",
+    classifier=HeadLayout(dense="pooler.dense", output="classifier"),
+    masked_lm=None,
+    is_relative=True,
 )
 LAYOUTS = {
     "bert": Layout(
-        "bert",
-        HeadLayout("bert.pooler.dense", "tanh", "classifier"),
-        HeadLayout(
-            *(f"{_BERT_LM}.transform.dense", "gelu", f"{_BERT_LM}.decoder"),
-            *(f"{_BERT_LM}.transform.LayerNorm", f"{_BERT_LM}.bias"),
+        prefix="bert",
+        classifier=HeadLayout(dense="bert.pooler.dense", activation="tanh", output="classifier"),
+        masked_lm=HeadLayout(
+            dense="cls.predictions.transform.dense",
+            output="cls.predictions.decoder",
+            norm="cls.predictions.transform.LayerNorm",
+            bias="cls.predictions.bias",
         ),
         suits_int8=True,
     ),
@@ -58,24 +69,27 @@ LAYOUTS = {
     "xlm-roberta": _ROBERTA,
     "camembert": _ROBERTA._replace(suits_int8=False),
     "electra": Layout(
-        "electra",
-        HeadLayout("classifier.dense", "gelu", "classifier.out_proj"),
-        HeadLayout(
-            *("generator_predictions.dense", "gelu", "generator_lm_head"),
-            "generator_predictions.LayerNorm",
+        prefix="electra",
+        classifier=HeadLayout(dense="classifier.dense", output="classifier.out_proj"),
+        masked_lm=HeadLayout(
+            dense="generator_predictions.dense",
+            output="generator_lm_head",
+            norm="generator_predictions.LayerNorm",
         ),
     ),
     "distilbert": Layout(
-        "distilbert",
-        HeadLayout("pre_classifier", "relu", "classifier"),
-        HeadLayout("vocab_transform", "gelu", "vocab_projector", "vocab_layer_norm"),
-        "transformer.layer",
-        ("attention.q_lin", "attention.k_lin", "attention.v_lin"),
-        ("attention.out_lin", "ffn.lin1", "ffn.lin2"),
-        ("sa_layer_norm", "output_layer_norm"),
-        ("dim", "hidden_dim", "n_heads"),
-        "n_layers",
-        "activation",
+        prefix="distilbert",
+        classifier=HeadLayout(dense="pre_classifier", activation="relu", output="classifier"),
+        masked_lm=HeadLayout(
+            dense="vocab_transform", output="vocab_projector", norm="vocab_layer_norm"
+        ),
+        layer="transformer.layer",
+        qkv=("attention.q_lin", "attention.k_lin", "attention.v_lin"),
+        products=("attention.out_lin", "ffn.lin1", "ffn.lin2"),
+        norms=("sa_layer_norm", "output_layer_norm"),
+        sizes=("dim", "hidden_dim", "n_heads"),
+        depth="n_layers",
+        activation="activation",
         suits_int8=True,
     ),
     "deberta": _DEBERTA._replace(qkv=("attention.self.in_proj",)),

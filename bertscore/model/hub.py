@@ -16,6 +16,7 @@ from huggingface_hub import constants
 from bertscore.errors import InputError, MissingExtraError, ModelError
 from bertscore.options.settings import Settings
 from bertscore.storage import derived
+from bertscore.version import is_transformers_4
 
 T = TypeVar("T")
 
@@ -24,10 +25,8 @@ _WEIGHTS = [  # the first that exists is used
     for name in ("model.safetensors", "pytorch_model.bin")
     for index in ("", ".index.json")
 ]
-_ADAPTER, _ADAPTER_WEIGHTS = (
-    "adapter_config.json",
-    ["adapter_model.safetensors", "adapter_model.bin"],
-)
+_ADAPTER = "adapter_config.json"
+_ADAPTER_WEIGHTS = ["adapter_model.safetensors", "adapter_model.bin"]
 # Without this file a tokenizer still loads, but with other rules: a cased one turns uncased.
 _RULES = "tokenizer_config.json"
 # In the order of their download. A tokenizer that loads from the first few needs no later one.
@@ -117,7 +116,7 @@ def folder_of(tokenizer: Any, settings: Settings) -> Path | None:
 
 def _access(settings: Settings) -> dict[str, Any]:
     cache = settings.cache_dir
-    if cache is None and derived.is_transformers_4():  # which has variables of its own
+    if cache is None and is_transformers_4():  # which has variables of its own
         names = (
             "TRANSFORMERS_CACHE",
             "PYTORCH_TRANSFORMERS_CACHE",
@@ -164,7 +163,8 @@ def _snapshot(settings: Settings) -> Path:
 
 def _download(settings: Settings) -> Path:
     """File by file, since many mirrors cannot list a repository. The weights come last."""
-    name, access = settings.name, _access(settings)
+    name = settings.name
+    access = _access(settings)
 
     def download(file: str) -> str:
         try:

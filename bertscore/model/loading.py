@@ -92,7 +92,9 @@ def _loaded(
         words = vocabulary.load(settings, weights.spec, bool(head), folder)
     if not own and folder_state(settings.name) != before:
         raise ModelError(f"{settings.name} was written to while it was read. Try again.")
-    return Checkpoint(weights.spec, words, head, commit, weights.revision), weights.source
+    return Checkpoint(
+        weights.spec, vocabulary=words, head=head, commit=commit, revision=weights.revision
+    ), weights.source
 
 
 def _weights(settings: Settings, head: Head | None, folder: Path, commit: str | None) -> _Weights:
@@ -107,9 +109,9 @@ def _weights(settings: Settings, head: Head | None, folder: Path, commit: str | 
     # The store may hold every row. A commit that has loaded before need not load to show that.
     loaded: list[Any] = []
 
-    def checked_spec() -> ModelSpec:
+    def checked_spec() -> dict[str, Any]:
         loaded.extend(stock_loading.model_in(settings, head, folder))
-        return ModelSpec(*loaded[0])
+        return dict(loaded[0]._asdict())
 
     def source(dtype: str) -> StockNetwork:
         model = (
@@ -118,7 +120,7 @@ def _weights(settings: Settings, head: Head | None, folder: Path, commit: str | 
         return StockNetwork.of(model, head, dtype)
 
     key = ["spec", commit, head, settings.num_layers, settings.all_layers]
-    return _Weights(ModelSpec(*derived.remembered(key, checked_spec)), source, commit[:12])
+    return _Weights(ModelSpec(**derived.remembered(key, checked_spec)), source, commit[:12])
 
 
 def _of_stock(spec: ModelSpec, model: Any, head: Head | None, commit: str | None) -> _Weights:

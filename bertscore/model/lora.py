@@ -50,14 +50,17 @@ def merge_from(folder: Path, model: Any) -> set[str]:
     peft = require("peft", "peft")
     config = peft.PeftConfig.from_pretrained(str(folder))
     _refuse_prompts(config, str(folder))
-    modules, prefix = dict(model.named_modules()), f"{model.base_model_prefix}."
+    modules = dict(model.named_modules())
+    prefix = f"{model.base_model_prefix}."
 
     def in_model(path: str) -> str | None:
         bare = path.removeprefix(_WRAPPER).removeprefix(prefix)
         return next((name for name in (bare, prefix + bare) if name in modules), None)
 
     own_names = set(model.state_dict())
-    adapters, replaced, targets = {}, {}, set()
+    adapters = {}
+    replaced = {}
+    targets = set()
     for name, tensor in peft.load_peft_weights(str(folder), device="cpu").items():
         parts = name.replace(".base_layer", "").split(".")
         for cut in range(len(parts) - 1, max(len(parts) - 3, 0), -1):
@@ -76,7 +79,8 @@ def merge_from(folder: Path, model: Any) -> set[str]:
             f"The adapter in {folder} fits no layer in use of a {model.config.model_type} model. "
             "Merge it with PEFT's merge_and_unload, and save that model."
         )
-    config.target_modules, config.modules_to_save = targets, None
+    config.target_modules = targets
+    config.modules_to_save = None
     config.layers_to_transform = config.layers_pattern = None
     for option in ("rank_pattern", "alpha_pattern"):
         if patterns := getattr(config, option, None):

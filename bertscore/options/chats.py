@@ -47,6 +47,13 @@ def read_chat(value: Any) -> Chat | None:
     return Chat(["", *answers][-1], ["", *questions][-1], speakers) if messages else None
 
 
+def unwrapped(value: Any) -> Any:
+    """A chat's answer, the one item of a list, or else the `value`."""
+    if chat := read_chat(value):
+        return chat.answer
+    return value[0] if isinstance(value, list) and len(value) == 1 else value
+
+
 def _of_one(value: Any) -> Chat | None:
     if (message := _message(value)) is not None:  # alone, it counts whoever wrote it
         return Chat(message.text, message.text, frozenset(filter(None, [message.speaker])))

@@ -89,35 +89,53 @@ def texts(values: Texts, name: str) -> list[str]:
     return list(each_text(values, name))
 
 
+def reference_items(values: object, place: str) -> list[Any]:
+    items = list(islice(in_order(values, place), MAX_REFERENCES + 1))
+    if len(items) > MAX_REFERENCES:
+        raise InputError(
+            f"{place} has over {MAX_REFERENCES:,} references. Give fewer, or use `scorer.matrix`."
+        )
+    return items
+
+
 def references(values: object, place: str) -> tuple[str, ...]:
     if isinstance(values, str) or (isinstance(values, Mapping) and read_chat(values)):
         return (text(values, place),)
-    group = list(islice(in_order(values, place), MAX_REFERENCES + 1))
-    if not group:
+    if not (items := reference_items(values, place)):
         raise InputError(f"{place} is an empty list. Give each candidate at least one reference.")
-    if len(group) > MAX_REFERENCES:
-        raise InputError(f"{place} has over {MAX_REFERENCES:,} references. Use `scorer.matrix`.")
-    return tuple(text(value, f"Item {i} of {place}") for i, value in enumerate(group))
+    return tuple(text(value, f"Item {i} of {place}") for i, value in enumerate(items))
 
 
-def row(candidate: object, refs: object, index: int, names: tuple[str, str] = _NAMES) -> Row:
+def row(
+    candidate: object,
+    refs: object,
+    index: int = 0,
+    names: tuple[str, str] = _NAMES,
+    read_references: Callable[[Any, str], tuple[str, ...]] = references,
+) -> Row:
     return Row(
         text(candidate, f"The candidate in row {index} ({names[0]}[{index}])"),
-        references(refs, f"The reference in row {index} ({names[1]}[{index}])"),
+        read_references(refs, f"The reference in row {index} ({names[1]}[{index}])"),
     )
 
 
-def rows(cands: Texts, refs: References, names: tuple[str, str] = _NAMES) -> list[Row]:
+def rows(
+    cands: Texts,
+    refs: Any,
+    names: tuple[str, str] = _NAMES,
+    read_references: Callable[[Any, str], tuple[str, ...]] = references,
+) -> list[Row]:
     """`names` are those of the two arguments, for errors."""
     candidates, groups = list(in_order(cands, names[0])), list(in_order(refs, names[1]))
-    if is_lone(cands) and len(groups) > 1:
+    if is_lone(cands) and len(groups) != 1:
         groups = [groups]  # one candidate, so these are all its references
     if len(candidates) != len(groups):
         raise InputError(
             f"There are {len(candidates)} candidates but {len(groups)} references. Give one "
-            "reference, or one list of references, for each candidate."
+            f"item of {names[1]}, or one list, for each candidate."
         )
-    return [row(c, r, i, names) for i, (c, r) in enumerate(zip(candidates, groups, strict=True))]
+    pairs = enumerate(zip(candidates, groups, strict=True))
+    return [row(*pair, index, names, read_references) for index, pair in pairs]
 
 
 def each_question(values: Texts) -> list[str]:

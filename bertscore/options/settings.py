@@ -47,7 +47,7 @@ def _transient(about: str, **more: Any) -> Any:
     return field(default=None, repr=False, compare=False, metadata={"about": about, **more})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Settings:
     # fmt: off
     lang: str | None = _option(None, None,
@@ -127,7 +127,8 @@ class Settings:
             assign("idf_table", table or None)
             assign("idf", bool(table))
         for setting in fields(self):
-            value, check = getattr(self, setting.name), setting.metadata.get("check")
+            value = getattr(self, setting.name)
+            check = setting.metadata.get("check")
             if check and not (value is None and setting.default is None):
                 assign(setting.name, check(setting.name, value))
         if self.model is not None and not hasattr(self.model, "config"):

@@ -46,7 +46,8 @@ class Cleaned(NamedTuple):
 
 def cleaned(text: str, level: str, keeps_markdown: bool = False) -> Cleaned:
     """`level` is "none", "safe" or "chat". A caller that parses the Markdown itself keeps it."""
-    words, notes = Rewritten(text), set[Note]()
+    words = Rewritten(text)
+    notes = set[Note]()
     if level == "none":
         return Cleaned(words, frozenset([Note.REASONING] if reasoning_blocks(text) else []))
     words = _composed(_translated(words, _UNSEEN))

@@ -53,7 +53,12 @@ def _in_digits(text: str, lang: str) -> Iterator[Figure]:
         if (digits := _digits(match["numeral"], decimal_mark)) is None:  # a list or a date
             for part in re.finditer(rf"\d{{1,{_MOST_DIGITS}}}", match[0]):
                 start = match.start() + part.start()
-                yield Figure(Fraction(int(part[0])), Fraction(1), start, start + len(part[0]))
+                yield Figure(
+                    value=Fraction(int(part[0])),
+                    step=Fraction(1),
+                    start=start,
+                    end=start + len(part[0]),
+                )
             continue
         step = Fraction(10) ** (int(match["tens"] or 0) - len(digits[1]))
         step *= scales[match["scale"].lower()] if match["scale"] else 1
@@ -85,7 +90,8 @@ def _notation(lang: str) -> tuple[re.Pattern[str], dict[str, int], str]:
 def _digits(numeral: str, decimal_mark: str) -> tuple[str, str] | None:
     """Those before and after the decimal mark. None if the marks fit no number."""
     whole, *groups = re.split(r"\D", numeral)
-    marks, decimals = re.findall(r"\D", numeral), ""
+    marks = re.findall(r"\D", numeral)
+    decimals = ""
     if marks and marks[-1] in ".," and marks.count(marks[-1]) == 1:
         may_group = (
             len(marks) == 1 and len(groups[-1]) == 3 and re.fullmatch(r"(?!0)\d{1,3}", whole)

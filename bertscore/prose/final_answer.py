@@ -75,7 +75,8 @@ def _json_field(text: str) -> str | None:
         names = list(named) if len(named) == 1 else [name for name in _FIELDS if name in named]
         if not names:
             return None
-        reply, unit = named.pop(names[0]), named.get("unit") or ""
+        reply = named.pop(names[0])
+        unit = named.get("unit") or ""
     items = reply if isinstance(reply, list) else [] if reply is None else [reply]
     return f"{', '.join(map(str, items))} {unit}".strip()
 
@@ -96,7 +97,8 @@ def _marked(text: str) -> Iterator[tuple[int, str]]:
 
 def _last_boxes(text: str) -> Iterator[tuple[int, str]]:
     """Boxes that stand side by side are one answer."""
-    end, contents = -1, ""
+    end = -1
+    contents = ""
     for box in _BOX.finditer(text):
         depth = 1
         for brace in re.compile("[{}]").finditer(text, box.end(), box.end() + _LONGEST_BOX):
@@ -108,6 +110,7 @@ def _last_boxes(text: str) -> Iterator[tuple[int, str]]:
                     inside = (
                         contents[:_LONGEST_BOX] + (" or " if joint[1] == "or" else ", ") + inside
                     )
-                end, contents = brace.end(), inside
+                end = brace.end()
+                contents = inside
                 break
     yield from [(end, contents)] if end >= 0 else ()

@@ -39,7 +39,8 @@ def is_plainly_not_in(lang: str, text: str, tokens: int) -> bool:
 
     The detector is not loaded for a text that reads as English by its grammar or its `tokens`.
     """
-    lang, sample = _DETECTORS_CODES.get(lang, lang), _sample(text)
+    lang = _DETECTORS_CODES.get(lang, lang)
+    sample = _sample(text)
     if lang == "en" and (
         tokens < _ENGLISH_TOKENS_A_WORD * len(text.split()) or _has_english_grammar(sample)
     ):

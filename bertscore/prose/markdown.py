@@ -30,7 +30,8 @@ _LITERAL = re.compile(
 # The parser calls itself for each list or quotation within another.
 _TOO_DEEP = re.compile(r"^(?:[ \t]*(?:>|[-+*][ \t]|\d+[.)][ \t])){40}|^[ \t>]{120,}[-+*\d]", re.M)
 # Its time grows with the square of the signs in one paragraph. Any beyond these are text.
-_SIGN, _MOST_SIGNS = re.compile(r"[*_`<\[\]\\]"), 400
+_SIGN = re.compile(r"[*_`<\[\]\\]")
+_MOST_SIGNS = 400
 _ENTITY = re.compile(r"&(?:[a-z]{2,6}|#\d{2,5});")
 _MARKUP, _SPACES = re.compile(f"{HIDDEN}+"), re.compile(r"\s+")
 _ITEM_NUMBER = re.compile(r"^[ \t>]*(\d{1,3})([.)])(?=[ \t])", re.MULTILINE)
@@ -60,7 +61,8 @@ class Document(NamedTuple):
 def parse(text: str, hides_citations: bool = False, indexed: Container[str] = ()) -> Document:
     """`indexed` is as in `citation_spans`."""
     text = text.replace("\r\n", " \n").replace("\r", "\n").replace(HIDDEN, " ")
-    reader, tree = _Reader(text), _tree(text)
+    reader = _Reader(text)
+    tree = _tree(text)
     for start, end in citation_spans(text, indexed) if hides_citations else ():
         reader.characters[start:end] = HIDDEN * (end - start)
     if tree is None:
@@ -132,7 +134,8 @@ def _for_the_parser(text: str) -> str:
     seen = {-1, 0}
 
     def item_number(match: re.Match[str]) -> str:
-        number, indent = int(match[1]), match[0][: match.start(1) - match.start()]
+        number = int(match[1])
+        indent = match[0][: match.start(1) - match.start()]
         if number - 1 not in seen:
             return "x" * len(match[0])
         seen.add(number)
@@ -145,7 +148,9 @@ def _for_the_parser(text: str) -> str:
 
 class _Reader:
     def __init__(self, text: str) -> None:
-        self.text, self.characters, self.blocks = text, list(text), list[Block]()
+        self.text = text
+        self.characters = list(text)
+        self.blocks = list[Block]()
 
     def read_container(self, container: Any, outer: int | None) -> None:
         """The document, a quotation or a list item. `outer` is the block that introduces it."""
@@ -153,7 +158,8 @@ class _Reader:
         lead_in: int | None = None  # the line just above, if it introduces the next element
         children = [child for child in container.children if not isinstance(child, block.BlankLine)]
         for child, following in zip(children, [*children[1:], None], strict=False):
-            above, lead_in = headings[-1][1] if lead_in is None else lead_in, None
+            above = headings[-1][1] if lead_in is None else lead_in
+            lead_in = None
             if level := self._heading_level(child):
                 while headings[-1][0] >= level:
                     headings.pop()
@@ -194,7 +200,9 @@ class _Reader:
         self, paragraph: Any, above: int | None, heading: int | None, has_items: bool
     ) -> int | None:
         """Returns its last line, if that introduces what follows."""
-        lines, lead_in, first = list(self._lines(paragraph)), None, len(self.blocks)
+        lines = list(self._lines(paragraph))
+        lead_in = None
+        first = len(self.blocks)
         for span in lines:
             words = self._shown(span)
             is_bold = self.text.startswith(("**", "__"), span[0]) and self.text.endswith(
@@ -258,5 +266,5 @@ class _Reader:
         return " ".join("".join(self.characters[slice(*span)]).replace(HIDDEN, "").split())
 
     def _add(self, kind: Kind, span: Span, lead_in: int | None, cells: Any = ()) -> int:
-        self.blocks.append(Block(kind, *span, lead_in, cells))
+        self.blocks.append(Block(kind, span[0], span[1], lead_in=lead_in, cells=cells))
         return len(self.blocks) - 1

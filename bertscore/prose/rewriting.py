@@ -34,7 +34,14 @@ class Rewritten(NamedTuple):
             cursor = end
             if not len(replacement) == end - start == 1:
                 new_start = start + growth
-                changes.append(_Change(new_start, new_start + len(replacement), start, end))
+                changes.append(
+                    _Change(
+                        start=new_start,
+                        end=new_start + len(replacement),
+                        old_start=start,
+                        old_end=end,
+                    )
+                )
                 growth += len(replacement) - (end - start)
         if not parts:
             return self
@@ -47,7 +54,10 @@ class Rewritten(NamedTuple):
         )
 
     def part(self, start: int, end: int) -> "Rewritten":
-        return Rewritten(self.text[start:end], (*self.steps, [_Change(0, 0, 0, start)]))
+        return Rewritten(
+            self.text[start:end],
+            (*self.steps, [_Change(start=0, end=0, old_start=0, old_end=start)]),
+        )
 
     def stripped(self) -> "Rewritten":
         start, end = len(self.text) - len(self.text.lstrip()), len(self.text.rstrip())

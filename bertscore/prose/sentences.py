@@ -46,7 +46,8 @@ def split(
     """`indexed` is as in `citation_spans`."""
     text = text.replaced(SPECIAL_TOKENS, " ")
     document = markdown.parse(text.text, hides_citations, indexed)
-    visible, sentences = text._replace(text=document.visible), Sentences()
+    visible = text._replace(text=document.visible)
+    sentences = Sentences()
     sentences.is_too_deep = document.is_too_deep
     introducers: dict[int | None, int | None] = {None: None}  # each block's last sentence
     for number, block in enumerate(document.blocks):
@@ -55,7 +56,8 @@ def split(
         worded = [(span, words) for span, words in parts if _WORD.search(words.text)]
         for index, (span, words) in enumerate(worded, 1):
             kind = "prose" if block.kind == "title" and index < len(worded) else block.kind
-            sentences.append(Sentence(*text.origin(*span), words, kind, lead_in))
+            start, end = text.origin(*span)
+            sentences.append(Sentence(start, end, words=words, kind=kind, lead_in=lead_in))
         introducers[number] = len(sentences) - 1 if worded else lead_in
     return sentences
 

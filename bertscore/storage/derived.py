@@ -6,11 +6,8 @@ A file's name is a digest of all that it depends on, and then a checksum of what
 import hashlib
 import json
 import os
-import secrets
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -19,21 +16,12 @@ import safetensors
 from huggingface_hub import constants
 
 from bertscore.errors import ModelError
-from bertscore.version import __version__
+from bertscore.storage.writing import drafting
+from bertscore.version import __version__, installed
 
 MOST_BYTES = 2_000_000_000  # in the folder. Those files go first that were used longest ago.
 _LEAST_BYTES = 200_000  # that a file counts for, which bounds their number too
 _SUMMED_BYTES = 4096
-
-
-@cache
-def installed(package: str) -> str:
-    """Its version, without importing it."""
-    return version(package)
-
-
-def is_transformers_4() -> bool:
-    return installed("transformers").startswith("4.")
 
 
 def find(key: object) -> Path | None:
@@ -50,14 +38,11 @@ def find(key: object) -> Path | None:
 
 def keep(key: object, write: Callable[[Path], object]) -> None:
     """Whole or not at all. On a disk that is full or read-only, it is derived again next time."""
-    draft = _folder() / f"draft-{secrets.token_hex(6)}"
     with suppress(OSError, safetensors.SafetensorError):
-        try:
-            draft.parent.mkdir(parents=True, exist_ok=True)
+        _folder().mkdir(parents=True, exist_ok=True)
+        with drafting(_folder() / _name(key)) as draft:
             write(draft)
             draft.replace(draft.with_name(f"{_name(key)}-{_checksum(draft)}"))
-        finally:
-            draft.unlink(missing_ok=True)
         _keep_within_bounds()
 
 

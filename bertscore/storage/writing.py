@@ -4,8 +4,8 @@ import os
 import secrets
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from bertscore.errors import InputError
@@ -39,7 +39,8 @@ def check_targets(
     store: str | None = None,
 ) -> None:
     """As `check_target`, for several outputs. No two of them, or its store, may be one file."""
-    targets, sources = [os.fspath(path) for path in paths if path], list(filter(None, inputs))
+    targets = [os.fspath(path) for path in paths if path]
+    sources = list(filter(None, inputs))
     taken = [store] if store else []
     for target in targets:
         check_target(target, sources)
@@ -72,20 +73,25 @@ def write_text(path: str | os.PathLike[str], text: str) -> None:
     save(path, lambda draft: draft.write_text(text, "utf-8", errors="replace", newline=""))
 
 
+@contextmanager
+def drafting(target: Path) -> Iterator[Path]:
+    """A file to fill and then rename. It lies beside the `target`, to get that place's rights."""
+    draft = target.with_name(f".draft-{secrets.token_hex(6)}{target.suffix}")
+    try:
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 def _replace(path: Path, write: Callable[[Path], object]) -> None:
     if _is_stream(path):
         write(path)
         return
-    # Beside the file, and not in a temporary folder, so that it gets the rights of that place.
-    target = path.resolve()
-    draft = target.with_name(f".draft-{secrets.token_hex(6)}{path.suffix}")
-    try:
+    with drafting(target := path.resolve()) as draft:
         write(draft)
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _is_stream(path: Path) -> bool:

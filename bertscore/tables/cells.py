@@ -20,8 +20,6 @@ from bertscore.tables.spelt import spelt_list
 from bertscore.tables.table import Table, as_text, find_column
 from bertscore.tables.xlsx_tables import CellError, Formula
 
-SCORED = ("precision", "recall", "f1", "note")  # the columns that scoring adds
-
 Names = str | Sequence[str]
 
 
@@ -42,7 +40,9 @@ class Cells:
         def values_at(index: int) -> list[Any]:
             return [row[index] for row in table.rows]
 
-        return cls(table.name, table.header, values_at, table.place, lists, lists)
+        return cls(
+            table.name, table.header, values_at, table.place, spells_lists=lists, spells_chats=lists
+        )
 
     @classmethod
     def of_frame(cls, frame: Any) -> "Cells":
@@ -122,7 +122,7 @@ class Cells:
         columns = [self._texts(name, self._lists(name, beside, kind), kind) for name in wanted]
         groups = [tuple(chain.from_iterable(parts)) for parts in zip(*columns, strict=True)]
         for row in (row for row, group in enumerate(groups) if len(group) > MAX_REFERENCES):
-            inputs.references(groups[row], f"The list in {self.place(row)}")
+            inputs.reference_items(groups[row], f"The list in {self.place(row)}")
         return [group or ("",) for group in groups] if kind == "reference" else groups
 
     def rows(self, candidate: str, reference: Names) -> list[Row]:
@@ -243,18 +243,3 @@ def group_members(labels: Any, count: int) -> dict[Any, list[int]]:
     for row in range(count):
         members.setdefault(None if labels is None else labels[row], []).append(row)
     return members
-
-
-def free_names(header: Sequence[Any], ours: Sequence[str], overwrite: bool = False) -> list[str]:
-    """Names for our columns. Unless told to `overwrite`, they replace none of the user's."""
-    names, attempt = list(ours), 0
-    while set(names) & set(header) and not overwrite:
-        attempt += 1
-        names = [f"bertscore{attempt if attempt > 1 else ''}_{name}" for name in ours]
-    if attempt:
-        taken = next(name for name in ours if name in header)
-        warn(
-            f"The table has a column {taken!r} already, so ours are named {', '.join(names)}. "
-            "To replace it, pass --overwrite (in Python, overwrite=True)."
-        )
-    return names

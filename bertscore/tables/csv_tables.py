@@ -23,7 +23,8 @@ class _Record(NamedTuple):
 
 
 def read(file: TextFile, kind: str, wanted: Sequence[str], how: ReadOptions) -> Table:
-    lines, limit = list(file.lines(MAX_LINE_CHARACTERS)), csv.field_size_limit(MAX_LINE_CHARACTERS)
+    lines = list(file.lines(MAX_LINE_CHARACTERS))
+    limit = csv.field_size_limit(MAX_LINE_CHARACTERS)
     try:
         delimiter, start = find_header(lines, kind, wanted, how)
         if delimiter == "\t" and how.quoting is None:
@@ -51,14 +52,15 @@ def read(file: TextFile, kind: str, wanted: Sequence[str], how: ReadOptions) -> 
             )
     records = [r for r in records if len(header) == 1 or r.cells[1:] or r.written.strip()]
     rows = [(record.cells + [""] * len(header))[: len(header)] for record in records]
-    return Table(file.name, kind, header, rows, [record.line for record in records])
+    return Table(file.name, kind, header, rows, numbers=[record.line for record in records])
 
 
 def find_header(
     lines: list[str], kind: str, wanted: Sequence[str], how: ReadOptions
 ) -> tuple[str, int]:
     """The delimiter, and the index of the header's line."""
-    first, count = max((how.header_row or 0) - 1, 0), HEADER_SEARCH_ROWS
+    first = max((how.header_row or 0) - 1, 0)
+    count = HEADER_SEARCH_ROWS
     choices = []
     for mark in how.delimiter or ("\t,;|" if kind == "tsv" else ",;\t|"):
         records = _records("", lines, first, mark, how.quoting != "none", strict=False)

@@ -41,7 +41,8 @@ def read_table(source: str | TextFile, kind: str, wanted: Sequence[str], how: Re
 
 def check_writable(path: str, table: Table, added: Sequence[str]) -> None:
     """Write the table once without its scores, so that what cannot be written fails early."""
-    kind, names = format_of(path), [as_text(name) for name in table.header]
+    kind = format_of(path)
+    names = [as_text(name) for name in table.header]
     if kind is None:
         raise InputError(f"Cannot tell the format of {path}. End it in .{', .'.join(FORMATS)}.")
     if kind in ("json", "jsonl", "parquet") and len(set(names)) < len(names):

@@ -22,7 +22,8 @@ def values_in(file: TextFile, remedy: str) -> Iterator[tuple[int, str, Any]]:
     decoder = json.JSONDecoder(object_pairs_hook=_unique, parse_float=WrittenFloat, strict=False)
     line, start, end = 1, 0, 0
     while opening := _START.search(text, end):
-        line, start = line + text.count("\n", start, opening.start()), opening.start()
+        line = line + text.count("\n", start, opening.start())
+        start = opening.start()
         try:
             value, end = decoder.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
@@ -52,9 +53,11 @@ def read(file: TextFile, wanted: Sequence[str]) -> Table:
     remedy = (
         "Give one array, or one object on each line. For plain text, pass --input_format lines."
     )
-    values, kind = list(values_in(file, remedy)), "jsonl"
+    values = list(values_in(file, remedy))
+    kind = "jsonl"
     if len(values) == 1 and (array := _rows_in(values[0][2], wanted)) is not None:
-        values, kind = [(number, "", row) for number, row in enumerate(array, 1)], "json"
+        values = [(number, "", row) for number, row in enumerate(array, 1)]
+        kind = "json"
     has_objects = any(isinstance(value, dict) for *_, value in values)
     for number, _, value in values:
         if has_objects and not isinstance(value, dict):
@@ -65,7 +68,9 @@ def read(file: TextFile, wanted: Sequence[str]) -> Table:
     header = list(dict.fromkeys(key for record in records for key in record))
     rows = [_Cells(record, header) for record in records]
     original = [(text, record) for (_, text, _), record in zip(values, records, strict=True)]
-    return Table(file.name, kind, header, rows, [number for number, *_ in values], original)
+    return Table(
+        file.name, kind, header, rows, numbers=[number for number, *_ in values], original=original
+    )
 
 
 def _rows_in(value: Any, wanted: Sequence[str]) -> list[Any] | None:
@@ -107,7 +112,8 @@ def _rows_in(value: Any, wanted: Sequence[str]) -> list[Any] | None:
 
 
 def write(file: IO[str], kind: str, table: Table, added: Columns) -> None:
-    header, lines = list(map(as_text, table.header)), []
+    header = list(map(as_text, table.header))
+    lines = []
     for index, row in enumerate(table.rows):
         is_json = table.kind in ("json", "jsonl") and table.original
         text, record = (

@@ -32,5 +32,5 @@ def hypotheses(nbest: Any) -> list[Hypothesis]:
             text, score = entry.get("text"), entry.get("score")
             if not (isinstance(text, str) and isinstance(score, Real) and math.isfinite(score)):
                 raise InputError(f"{key} of {utterance!r} is {brief(entries[key])}. {SHAPE}")
-            listed.append(Hypothesis(utterance, key, text, float(score)))
+            listed.append(Hypothesis(utterance, key, text, score=float(score)))
     return listed

@@ -17,10 +17,18 @@ def drop_spacing(sides: Sequence[Side], id_column: object) -> None:
 
 def whole_table(table: Table, text_columns: Sequence[str]) -> Side:
     """Without its spacing: rows with none of the `text_columns` or, if it lacks those, no cell."""
-    cells, rows = Cells.of_table(table), range(len(table.rows))
+    cells = Cells.of_table(table)
+    rows = range(len(table.rows))
     present = [cells.column(name) for name in text_columns if cells.has(name)]
     texts = list(zip(*present, strict=True)) if present[1:] else list(map(tuple, table.rows))
-    drop_spacing([side := Side(table.name, table, cells, texts, rows, len(rows))], None)
+    drop_spacing(
+        [
+            side := Side(
+                table.name, source=table, cells=cells, texts=texts, order=rows, filled=len(rows)
+            )
+        ],
+        None,
+    )
     return side
 
 

@@ -21,7 +21,14 @@ def read(path: str) -> Table:
     except (arrow.ArrowException, OSError) as error:
         raise InputError(f"{path} is not a readable Parquet file ({error}).") from None
     rows = [list(row) for row in zip(*(_values(c) for c in data.columns), strict=True)]
-    return Table(path, "parquet", data.column_names, rows, range(1, len(rows) + 1), data)
+    return Table(
+        name=path,
+        kind="parquet",
+        header=data.column_names,
+        rows=rows,
+        numbers=range(1, len(rows) + 1),
+        original=data,
+    )
 
 
 def write(path: Path, table: Table, added: Columns) -> None:
@@ -30,14 +37,22 @@ def write(path: Path, table: Table, added: Columns) -> None:
     if table.kind != "parquet" or data is None:
         arrays = [_array(arrow, [row[i] for row in table.rows]) for i in range(len(table.header))]
         data = arrow.table(arrays, names=[as_text(name) for name in table.header])
+    try:
+        parquet.write_table(with_columns(data, added, {}), path)
+    except arrow.ArrowNotImplementedError as error:
+        raise InputError(f"Parquet cannot hold {table.name} ({error}). Write JSON Lines.") from None
+
+
+def with_columns(data: Any, added: Columns, types: dict[str, type]) -> Any:
+    """An Arrow table. An added column replaces its namesake, or else comes last."""
+    arrow = require("pyarrow", "parquet")
     for name, values in added.items():
         index = data.schema.get_field_index(name)
         put = data.append_column if index < 0 else partial(data.set_column, index)
-        data = put(name, arrow.array(list(map(encodable, values))))
-    try:
-        parquet.write_table(data, path)
-    except arrow.ArrowNotImplementedError as error:
-        raise InputError(f"Parquet cannot hold {table.name} ({error}). Write JSON Lines.") from None
+        # Arrow could not tell the type of lists that are all empty.
+        kind = arrow.list_(arrow.string()) if types.get(name) is list else None
+        data = put(name, arrow.array(list(map(encodable, values)), kind))
+    return data
 
 
 def _values(column: Any) -> list[Any]:

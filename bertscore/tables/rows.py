@@ -89,7 +89,8 @@ def read_rows(
     whole_number("header_row", (reading := ReadOptions(**how)).header_row or 0)
     paths, reference_paths = _listed(files), _listed(reference_files)
     candidates, references = _listed(candidate), _listed(reference)
-    key, default = id or None, "source" if role == "source" else "reference"
+    key = id or None
+    default = "source" if role == "source" else "reference"
     others = [name for name in (key, system, *columns) if isinstance(name, str)]
     wanted = [*(candidates or ["candidate"]), *(references or [default]), *others]
     is_whole = bool(role and not reference_paths)  # each file has both sides

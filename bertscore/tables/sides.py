@@ -37,7 +37,12 @@ class Side:
         if isinstance(source, TextFile):
             size, filled = _count_lines(source)
             return cls(
-                source.name, source, Cells(source.name, [], lambda _: []), [], range(size), filled
+                source.name,
+                source,
+                cells=Cells(source.name, [], lambda _: []),
+                texts=[],
+                order=range(size),
+                filled=filled,
             )
         cells = Cells.of_table(source, not no_lists)
         names = names or [usual if cells.has(usual) else _only_text(cells, usual, others)]
@@ -55,8 +60,8 @@ class Side:
             source,
             cells,
             texts,
-            rows,
-            next(with_text, 0) if source.is_sheet else len(rows),
+            order=rows,
+            filled=next(with_text, 0) if source.is_sheet else len(rows),
         )
 
     @property

@@ -63,7 +63,8 @@ def _are_names(cells: Sequence[str]) -> bool:
 
 
 def _kind_by_content(name: str, kind: str | None, start: list[str], wanted: Sequence[str]) -> str:
-    text, is_named_json = "\n".join(line[:10_000] for line in start), kind in ("json", "jsonl")
+    text = "\n".join(line[:10_000] for line in start)
+    is_named_json = kind in ("json", "jsonl")
     if _MARKUP.match(text):
         raise InputError(
             f"{name} is SGML or XML, whose tags would be scored. Extract its segments, one to a "

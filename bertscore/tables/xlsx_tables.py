@@ -54,10 +54,18 @@ def read(path: str, wanted: Sequence[str], how: ReadOptions) -> Table:
     best, top, sheet, columns, rows = max(choices, key=lambda choice: choice[0])
     if len(names := [choice[2].title for choice in choices if choice[0] == best]) > 1 and best[1]:
         raise InputError(f"{path} has rows in the sheets {names}. Choose one with --sheet.")
-    empty, numbers = [None] * len(columns), range(top + 1, max(rows, default=0) + 1)
+    empty = [None] * len(columns)
+    numbers = range(top + 1, max(rows, default=0) + 1)
     header = [as_text(name) for name in (rows.get(top, empty) if top else columns)]
     body = [rows.get(number, empty) for number in numbers]
-    return Table(path, "xlsx", header, body, numbers, (sheet, top, columns))
+    return Table(
+        name=path,
+        kind="xlsx",
+        header=header,
+        rows=body,
+        numbers=numbers,
+        original=(sheet, top, columns),
+    )
 
 
 def write(path: Path, table: Table, added: Columns) -> None:
@@ -67,7 +75,8 @@ def write(path: Path, table: Table, added: Columns) -> None:
         columns = [*columns, *range(columns[-1] + 1, columns[-1] + 1 + len(added))]
         places = {index: columns[index] for index in map(rows[0].index, added)}
     else:
-        sheet, top = require("openpyxl", "xlsx").Workbook().active, 1
+        sheet = require("openpyxl", "xlsx").Workbook().active
+        top = 1
         places = {index: index + 1 for index in range(len(rows[0]))}
     remedy = "A workbook cannot hold that: write CSV, JSON Lines or Parquet."
     if top + len(table.rows) > _MAX_ROWS or max(places.values()) > _MAX_COLUMNS:

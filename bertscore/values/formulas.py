@@ -83,7 +83,8 @@ def formulas_in(text: str) -> Iterator[str]:
         if is_part := not is_alone and _is_mathematics(_as_latex(word), needs_figure=False):
             run.append(word)
         if run and not (is_part and word == found[0]):
-            joined, run = " ".join(run).rstrip(","), []
+            joined = " ".join(run).rstrip(",")
+            run = []
             yield from [joined] if _is_mathematics(_as_latex(joined)) else []
         yield from [is_alone] if is_alone else []
 

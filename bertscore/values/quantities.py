@@ -64,7 +64,8 @@ class Range(NamedTuple):
 
 def _agree(one: Quantity, other: Quantity, is_measured: bool) -> bool | None:
     """A whole number is exact, unless it was measured. None where it is a matter of judgement."""
-    distance, step = abs(one.value - other.value), max(one.step, other.step)
+    distance = abs(one.value - other.value)
+    step = max(one.step, other.step)
     if distance > _NEAR * max(abs(one.value), abs(other.value)):
         return False
     if not distance:
@@ -102,11 +103,13 @@ def _with_fractions(text: str, numbers: list[Figure]) -> list[Figure]:
             joined.append(number)
             continue
         top = joined.pop()
-        value, start = top.value / number.value, top.start
+        value = top.value / number.value
+        start = top.start
         if joined and text[joined[-1].end : start] == " " and 0 < value < 1:
             whole = joined.pop()
-            value, start = whole.value + (value if whole.value >= 0 else -value), whole.start
-        joined.append(Figure(value, Fraction(0), start, number.end))
+            value = whole.value + (value if whole.value >= 0 else -value)
+            start = whole.start
+        joined.append(Figure(value, step=Fraction(0), start=start, end=number.end))
     return joined
 
 

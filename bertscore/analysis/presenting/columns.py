@@ -1,7 +1,6 @@
 """What a comparison's columns are called and how they read, also after the user has edited it."""
 
 import math
-import re
 from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any
@@ -121,20 +120,8 @@ class Comparison:
 
     def method(self) -> str:
         """What gave the figures, such as "BERTScore (roberta-large, layer 17, rescaled)"."""
-        parts = dict(re.findall(r"(\w+):([^|]*)", self.signature.replace(" + ", "|")))
-        if "check" in parts:
-            return f"Pass rate of the {parts['check']} check ({parts.get('model', 'by value')})"
-        if not self.about.get("is_bertscore", True):
-            return "Scores"
-        if "model" not in parts:
-            return "BERTScore"
-        details = [parts["model"], f"layer {parts.get('layer')}"]
-        details += ["IDF"] if parts.get("idf", "no") != "no" else []
-        if (preset := parts.get("preset", "no")) != "no":
-            details.append(f"preset {preset}")
-        else:
-            details.append("not rescaled" if parts.get("baseline") == "no" else "rescaled")
-        return f"BERTScore ({', '.join(details)})"
+        usual = "BERTScore" if self.about.get("is_bertscore", True) else "Scores"
+        return str(self.about.get("method", usual))
 
     def _p_value(self, value: float, digits: int) -> str:
         """The test cannot tell how far below its floor a value lies."""

@@ -29,7 +29,8 @@ def plot_comparison(
     records = {record["system"]: record for record in reversed(table.records)}
     ranked = sorted(records.values(), key=lambda record: record[measure])
     figure, axes = figures.axes_for(ax, (7.5, min(1.9 + 0.45 * len(ranked), 20.0)))
-    places, labels = range(len(ranked)), []
+    places = range(len(ranked))
+    labels = []
     means, lows, highs = ([r[measure + end] for r in ranked] for end in ("", "_low", "_high"))
     axes.hlines(places, lows, highs, color="#0072b2", linewidth=2, label="Its own interval")
     axes.plot(means, places, "o", color="#0072b2")

@@ -50,7 +50,8 @@ def format_comparison(
     digits = whole_number("digits", 4 - (style == "booktabs") if digits is None else digits)
     if style in ("latex", "booktabs"):
         return (latex.tabular if style == "latex" else latex.booktabs)(table, shown, digits)
-    rows, labels = table.rows(shown, digits), 1 + ("against" in shown)
+    rows = table.rows(shown, digits)
+    labels = 1 + ("against" in shown)
     if style == "text":
         lines = [laid_out(rows, labels=labels), "", table.note(), *table.cautions, table.signature]
         return "\n".join(lines).rstrip()

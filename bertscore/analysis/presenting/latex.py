@@ -27,7 +27,8 @@ def tabular(table: Comparison, columns: Sequence[str], digits: int) -> str:
 
 
 def booktabs(table: Comparison, columns: Sequence[str], digits: int) -> str:
-    names, labels = ["system", *columns], 1 + ("against" in columns)
+    names = ["system", *columns]
+    labels = 1 + ("against" in columns)
     titles = {"delta": r"$\Delta$", "p_value": "$p$"}
     titles["delta_interval"] = rf"{100 * table.confidence:g}\% CI of $\Delta$"
     header = [titles.get(name) or table.title(name).translate(_ESCAPES) for name in names]

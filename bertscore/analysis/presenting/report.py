@@ -5,6 +5,7 @@ import io
 import os
 import warnings
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -18,6 +19,7 @@ from bertscore.analysis.systems import Systems, named, score_systems
 from bertscore.checks import marking
 from bertscore.errors import BERTScoreWarning, InputError
 from bertscore.explain import page
+from bertscore.explain.alignment import view_of
 from bertscore.explain.page import escape
 from bertscore.explain.tinting import unrelated_level
 from bertscore.explain.units import View, shortened
@@ -29,24 +31,7 @@ from bertscore.scorer import BERTScorer
 from bertscore.storage.writing import check_targets, write_text
 
 _LONGEST_TEXT = 1200  # characters
-_STYLE = """
-.bertscore{max-width:1100px;margin:auto}
-.bertscore h1,.bertscore h2{overflow-wrap:anywhere;line-height:1.3}
-.bertscore .table{overflow-x:auto;font-size:14px}
-.bertscore th:first-child{text-align:left}
-.bertscore table{border-collapse:collapse;font-variant-numeric:tabular-nums;white-space:nowrap;
- font-size:inherit}
-.bertscore th,.bertscore td{padding:3px 9px;border-bottom:1px solid #ddd}
-.bertscore img{max-width:100%}
-.bertscore .conclusion{font-size:18px;font-weight:600}
-.bertscore .caution{background:#fff6dd;border-left:4px solid #e0a100;padding:6px 12px}
-.bertscore .segment{border-top:1px solid #ddd;padding:8px 0;content-visibility:auto;
- contain-intrinsic-size:auto 400px}
-.bertscore .segment .verdict{border:0;padding:0 0 8px;min-width:0;content-visibility:visible}
-.bertscore .both{display:grid;grid-template-columns:repeat(auto-fit,minmax(280px,1fr));gap:0 32px}
-.bertscore .both .sides{display:block;margin-top:0}
-.bertscore .name{color:#0b5cad;font-weight:600;overflow-wrap:anywhere}
-"""
+_STYLE = Path(__file__).with_name("report.css").read_text("utf-8")
 
 
 def write_report(
@@ -75,7 +60,8 @@ def write_report(
     """
     if path is None and isinstance(refs, str | os.PathLike) and scorer is None:
         refs, path = None, refs  # results need no references
-    systems, path = named(systems), checked_path("path", path)
+    systems = named(systems)
+    path = checked_path("path", path)
     settings = scorer.metric.settings if isinstance(scorer, BERTScorer) else Settings()
     check_targets([path], [settings.baseline_path], settings.store)
     whole_number("examples", examples)
@@ -89,7 +75,9 @@ def write_report(
 
 
 def _page(systems: Systems, frame: pd.DataFrame, examples: int) -> str:
-    table, picture, views = Comparison(frame), io.BytesIO(), list[View]()
+    table = Comparison(frame)
+    picture = io.BytesIO()
+    views = list[View]()
     plot_comparison(frame).savefig(picture, format="svg", metadata={"Date": None})
     parts = [
         "<h1>Comparison of systems</h1>",
@@ -125,7 +113,7 @@ def _changed_verdicts(systems: Systems, baseline: Any, others: list[Any]) -> Ite
             yield f"<h2>{escape(f'{title}, {baseline} to {name}: {len(rows):,}')}</h2>"
             for row in rows:
                 sides = (
-                    marking.row_html(str(side), systems.verdicts[side].outcome(row))
+                    marking.row_html(str(side), systems.verdicts[side].row(row))
                     for side in (name, baseline)
                 )
                 yield _segment(systems.place(row), sides)
@@ -187,4 +175,4 @@ def _view(systems: Systems, name: Any, row: int) -> View | None:
             alignment = systems.scorer.align(candidate, references, questions=question or None)
         except InputError:  # too long to align
             return None
-    return shortened(alignment.view("word"), _LONGEST_TEXT)
+    return shortened(view_of(alignment, "word"), _LONGEST_TEXT)

@@ -44,7 +44,8 @@ def shortfall(arguments: Namespace, what: str, value: float) -> list[str]:
 def comparison_failures(arguments: Namespace, frame: Any) -> list[str]:
     """`frame` is the result of `compare`."""
     table = Comparison(frame)
-    baseline, measure = table.about["baseline"], table.measure
+    baseline = table.about["baseline"]
+    measure = table.measure
     what = "pass rate" if measure == "pass_rate" else f"mean {measure}"
     tested = [record for record in table.records if not table.is_baseline(record)]
     if arguments.fail_if_worse and len(tested) * 2.0 ** (1 - table.about["count"]) >= LEVEL:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
+from bertscore.options.inputs import Place
 from bertscore.options.settings import Settings
 
 if TYPE_CHECKING:
@@ -65,3 +66,8 @@ def load_scorer(arguments: Namespace, **fixed: Any) -> "BERTScorer":
 
 def shows_progress(arguments: Namespace) -> bool:
     return bool(arguments.verbose or sys.stderr.isatty())
+
+
+def running(arguments: Namespace, place: Place) -> dict[str, Any]:
+    """The arguments with which a call shows its progress, and names a row by its file and line."""
+    return {"verbose": shows_progress(arguments), "place": place}

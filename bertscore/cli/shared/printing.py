@@ -38,8 +38,10 @@ def print_scores(results: Iterable["Result"], segments: bool, as_json: bool) -> 
                 else:
                     spool.write("\t".join(f"{value:.6f}" for value in row) + "\n")
             count += len(result.notes)
-        means, names = {name: total / count for name, total in totals.items()}, result.names()
-        opening, closing = summary_line(names["hash"], means) + "\n", ""
+        means = {name: total / count for name, total in totals.items()}
+        names = result.metric.names
+        opening = summary_line(names["hash"], means) + "\n"
+        closing = ""
         if as_json:
             opening = json.dumps({**names, "count": count, **means})[:-1]
             opening, closing = (

@@ -6,10 +6,10 @@ from typing import Any
 
 from bertscore.cli.shared.options import add_flag, add_json
 from bertscore.options.values import whole_number
-from bertscore.tables.cells import free_names
+from bertscore.tables.added_columns import AddedColumns
 from bertscore.tables.formats import check_writable, write_table
 from bertscore.tables.rows import FileRows
-from bertscore.tables.table import Table, column_key
+from bertscore.tables.table import Columns, Table, column_key
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -30,42 +30,48 @@ def add_flags(parser: ArgumentParser) -> None:
 class Output:
     """Checked when it is made, which is before the model loads."""
 
-    def __init__(
-        self, arguments: Namespace, rows: FileRows, columns: Sequence[str], role: str = "reference"
-    ) -> None:
+    def __init__(self, arguments: Namespace, rows: FileRows, kind: str) -> None:
+        """`kind` is a key of `COLUMN_TYPES`."""
         whole_number("worst", arguments.worst)
         rows.cells(arguments.by).labels(arguments.by)
-        self._path, self._guard = arguments.output, not arguments.no_formula_guard
-        if self._path:
-            self._table, self._kept = (
-                _joined(rows, role) if arguments.ref else (rows.first.source, rows.first.order)
-            )
-            assert isinstance(self._table, Table)
-            self._names = free_names(self._table.header, columns, arguments.overwrite)
-            check_writable(self._path, self._table, self._names)
+        self._path = arguments.output
+        self._guard = not arguments.no_formula_guard
+        if not self._path:
+            return
+        if arguments.ref or not isinstance(rows.first.source, Table):
+            self._table = _joined(rows, "source" if kind == "support" else "reference")
+            self._scored: Sequence[int] = range(len(rows))
+        else:
+            self._table, self._scored = rows.first.source, rows.first.order
+        self._added = AddedColumns(self._table.header, kind, arguments.overwrite, [*rows.systems])
+        check_writable(self._path, self._table, list(self._added.types))
 
-    def write(self, columns: Sequence[Sequence[Any]]) -> None:
-        """`columns` have a value for each row that was scored. The other rows stay empty."""
+    def write(self, *by_system: Columns) -> None:
+        """The table's rows that were not scored stay empty."""
         if self._path:
-            assert isinstance(self._table, Table)
-            by_row = (dict(zip(self._kept, column, strict=True)) for column in columns)
-            spaced = [
-                [column.get(row) for row in range(len(self._table.rows))] for column in by_row
-            ]
-            added = dict(zip(self._names, spaced, strict=True))
+            added = {name: self._spaced(v) for name, v in self._added.filled(*by_system).items()}
             write_table(self._path, self._table, added, self._guard)
 
+    def _spaced(self, values: list[Any]) -> list[Any]:
+        spaced: list[Any] = [None] * len(self._table.rows)
+        for row, value in zip(self._scored, values, strict=True):
+            spaced[row] = round(value, 7) if isinstance(value, float) else value
+        return spaced
 
-def _joined(rows: FileRows, role: str) -> tuple[Table, Sequence[int]]:
+
+def _joined(rows: FileRows, role: str) -> Table:
     """The candidates' file as a table, with the references in a further column."""
     source, order = rows.first.source, rows.first.order
     if isinstance(source, Table):
-        header, cells = source.header, [source.rows[row] for row in order]
+        header = source.header
+        cells = [source.rows[row] for row in order]
         numbers = [source.numbers[row] for row in order]
     else:
-        header, cells, numbers = ["candidate"], list(rows.first), [row + 1 for row in order]
+        header = ["candidate"]
+        cells = list(rows.first)
+        numbers = [row + 1 for row in order]
     while column_key(role) in map(column_key, header):
         role = f"joined_{role}"
     references = (group[0] if len(group) == 1 else list(group) for group in rows.references())
     body = [[*row, group] for row, group in zip(cells, references, strict=True)]
-    return Table(source.name, "lines", [*header, role], body, numbers), range(len(body))
+    return Table(source.name, kind="lines", header=[*header, role], rows=body, numbers=numbers)

@@ -1,18 +1,15 @@
 """What the commands `answers` and `support` share: their flags, their output and their gates."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+import bertscore
 from bertscore.analysis.presenting.formats import format_comparison
 from bertscore.cli.shared import files, gates, options, scored
 from bertscore.cli.shared.summary import summary
+from bertscore.errors import warn
 from bertscore.options.settings import FOR_CHECKS, Settings
 from bertscore.options.values import share
 from bertscore.tables.rows import FileRows
-
-if TYPE_CHECKING:
-    from bertscore.checks.verdicts import Verdicts
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -32,94 +29,64 @@ def add_flags(parser: ArgumentParser) -> None:
     options.add_scorer_flags(parser, only=FOR_CHECKS, about=about)
 
 
-def read(arguments: Namespace, role: str) -> tuple[FileRows, list[str] | None]:
-    """The rows, and their questions if they have any."""
+def run(arguments: Namespace, check: str) -> None:
+    """`check` is "answers" or "support"."""
+    role = "gold" if check == "answers" else "source"
     rows = files.read_input(arguments, arguments.by, arguments.question, role=role)
     usual = "question" if rows.cells("question").has("question") else None
-    return rows, files.questions(rows, arguments.question or usual)
-
-
-def run(
-    arguments: Namespace,
-    rows: FileRows,
-    questions: list[str] | None,
-    check: str,
-    details: Sequence[str],
-) -> None:
-    """`check` names the method of `Checker`, and `details` the further columns that it gives."""
-    systems, threshold = rows.candidates(), share("--threshold", arguments.threshold)
-    gates.check_systems(arguments, len(systems))
-    names = ["probability", "passed", "note", *details]
-    if len(systems) > 1:
-        names = [f"{system}_{name}" for system in systems for name in names]
-    output = scored.Output(arguments, rows, names, "source" if check == "support" else "reference")
+    questions = files.questions(rows, arguments.question or usual)
+    if questions is None and check == "answers":
+        warn("There are no questions, which makes the check less sure. Name them with --question.")
+    how = options.running(arguments, rows.place)
+    how["threshold"] = share("--threshold", arguments.threshold)
+    gates.check_systems(arguments, len(rows.systems))
+    output = scored.Output(arguments, rows, check)
     Settings(**(given := options.given_options(arguments)))  # a mistake should not wait for torch
-    from bertscore.checks.checker import Checker
-
-    method, references = getattr(Checker(**given), check), list(rows.references())
-    how = {
-        "threshold": threshold,
-        "verbose": options.shows_progress(arguments),
-        "place": rows.place,
-    }
+    method = getattr(bertscore.Checker(**given), check)
+    references = list(rows.references())
     verdicts = {
         name: method(texts, references, questions=questions, **how)
-        for name, texts in systems.items()
+        for name, texts in rows.candidates().items()
     }
-    columns = {name: checked.columns() for name, checked in verdicts.items()}
     try:
-        output.write([_rounded(values) for table in columns.values() for values in table.values()])
+        output.write(*(checked.columns() for checked in verdicts.values()))
     finally:
-        finish = _compare if len(verdicts) > 1 else _summarize
-        failures = finish(
-            arguments, rows, verdicts, "reason" if check == "answers" else "unsupported"
-        )
+        failures = (_compare if len(verdicts) > 1 else _report)(arguments, rows, verdicts)
     gates.enforce(failures)
 
 
-def _summarize(
-    arguments: Namespace, rows: FileRows, verdicts: "dict[str, Verdicts]", detail: str
+def _report(
+    arguments: Namespace, rows: FileRows, verdicts: "dict[str, bertscore.Verdicts]"
 ) -> list[str]:
     (checked,) = verdicts.values()
-    measures = {
-        "pass_rate": checked.passed.numpy(),
-        "probability": checked.probability.double().numpy(),
-    }
-    columns, names = checked.columns(), {"signature": checked.signature}
-    candidates = [row.candidate for row in checked.rows]
-    details = [{detail: value} for value in columns[detail]]
-    if checked.check == "answers":
-        details = [
-            {"references": row.references, **d}
-            for row, d in zip(checked.rows, details, strict=True)
-        ]
-    print(
-        summary(
-            arguments, rows, names, measures, columns["note"], "probability", candidates, details
-        )
-    )
+    print(_summary(arguments, rows, checked))
     if arguments.report:
         checked.to_html(arguments.report)
-    return gates.shortfall(arguments, "the pass rate", measures["pass_rate"].mean())
+    return gates.shortfall(arguments, "the pass rate", checked.passed.double().mean().item())
 
 
 def _compare(
-    arguments: Namespace, rows: FileRows, verdicts: "dict[str, Verdicts]", detail: str
+    arguments: Namespace, rows: FileRows, verdicts: "dict[str, bertscore.Verdicts]"
 ) -> list[str]:
-    import bertscore
-
     if arguments.report:
         frame = bertscore.write_report(verdicts, path=arguments.report)
     else:
         frame = bertscore.compare(verdicts)
     print(format_comparison(frame, "json" if arguments.json else "text"))
-    for name, checked in (
-        verdicts.items() if (arguments.by or arguments.worst) and not arguments.json else ()
-    ):
-        print(f"\n{name}:")
-        _summarize(Namespace(**vars(arguments) | {"report": None}), rows, {name: checked}, detail)
+    if (arguments.by or arguments.worst) and not arguments.json:
+        for name, checked in verdicts.items():
+            print(f"\n{name}:\n{_summary(arguments, rows, checked)}")
     return gates.comparison_failures(arguments, frame)
 
 
-def _rounded(values: Sequence[object]) -> list[object]:
-    return [round(value, 7) if isinstance(value, float) else value for value in values]
+def _summary(arguments: Namespace, rows: FileRows, checked: "bertscore.Verdicts") -> str:
+    columns = checked.columns()
+    measures = {"pass_rate": columns["passed"], "probability": columns["probability"]}
+    texts = [
+        {"candidate": row.candidate, "references": row.references, "reason": columns["reason"][n]}
+        if checked.check == "answers"
+        else {"candidate": row.candidate, "unsupported": columns["unsupported"][n]}
+        for n, row in enumerate(checked.rows)
+    ]
+    names = {"signature": checked.signature}
+    return summary(arguments, rows, names, measures, columns["note"], texts)

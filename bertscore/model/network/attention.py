@@ -24,7 +24,8 @@ class Distances:
     """DeBERTa's scores for how far apart two tokens are, for the texts of one batch."""
 
     def __init__(self, config: Config, table_rows: int, longest: int, device: torch.device) -> None:
-        gaps, middle = torch.arange(1 - longest, longest, device="cpu"), table_rows // 2
+        gaps = torch.arange(1 - longest, longest, device="cpu")
+        middle = table_rows // 2
         if config["model_type"] == "deberta-v2" and config.get("position_buckets", -1) > 0:
             reach = config["max_relative_positions"]
             reach = reach if reach > 0 else config["max_position_embeddings"]
@@ -115,7 +116,8 @@ class Attention:
         """From (tokens, 3 * width) to (tokens, width). Rows past the last text are of no use."""
         if self._is_padded:
             return self._padded(qkv, table)
-        context, start = qkv.new_empty(len(qkv), qkv.shape[1] // 3), 0
+        context = qkv.new_empty(len(qkv), qkv.shape[1] // 3)
+        start = 0
         for count, length in self._runs:
             run = slice(start, start := start + count * length)
             attended = self._attend(self._heads.split(qkv[run], count, length), table, None)
@@ -137,5 +139,6 @@ class Attention:
             mask = scores if mask is None else scores.masked_fill_(~mask, -torch.inf)
         scale = self._heads.scale
         if self._is_padded:  # Apple's attention keeps the first scale that it was ever given.
-            q, scale = q * scale, 1.0
+            q = q * scale
+            scale = 1.0
         return F.scaled_dot_product_attention(q, k, v, mask, scale=scale).transpose(1, 2)

@@ -61,7 +61,8 @@ class Int8Linear:
     def of(cls, linear: FloatLinear, sample: Tensor | None) -> "Int8Linear":
         """`sample` is the layer's input for the calibration text, if that passes through it."""
         weight = linear.weight
-        centre, scale = torch.zeros_like(weight[0]), torch.ones_like(weight[0])
+        centre = torch.zeros_like(weight[0])
+        scale = torch.ones_like(weight[0])
         if sample is not None:
             centre = sample.median(0).values
             scale = (_spread(sample - centre) / _spread(weight)).sqrt()

@@ -107,7 +107,8 @@ def multiplies(dtype: torch.dtype) -> bool:
     if dtype == torch.float32 and _setting("DEFAULT_FPMATH_MODE") not in ("", "STRICT"):
         return False  # oneDNN would round the inputs to fewer bits
     weight = (torch.arange(64 * 32).view(32, 64) % 3).to(dtype)
-    copy, bias = laid_out(weight), weight[:, 0].contiguous()
+    copy = laid_out(weight)
+    bias = weight[:, 0].contiguous()
     is_right = torch.equal(multiply(weight, copy, bias), F.linear(weight, weight, bias))
     return is_right and torch.equal(plain(copy), weight)
 
@@ -122,7 +123,8 @@ def _extreme_case() -> tuple[Tensor, Tensor, Tensor]:
 @_tried
 def has_int8() -> bool:
     x, weight, expected = _extreme_case()
-    copy, unsigned = laid_out(weight), x.view(torch.uint8).bitwise_xor(INT8_ZERO)
+    copy = laid_out(weight)
+    unsigned = x.view(torch.uint8).bitwise_xor(INT8_ZERO)
     product = multiply_int8(unsigned, copy, torch.ones(len(weight)))
     return torch.equal(product, expected) and torch.equal(plain(copy), weight)
 

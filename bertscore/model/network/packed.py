@@ -86,9 +86,13 @@ class PackedNetwork:
         states = [x] if 0 in layers else []
         for number in range(1, layers[-1] + 1):
             context = attend(self.linear(number, "qkv")(x), self.distance_table(number))
-            before, convolves = x, number == 1 and "encoder.conv.conv.weight" in self._tensors
+            before = x
+            convolves = number == 1 and "encoder.conv.conv.weight" in self._tensors
             if select is not None and number == layers[-1] and not convolves:
-                x, context, tokens, select = x[select], context[select], len(select), None
+                x = x[select]
+                context = context[select]
+                tokens = len(select)
+                select = None
             x = self.after_attention(number, x, context)
             if convolves:
                 x = self._normed("encoder.conv.LayerNorm", self._convolved(before, batch), x)

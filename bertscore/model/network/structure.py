@@ -11,7 +11,8 @@ from bertscore.model.spec import FALLBACK_LENGTH, ModelSpec
 
 def spec_of(model: Any, depth: int, head: str | None) -> ModelSpec:
     encoder = encoder_of(model)
-    config, labels = encoder.config, model.config.id2label or {}
+    config = encoder.config
+    labels = model.config.id2label or {}
     positions = getattr(config, "max_encoder_position_embeddings", None) or getattr(
         config, "max_position_embeddings", 0
     )
@@ -67,7 +68,8 @@ def shorten_config(config: Any, layers: int) -> None:
     layers = max(layers, 1)  # several families cannot be built without a layer
     config.num_hidden_layers = layers
     if hasattr(config, "encoder_layers"):
-        config.encoder_layers, config.decoder_layers = layers, 0
+        config.encoder_layers = layers
+        config.decoder_layers = 0
     for per_layer in ("attention_window", "layer_types"):
         if isinstance(values := getattr(config, per_layer, None), list):
             setattr(config, per_layer, values[:layers])

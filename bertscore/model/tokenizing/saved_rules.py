@@ -56,7 +56,8 @@ def _from_saved_spec(spec: Spec, saved: Spec, is_users: bool) -> Spec:
 def _from_sentencepiece(spec: Spec, file: Path) -> Spec:
     from sentencepiece.sentencepiece_model_pb2 import ModelProto, TrainerSpec
 
-    saved, changes = ModelProto.FromString(file.read_bytes()), Spec()
+    saved = ModelProto.FromString(file.read_bytes())
+    changes = Spec()
     if saved.trainer_spec.model_type == TrainerSpec.BPE and spec["model"]["type"] == "Unigram":
         changes["model"] = _as_byte_pairs(spec["model"], {p.piece: p.score for p in saved.pieces})
     character_map = base64.b64encode(saved.normalizer_spec.precompiled_charsmap).decode()

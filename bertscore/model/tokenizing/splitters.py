@@ -98,7 +98,8 @@ class _Normalizer:
 
     def __init__(self, steps: str, keeps_ascii: bool) -> None:
         self._keeps_ascii = keeps_ascii
-        self.steps, self._by_type = steps, {step["type"]: step for step in json.loads(steps)}
+        self.steps = steps
+        self._by_type = {step["type"]: step for step in json.loads(steps)}
         self._strips_accents = "StripAccents" in self._by_type
 
     @cached_property
@@ -106,7 +107,8 @@ class _Normalizer:
         import sentencepiece
         from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
-        model, table = ModelProto(), self._by_type["Precompiled"]["precompiled_charsmap"]
+        model = ModelProto()
+        table = self._by_type["Precompiled"]["precompiled_charsmap"]
         model.normalizer_spec.precompiled_charsmap = base64.b64decode(table)
         # Later releases take these from the model, where they are on. 0.2.0 has to be told.
         return sentencepiece.SentencePieceNormalizer(
@@ -126,7 +128,8 @@ class _Normalizer:
             kept = [
                 (i, c) for i, part in enumerate(parts) for c in part if not unicodedata.combining(c)
             ]
-            text, origins = "".join(c for _, c in kept), [i for i, _ in kept]
+            text = "".join(c for _, c in kept)
+            origins = [i for i, _ in kept]
         if not (spans and text):
             return self._own.normalize(text), None
         normal, offsets = self._own.normalize(text, with_offsets=True)
@@ -211,7 +214,8 @@ class PythonSplitter:
                 located.append(None)
                 slack += 32
             else:
-                cursor, slack = start + len(piece), 0
+                cursor = start + len(piece)
+                slack = 0
                 located.append((start, cursor))
         spans: list[Span] = []
         cursor = 0

@@ -57,7 +57,8 @@ class Tokenizer:
         texts = map(re.escape, spec.marker_texts)
         self._markers = re.compile("|".join([SPECIAL_TOKENS.pattern, *texts]))
         self.limit_for = checkpoint.spec.max_length  # given the length that is wanted
-        self.max_length, self._lowercase = self.limit_for(spec.declared_length), False
+        self.max_length = self.limit_for(spec.declared_length)
+        self._lowercase = False
         self._lang: str | None = None
         self.size = checkpoint.spec.vocabulary or spec.size
         self._scripts = cache(lambda: Scripts(vocabulary.splitter.vocabulary()))
@@ -77,7 +78,8 @@ class Tokenizer:
         """With the length, the casing and the language of these settings."""
         wanted = settings.max_length or self.limit_for(self.spec.declared_length)
         other = copy.copy(self)
-        other.max_length, other._lowercase = wanted, settings.lowercase
+        other.max_length = wanted
+        other._lowercase = settings.lowercase
         other._lang = None if settings.lang == MIXED else settings.lang
         if wanted > self.limit_for(wanted) or other.capacity < 2:
             raise InputError(
@@ -98,13 +100,6 @@ class Tokenizer:
             for text, clean, pieces in zip(texts, mended, split_texts, strict=True)
         ]
 
-    def check_length(self, tokens: Tokens, where: str, remedy: str) -> None:
-        if tokens.length > self.max_length:
-            raise InputError(
-                f"{where} has {tokens.length:,} tokens; the model's limit is {self.max_length}. "
-                + remedy
-            )
-
     def wrap(self, body: Ids) -> Ids:
         return np.concatenate([self.prefix, body, self.suffix])
 
@@ -112,7 +107,8 @@ class Tokenizer:
         return ids[len(self.prefix) : len(ids) - len(self.suffix)]
 
     def _wrap(self, text: str, mended: bool, pieces: Pieces, truncate: bool, spans: bool) -> Tokens:
-        ids, notes = pieces.ids, {Note.SURROGATE} if mended else set()
+        ids = pieces.ids
+        notes = {Note.SURROGATE} if mended else set()
         if self.spec.closes_once and ids[-1:] == [self.spec.ids["eos"]]:
             ids = ids[:-1]  # T5's Python tokenizer adds no second </s>
         length = len(ids) + self.max_length - self.capacity
@@ -140,7 +136,13 @@ class Tokenizer:
             places = moved(places, [i for i, letter in enumerate(text) for _ in letter.lower()])
         located = [_in_text(text, *place) for place in places]
         words = [*before, *pieces.words[window], *after] if pieces.words else []
-        return Tokens(wrapped, length, frozenset(notes), [*before, *located, *after], words)
+        return Tokens(
+            ids=wrapped,
+            length=length,
+            notes=frozenset(notes),
+            spans=[*before, *located, *after],
+            words=words,
+        )
 
     def _notice(self, text: str, ids: list[int], length: int) -> Iterator[Note]:
         words, markers = self._markers.subn("", text)

@@ -22,6 +22,7 @@ from bertscore.model.tokenizing.saved_rules import restore_saved_rules
 from bertscore.model.tokenizing.splitters import PythonSplitter, RustSplitter, Splitter, rust_rules
 from bertscore.options.settings import Settings
 from bertscore.storage import derived
+from bertscore.version import is_transformers_4
 
 _PROBE = "The Café's 12 tables, naïvely re-arranged."
 _CALIBRATION_TOKENS = 48
@@ -84,7 +85,7 @@ def load(settings: Settings, model_spec: ModelSpec, has_head: bool, folder: Path
     if settings.tokenizer is not None:
         stock = copy.deepcopy(settings.tokenizer)
         restore_saved_rules(stock, hub.folder_of(stock, settings), is_users=True)
-        is_new = not derived.is_transformers_4()
+        is_new = not is_transformers_4()
         spaced = families.takes_leading_space(type(stock).__name__, model_spec.family, is_new)
         return Vocabulary(_spec_of(stock, published, spaced, has_head), stock)
     file = folder / "tokenizer_config.json"  # as its author saved it
@@ -100,12 +101,12 @@ def load(settings: Settings, model_spec: ModelSpec, has_head: bool, folder: Path
         return Vocabulary(_spec_of(stock, *how), stock)
     loaded: list[Any] = []
 
-    def learn() -> TokenizerSpec:
+    def learn() -> dict[str, Any]:
         loaded.append(later())
-        return _spec_of(loaded[0], *how)
+        return _spec_of(loaded[0], *how)._asdict()
 
-    key = ["tokenizer", model_spec.family, name, *how]
-    spec = TokenizerSpec(*derived.remembered(key, learn, hub.tokenizer_files(folder)))
+    key = ["tokenizer spec", model_spec.family, name, *how]
+    spec = TokenizerSpec(**derived.remembered(key, learn, hub.tokenizer_files(folder)))
     return Vocabulary(spec, later if spec.rules else loaded[0] if loaded else later())
 
 
@@ -187,8 +188,10 @@ def _around_a_text(stock: Any) -> tuple[list[int], list[int]]:
 
 
 def _around_a_pair(stock: Any) -> tuple[list[list[int]] | None, list[list[int]] | None]:
-    bare, example = stock.encode("a", add_special_tokens=False), stock("a", "a")
-    ids, types = example["input_ids"], example.get("token_type_ids")
+    bare = stock.encode("a", add_special_tokens=False)
+    example = stock("a", "a")
+    ids = example["input_ids"]
+    types = example.get("token_type_ids")
     first = _find(bare, ids, 0)
     if first is None or (second := _find(bare, ids, first + len(bare))) is None:
         return None, None

@@ -15,7 +15,9 @@ def windows(ids: Ids, tokenizer: Tokenizer) -> list[Window]:
     """Each token is kept from the window where it is furthest from an edge."""
     if len(ids) <= tokenizer.max_length:
         return [Window(ids, slice(None))]
-    body, size, offset = tokenizer.body(ids), tokenizer.capacity, len(tokenizer.prefix)
+    body = tokenizer.body(ids)
+    size = tokenizer.capacity
+    offset = len(tokenizer.prefix)
     # The last window ends with the text, rather than being a stub without context.
     starts = [*range(0, len(body) - size, size // 2), len(body) - size]
     middles = [(left + size + right) // 2 for left, right in pairwise(starts)]

@@ -21,21 +21,3 @@ from bertscore.integrations.bert_score_names import (
 sys.modules.update(
     {"bert_score.score": scorer, "bert_score.scorer": scorer, "bert_score.utils": utils}
 )
-
-__all__ = [
-    "BERTScorer",
-    "__version__",
-    "bert_cos_score_idf",
-    "get_bert_embedding",
-    "get_hash",
-    "get_idf_dict",
-    "get_model",
-    "get_tokenizer",
-    "lang2model",
-    "model2layers",
-    "plot_example",
-    "score",
-    "scorer",
-    "sent_encode",
-    "utils",
-]

@@ -1,15 +1,14 @@
 """The scores that bert-score 0.3.13 gives on transformers 4.57.6, with real checkpoints."""
 
 import json
-from pathlib import Path
 
 import pytest
 import torch
-from samples import AS_BERT_SCORE
+from samples import AS_BERT_SCORE, DATA
 
 import bertscore
 
-RECORDED = json.loads((Path(__file__).parent / "data/reference-scores.json").read_text("utf-8"))
+RECORDED = json.loads((DATA / "reference-scores.json").read_text("utf-8"))
 
 
 def name(case):

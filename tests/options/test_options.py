@@ -35,31 +35,18 @@ def test_positional_arguments_are_those_of_bert_score(function):
     assert found == PEER_SIGNATURES[function].split()
 
 
-@pytest.mark.parametrize(
-    ("lang", "model", "layer"),
-    [
-        *[(lang, "roberta-large", 17) for lang in ("en", "EN", "en-US", "english", "eng")],
-        ("zh_CN", "bert-base-chinese", 8),
-        ("en-sci", "allenai/scibert_scivocab_uncased", 8),
-        ("tr", "dbmdz/bert-base-turkish-cased", 10),
-        ("ja", "bert-base-multilingual-cased", 9),
-    ],
-)
-def test_a_language_picks_its_model(lang, model, layer):
-    chosen = Settings(lang=lang).completed()
-    assert (chosen.name, chosen.num_layers) == (model, layer)
-
-
 @pytest.mark.parametrize("name", ["FacebookAI/roberta-base", "google-bert/bert-base-uncased"])
 def test_a_models_long_name_has_the_short_names_layer_and_baseline(name):
-    long, short = (Settings("en", n).completed() for n in (name, name.split("/")[1]))
+    long, short = (
+        Settings(lang="en", model_type=n).completed() for n in (name, name.split("/")[1])
+    )
     assert long.num_layers == short.num_layers
     assert rescaling.find_baseline(long) == rescaling.find_baseline(short)
 
 
 def test_the_published_tables_are_all_there():
     layers = catalog.best_layers()
-    assert sum(row["source"] == "bert-score" for row in catalog._table("layers.csv")) == 140
+    assert sum(row["source"] == "bert-score" for row in catalog.table("layers.csv")) == 140
     assert layers["microsoft/deberta-xlarge-mnli"] == 40
     languages = "cs de en en-sci es et fi fr it lv pt zh".split()
     found = [

@@ -15,23 +15,24 @@ from scipy import stats
 
 import bertscore
 from bertscore import BERTScoreWarning, InputError, Verdicts
-from bertscore.checks.findings import RowScore, SentenceScore
+from bertscore.checks.row_scores import RowScore, SentenceScore
 from bertscore.integrations.training import reward
+from bertscore.metric.signature import Signature
 from bertscore.options.inputs import Row
 
 S, WRONG = "The bridge reopened on Monday.", "The bridge is closed."
 
 
 def verdicts(*probabilities, text=WRONG, threshold=0.5):
-    def finding(probability):
+    def row_score(probability):
         sentence = SentenceScore(0, len(text), probability, False, False, [(0, 0, len(S))], [])
         return RowScore(probability, frozenset(), [sentence])
 
     return Verdicts(
         check="support",
         rows=[Row(text, (S,))] * len(probabilities),
-        findings=list(map(finding, probabilities)),
-        signature="check:support|model:m",
+        _scores=list(map(row_score, probabilities)),
+        _signatures=[Signature({"check": "support", "model": "m"})],
         threshold=threshold,
     )
 
@@ -63,7 +64,7 @@ def test_the_threshold_moves_rows_sentences_and_the_signature(judge):
     strict = verdicts(0.6, 0.8, threshold=0.7)
     assert strict.passed.tolist() == strict.sentences["passed"].tolist() == [False, True]
     assert strict.supported.tolist() == [0, 1]
-    assert bertscore.check_answers("1", 1, threshold=0.7).signature.endswith("threshold:0.7")
+    assert "|threshold:0.7|" in bertscore.check_answers("1", 1, threshold=0.7).signature
     with pytest.raises(InputError, match="threshold=70 must be a number from 0 to 1"):
         bertscore.check_support(S, S, threshold=70, model_type=judge)
 

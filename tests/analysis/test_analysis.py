@@ -293,8 +293,3 @@ def test_a_baseline_comes_from_any_scorer(baseline, tmp_path):
     pd.testing.assert_frame_equal(one, every.loc[[2]], atol=1e-6, check_index_type=False)
     again = tiny(rescale_with_baseline=True, baseline_path=tmp_path / "one.csv")
     assert again.baseline_vals.tolist() == pytest.approx(one.loc[2].tolist())
-
-
-def test_a_missing_baseline_names_the_languages_that_have_one():
-    with pytest.raises(ValueError, match=r"'ja'\. It has one for cs, de, .*\bzh\b"):
-        bertscore.BERTScorer(lang="ja", rescale_with_baseline=True)

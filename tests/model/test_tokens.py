@@ -86,10 +86,10 @@ def test_a_script_that_the_model_does_not_know_gets_a_warning():
     scorer.score(["Zoë was in São Paulo", "Lenin (Ленин) spoke first", "α = 2"], ["rain"] * 3)
 
 
-@pytest.mark.parametrize("lang", ["arabic", ""])
+@pytest.mark.parametrize("lang", ["python", ""])
 def test_a_language_that_is_not_used_is_not_checked(scorer, lang):
     assert_same(tiny(lang=lang).score(CANDS, REFS), scorer.score(CANDS, REFS))
-    with pytest.raises(InputError, match="not a language code"):
+    with pytest.raises(InputError, match="names no language"):
         tiny(lang=lang, rescale_with_baseline=True)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bertscore.checks.findings import RowScore, SentenceScore
+from bertscore.checks.row_scores import RowScore, SentenceScore
 from bertscore.notes import in_words
 from bertscore.options.inputs import Row
 
@@ -43,22 +43,29 @@ class SentenceVerdict(NamedTuple):
 
 class RowVerdict(NamedTuple):
     row: Row
-    finding: RowScore
+    score: RowScore
     threshold: float
 
     @property
     def passed(self) -> bool:
-        return _as_in_tensors(self.finding.probability) >= self.threshold
+        return self.probability >= self.threshold
+
+    @property
+    def probability(self) -> float:
+        return _as_in_tensors(self.score.probability)
+
+    def claims(self) -> list[SentenceVerdict]:
+        return [sentence for sentence in self.sentences() if sentence.verdict != NO_CLAIM]
 
     def sentences(self) -> Iterator[SentenceVerdict]:
-        for sentence in self.finding.sentences:
+        for sentence in self.score.sentences:
             probability = _as_in_tensors(sentence.probability)
             if passed := probability >= self.threshold:
                 verdict = NO_CLAIM if sentence.is_idle else SUPPORTED
             else:
                 verdict = CONTRADICTED if sentence.is_contradicted else UNSUPPORTED
             evidence = [
-                Evidence(passage, start, end, self.row.references[passage][start:end])
+                Evidence(passage, start, end, text=self.row.references[passage][start:end])
                 for passage, start, end in (sentence.evidence if verdict != NO_CLAIM else ())
             ]
             yield SentenceVerdict(
@@ -74,7 +81,7 @@ class RowVerdict(NamedTuple):
 
     def reasons(self, quoted: Callable[[str], str] = repr) -> Iterator[str]:
         """A line for each sentence that failed or, if none did, for each that passed."""
-        yield from filter(None, [in_words(self.finding.notes), self.finding.reason])
+        yield from filter(None, [in_words(self.score.notes), self.score.reason])
         for sentence in self.sentences():
             if sentence.passed == self.passed:
                 words = ", ".join(quoted(span.text) for span in sentence.spans[:3])
@@ -93,15 +100,17 @@ class RowVerdict(NamedTuple):
 
     def _spans(self, sentence: SentenceScore) -> list[UnsupportedWords]:
         """Words with only blanks between them are one span."""
-        text, spans = self.row.candidate, list[UnsupportedWords]()
+        text = self.row.candidate
+        spans = list[UnsupportedWords]()
         least = min(1 - self.threshold, max((doubt for *_, doubt in sentence.words), default=0))
         for start, end, doubt in sentence.words:
             if doubt < least:
                 continue
             if spans and not text[spans[-1].end : start].strip():
                 before = spans.pop()
-                start, doubt = before.start, max(doubt, before.probability)
-            spans.append(UnsupportedWords(start, end, text[start:end], doubt))
+                start = before.start
+                doubt = max(doubt, before.probability)
+            spans.append(UnsupportedWords(start, end, text=text[start:end], probability=doubt))
         return spans
 
 

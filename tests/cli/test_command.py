@@ -105,7 +105,7 @@ def test_a_blank_line_keeps_its_row_unless_it_ends_every_file(command):
         (("-c", "c.txt", "-r", "a sentence"), "", "no such file"),
         (("-c", "c.txt"), "", "required: -r"),
         ((*FILES, "--encoding", "klingon"), "", "unknown"),
-        ((*FILES, "--lang", "klingon", "--rescale_with_baseline"), "a\nb\nc", "language code"),
+        ((*FILES, "--lang", "englsh", "--rescale_with_baseline"), "a\nb\nc", "no language"),
         (("tabel",), "", "not a command"),
     ],
     ids=lambda value: str(value)[:30],

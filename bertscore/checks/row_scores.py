@@ -25,19 +25,22 @@ class RowScore(NamedTuple):
     judged: str = ""  # of an answer: the words that were taken for its final answer
     reason: str = ""  # of an answer
 
-    def to_record(self) -> list[Any]:
-        return [self.probability, notes.to_names(self.notes), *self[2:]]
 
-    @classmethod
-    def from_record(cls, record: list[Any]) -> "RowScore":
-        probability, noted, sentences, judged, reason = record
-        return cls(
+def to_records(scores: list[RowScore]) -> list[Any]:
+    return [[score.probability, notes.to_names(score.notes), *score[2:]] for score in scores]
+
+
+def from_records(records: list[Any]) -> list[RowScore]:
+    return [
+        RowScore(
             probability=probability,
             notes=notes.from_names(noted),
-            sentences=[SentenceScore(*sentence) for sentence in sentences],
+            sentences=list(map(SentenceScore._make, sentences)),
             judged=judged,
             reason=reason,
         )
+        for probability, noted, sentences, judged, reason in records
+    ]
 
 
 def logistic(log_odds: float) -> float:
