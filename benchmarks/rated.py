@@ -39,6 +39,11 @@ def read(folder: Path, name: str) -> Rows:
         return [json.loads(line) for line in file]
 
 
+def write_moments(path: Path, moments: Any) -> None:
+    """`moments` are the mean and the deviation of each dimension: (2, width)."""
+    np.savetxt(path, moments.T, "%.4g", ",", header="mean,deviation", comments="")
+
+
 def sample(rows: Sequence[Any], size: int) -> list[Any]:
     """A larger sample begins with the smaller one."""
     shuffled = list(rows)

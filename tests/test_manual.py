@@ -162,6 +162,7 @@ def test_every_link_leads_to_a_file_and_a_heading():
         PAGES[0],
         *(ROOT / "docs").rglob("*.md"),
         ROOT / "baselines/README.md",
+        ROOT / "benchmarks/README.md",
         ROOT / "CHANGELOG.md",
     ]:
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):

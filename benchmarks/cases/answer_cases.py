@@ -95,7 +95,7 @@ def harder_cases(folder: Path) -> rated.Rows:
 def _made(folder: Path, seed: str, makers: Sequence[tuple[Any, int]]) -> rated.Rows:
     """Each maker is called so many times."""
     draw, rows = random.Random(seed), natural_questions(folder, "fit")
-    facts, fillers = _spec_of(draw, rows), _fillers(rows)
+    facts, fillers = _facts(draw, rows), _fillers(rows)
     return [
         case
         | {
@@ -112,7 +112,7 @@ def _made(folder: Path, seed: str, makers: Sequence[tuple[Any, int]]) -> rated.R
 def attempts_to_game(folder: Path, each: int = 60) -> rated.Rows:
     """Wrong answers, from other questions and templates than the fit's."""
     draw, rows = random.Random("gaming"), natural_questions(folder, "report")
-    facts, fillers = _spec_of(draw, rows), _fillers(rows)
+    facts, fillers = _facts(draw, rows), _fillers(rows)
     return [
         _case(
             kind,
@@ -125,7 +125,7 @@ def attempts_to_game(folder: Path, each: int = 60) -> rated.Rows:
     ]
 
 
-def _spec_of(draw: random.Random, rows: rated.Rows) -> list[Fact]:
+def _facts(draw: random.Random, rows: rated.Rows) -> list[Fact]:
     """A question's rivals are the gold answers of questions that start alike."""
     golds = {row["question"]: row["references"][0] for row in rows if len(row["references"]) == 1}
     golds = {question: gold for question, gold in golds.items() if len(gold.split()) <= 4}

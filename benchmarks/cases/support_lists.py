@@ -38,7 +38,7 @@ _LISTS = [
         "Wash by hand only|Never put in the dishwasher",
         "the lid,the blade,the jug",
     ),
-    ("TokenizerSpec|True", "Myths|False", "Bats are blind.,Bulls hate red.,Owls turn their heads."),
+    ("Facts|True", "Myths|False", "Bats are blind.,Bulls hate red.,Owls turn their heads."),
     ("In stock|Available now", "Sold out|No longer available", "size S,size M,the blue one"),
 ]
 _UNMENTIONED = [

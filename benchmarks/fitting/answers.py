@@ -39,6 +39,7 @@ def main() -> None:
     parser = rated.fit_parser(__doc__)
     parser.add_argument("--model", default=catalog.ENTAILMENT_MODEL)
     parser.add_argument("--harder", action="store_true", help="the second run")
+    parser.add_argument("--rows", type=int, help="fit on a sample of so many, as a trial")
     arguments = parser.parse_args()
     rows = answer_cases.natural_questions(arguments.data, "fit")
     rows += answer_cases.made_for_the_fit(arguments.data)
@@ -49,6 +50,7 @@ def main() -> None:
         rows += answer_cases.harder_cases(arguments.data) * 2
         recipe = recipe._replace(epochs=1, goes_on=True)
     output = arguments.output / f"{answers.HEAD}.safetensors"
+    rows = rated.sample(rows, arguments.rows) if arguments.rows else rows
     head_fitting.fit(embedder, list(examples(check, rows)), recipe, arguments.saved, output)
 
 

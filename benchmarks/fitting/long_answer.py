@@ -17,14 +17,13 @@ import bertscore
 from benchmarks import rated
 from bertscore.metric import long_answer
 from bertscore.metric.long_answer import RECIPE
-from bertscore.options import catalog
 from bertscore.scorer import scorer_with
 
 RATINGS = ["correctness", "completeness", "overall"]  # for precision, recall and F1
 COMMON, FLOORS, FOLDS = [2.0, 4.0, 6.0], [0.2, 0.3, 0.4], 5
 UNRELATED = 0.05  # the most that an unrelated answer may get on average
 
-parser = rated.parser(__doc__)
+parser = rated.fit_parser(__doc__)
 parser.add_argument("--moments", action="store_true", help="first write the vectors' moments")
 parser.add_argument("--entailment", action="store_true", help="also try check_support's evidence")
 parser.add_argument("--plain", nargs="*", default=["distilroberta-base", "roberta-large"])
@@ -93,14 +92,15 @@ if arguments.moments:  # They use no rating.
     claims = [claim for text in scorer.metric.tokenize(gold[: len(pairs)]) for claim in text.claims]
     vectors = embedder.embed([], claims, 64).values()
     tokens = torch.cat([embedder.tokenizer.body(claim[0]) for claim in vectors])
-    table, path = torch.stack([tokens.mean(0), tokens.std(0)], 1), catalog.data_folder()
-    np.savetxt(path / RECIPE.moments, table, "%.4g", ",", header="mean,deviation", comments="")
+    moments = torch.stack([tokens.mean(0), tokens.std(0)])
+    rated.write_moments(arguments.output / RECIPE.moments, moments)
 
 options = {}
 for common, floor in product(COMMON, FLOORS):
     variant = variant_scorer(common, floor)
     change = changes(variant.score(answers, gold, questions=questions))
-    unrelated = variant.score(answers[70:] + answers[:70], gold, questions=questions).f1.mean()
+    strangers = np.roll(answers, -len(pairs) // 2).tolist()
+    unrelated = variant.score(strangers, gold, questions=questions).f1.mean()
     print(
         common, floor, np.round(list(map(pearson, change, human)), 3), f"unrelated {unrelated:.3f}"
     )

@@ -18,7 +18,7 @@ from bertscore.metric.robust import ENGLISH, Recipe
 LAYERS, TOLERANCE = [15, 16, 17, 18, 19, 20], 0.002
 CLEAR = -5  # the margin of a typical clear contradiction
 
-arguments = rated.parser(__doc__).parse_args()
+arguments = rated.fit_parser(__doc__).parse_args()
 wmt15 = rated.read(arguments.data, "wmt15_da_to_en")
 SETS = {
     "WMT15": (wmt15, rated.mean_pearson),
@@ -51,4 +51,4 @@ for name, recipe in {
     "All": best,
 }.items():
     print(name, dict(zip(SETS, figures(recipe).round(4).tolist(), strict=True)))
-features.write_moments(best, arguments.saved)
+features.write_moments(best, arguments.output)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -50,11 +49,8 @@ class Features:
         return Parts(self.layers, saved(self._similarities), margins, lengths)
 
     def write_moments(self, recipe: robust.Recipe, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        table = self.moments[:, self.layers.index(recipe.layer), 0].T
-        np.savetxt(
-            folder / recipe.moments, table, "%.4g", ",", header="mean,deviation", comments=""
-        )
+        moments = self.moments[:, self.layers.index(recipe.layer), 0]
+        rated.write_moments(folder / recipe.moments, moments)
         print(f"{recipe}\nIts moments are in {folder / recipe.moments}")
 
     def _pairs(self, rows: rated.Rows) -> Pairs:

@@ -116,6 +116,7 @@ def main() -> None:
     parser.add_argument("languages", choices=["english", "multilingual"])
     parser.add_argument("--model", help="in place of the default model for these languages")
     parser.add_argument("--harder", action="store_true", help="the second run")
+    parser.add_argument("--rows", type=int, help="fit on a sample of so many, as a trial")
     arguments = parser.parse_args()
     name = f"support-{arguments.languages}"
     model = arguments.model or next(
@@ -138,6 +139,7 @@ def main() -> None:
     if arguments.harder:
         recipe = recipe._replace(epochs=1, goes_on=True)
     output = arguments.output / f"{name}.safetensors"
+    rows = rated.sample(rows, arguments.rows) if arguments.rows else rows
     head_fitting.fit(embedder, list(examples(check, rows)), recipe, arguments.saved, output)
 
 

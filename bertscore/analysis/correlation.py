@@ -209,14 +209,11 @@ def _one_measure(scores: Any) -> Any:
         return scores.probability
     if hasattr(scores, "measures"):
         return scores.measures["f1"]
-    is_scored = hasattr(scores, "iloc") and "precision" in " ".join(
-        map(str, getattr(scores, "columns", ()))
-    )
-    return (
-        scores[given.our_columns(scores, "scores")[-1]]
-        if is_scored
-        else getattr(scores, "f1", scores)
-    )
+    if hasattr(scores, "iloc") and any(
+        "precision" in str(c) for c in getattr(scores, "columns", ())
+    ):
+        return scores[given.our_columns(scores, "scores")[-1]]
+    return getattr(scores, "f1", scores)
 
 
 def _plain(values: Any, name: str) -> list[Any]:

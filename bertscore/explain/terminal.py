@@ -8,9 +8,8 @@ from bertscore.explain.units import Unit, View, visible
 
 _WEAK = 0.5  # the miss from which a match counts as weak
 _LISTED = 5
-_CONTROL = re.compile(
-    "[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]"
-)  # a text must not steer the terminal
+# A text must not steer the terminal.
+_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def render(view: View, color: bool) -> str:

@@ -40,12 +40,7 @@ def runs(text: str, units: Sequence[Unit], floor: float) -> Iterator[Run]:
     spans = [(index, unit, unit.span) for index, unit in enumerate(units) if unit.span]
     for index, unit, (start, end) in spans:
         if start > cursor:
-            yield Run(
-                text=text[cursor:start],
-                unit=None,
-                miss=0.0,
-                scored=not _has_words(text[cursor:start]),
-            )
+            yield _gap(text[cursor:start])
         if end > max(cursor, start):
             miss = 1.0 if unit.match is None else (1 - unit.similarity) / (1 - floor)
             if unit.match is not None and unit.weight < _IDLE / len(units):
@@ -53,11 +48,12 @@ def runs(text: str, units: Sequence[Unit], floor: float) -> Iterator[Run]:
             yield Run(text[max(cursor, start) : end], index, min(max(miss, 0.0), 1.0))
         cursor = max(cursor, end)
     if rest := text[cursor:]:
-        yield Run(text=rest, unit=None, miss=0.0, scored=not _has_words(rest))
+        yield _gap(rest)
 
 
-def _has_words(text: str) -> bool:
-    return any(character.isalnum() for character in text)
+def _gap(text: str) -> Run:
+    """Words between the units were not scored."""
+    return Run(text, unit=None, miss=0.0, scored=not any(map(str.isalnum, text)))
 
 
 def colour(miss: float) -> tuple[int, int, int]:

@@ -57,9 +57,8 @@ def shortened(view: View, most: int) -> View:
         if len(text) <= most:
             return text, units
         kept = tuple(takewhile(lambda unit: not unit.span or unit.span[1] <= most, units))
-        return text[
-            : max((unit.span[1] for unit in kept if unit.span), default=most)
-        ] + "\u2026", kept
+        end = max((unit.span[1] for unit in kept if unit.span), default=most)
+        return text[:end] + "\u2026", kept
 
     candidate, ours = cut(view.candidate, view.candidate_units)
     reference, theirs = cut(view.reference, view.reference_units)

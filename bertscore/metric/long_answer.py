@@ -140,9 +140,7 @@ class LongAnswer(BERTScoreMetric):
         texts: EmbeddedTexts = {}
         for text in (text for text in vectors if isinstance(text, Claims)):
             _, kinds, counts = np.unique(text.ids, return_inverse=True, return_counts=True)
-            weights = (
-                self.weights.of(text) / counts[kinds]
-            )  # a token counts once, however often said
+            weights = self.weights.of(text) / counts[kinds]  # A repeated token counts once.
             if text.question:
                 cosines = similarity(vectors[text][0], vectors[text.question][0]).amax(1)
                 weights = weights * (1 - cosines.clamp(0, 1)).cpu().numpy()

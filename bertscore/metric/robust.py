@@ -15,7 +15,7 @@ from bertscore.metric.presets import read_moments, refuse_own_model, standardize
 from bertscore.metric.weights import TokenWeights
 from bertscore.model.entailment import EntailmentModel
 from bertscore.model.tokenizing.tokens import Tokenizer, Tokens
-from bertscore.options import catalog
+from bertscore.options import catalog, languages
 from bertscore.options.settings import Settings
 
 
@@ -71,6 +71,7 @@ class Robust(BERTScoreMetric):
     def complete(cls, settings: Settings) -> Settings:
         refuse_own_model(settings)
         lang = settings.lang or "en"
+        languages.default_model(lang)  # raises for a script that our model lacks too
         recipe = recipe_for(lang)
         return replace(settings, model_type=recipe.model, num_layers=recipe.layer, lang=lang)
 

@@ -36,10 +36,8 @@ class VectorCache:
             is_reference = is_reference or key in self._references
             entry = self._references.pop(key, self._candidates.pop(key, None))
             if entry is None:
-                is_view = vectors.untyped_storage().nbytes() > vectors.nbytes
-                entry = (
-                    vectors.clone() if is_view else vectors
-                )  # a view keeps its whole batch alive
+                keeps_its_batch_alive = vectors.untyped_storage().nbytes() > vectors.nbytes
+                entry = vectors.clone() if keeps_its_batch_alive else vectors
                 self.used += _cost(vectors)
             (self._references if is_reference else self._candidates)[key] = entry
             while self.used > self._capacity:

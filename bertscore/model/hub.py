@@ -227,9 +227,8 @@ def _present(file: Path) -> Path | None:
 def _status(error: BaseException | None) -> int | None:
     if error is None:
         return None
-    return getattr(getattr(error, "response", None), "status_code", None) or _status(
-        error.__cause__
-    )
+    response = getattr(error, "response", None)
+    return getattr(response, "status_code", None) or _status(error.__cause__)
 
 
 def _unavailable(settings: Settings, error: Exception) -> Exception:
@@ -265,9 +264,9 @@ def _damaged(folder: Path) -> Path | None:
 
 def _explained(settings: Settings, folder: Path, error: Exception) -> Exception:
     detail = " ".join(str(error).split())
-    detail = (detail.replace(settings.token, "...") if isinstance(settings.token, str) else detail)[
-        :400
-    ]
+    if isinstance(settings.token, str):
+        detail = detail.replace(settings.token, "...")
+    detail = detail[:400]
     if isinstance(error, InputError) and not isinstance(error, ModelError):
         return type(error)(*error.args)
     if isinstance(error, ImportError):

@@ -57,9 +57,9 @@ def _parsed(tag: str) -> Any:
     import langcodes  # only here, since it takes a tenth of a second
 
     with suppress(ValueError, LookupError):
-        is_code = langcodes.tag_is_valid(tag)
-        language = langcodes.get(tag) if is_code else langcodes.find(tag)
-        return language.prefer_macrolanguage() if language.language else None
+        code = tag if langcodes.tag_is_valid(tag) else langcodes.find(tag).to_tag()
+        language = langcodes.get(code).prefer_macrolanguage()
+        return language if (language.language or "").isalpha() else None
     return None
 
 

@@ -33,15 +33,8 @@ class Rewritten(NamedTuple):
             parts += [self.text[cursor:start], replacement]
             cursor = end
             if not len(replacement) == end - start == 1:
-                new_start = start + growth
-                changes.append(
-                    _Change(
-                        start=new_start,
-                        end=new_start + len(replacement),
-                        old_start=start,
-                        old_end=end,
-                    )
-                )
+                new_start, new_end = start + growth, start + growth + len(replacement)
+                changes.append(_Change(start=new_start, end=new_end, old_start=start, old_end=end))
                 growth += len(replacement) - (end - start)
         if not parts:
             return self
@@ -54,10 +47,8 @@ class Rewritten(NamedTuple):
         )
 
     def part(self, start: int, end: int) -> "Rewritten":
-        return Rewritten(
-            self.text[start:end],
-            (*self.steps, [_Change(start=0, end=0, old_start=0, old_end=start)]),
-        )
+        cut = _Change(start=0, end=0, old_start=0, old_end=start)
+        return Rewritten(self.text[start:end], (*self.steps, [cut]))
 
     def stripped(self) -> "Rewritten":
         start, end = len(self.text) - len(self.text.lstrip()), len(self.text.rstrip())

@@ -26,9 +26,7 @@ _PATIENCE = 120  # seconds to wait for another process's write
 # Closing any handle on a file drops all the process's locks on it, so threads take turns.
 _file_lock = threading.Lock()
 _verified_files: set[tuple[str, int]] = set()  # the files whose pages this process has checked
-if hasattr(
-    os, "register_at_fork"
-):  # A child would inherit the lock without the thread that holds it.
+if hasattr(os, "register_at_fork"):  # A child would inherit the lock, but not its holder.
     os.register_at_fork(
         before=_file_lock.acquire,
         after_in_parent=_file_lock.release,

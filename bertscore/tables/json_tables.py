@@ -91,9 +91,7 @@ def _rows_in(value: Any, wanted: Sequence[str]) -> list[Any] | None:
         if are_lists and not all(part and isinstance(part[0], dict) for part in parts):
             return [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)]
         if all(isinstance(part, dict) and part.keys() == parts[0].keys() for part in parts):
-            return [
-                {name: value[name][key] for name in value} for key in parts[0]
-            ]  # as pandas writes
+            return [{name: value[name][key] for name in value} for key in parts[0]]  # from pandas
         return None
     inner = [
         item for part in parts for item in (part.values() if isinstance(part, dict) else [part])

@@ -76,6 +76,14 @@ def by_id(systems: Sequence[Side], references: Sequence[Side], column: str) -> N
         side.order = [index[key] for key in ids]
 
 
+def check_headers(sides: Sequence[Side]) -> None:
+    """Where only one side repeats its header, the row could be a text, or could shift the rest."""
+    for side in {id(side.source): side for side in sides}.values():
+        repeats = side.source.repeated_headers() if isinstance(side.source, Table) else set()
+        if repeats and (used := repeats.intersection(side.order)):
+            warn(f"The header is repeated in {side.place(min(used))}, which is read as a text.")
+
+
 def _rows_by_id(side: Side, column: str, may_repeat: bool) -> dict[str, int]:
     rows: dict[str, int] = {}
     repeats: dict[int, list[int]] = {}
@@ -127,7 +135,10 @@ def _check_ids(first: Side, other: Side) -> None:
 
 
 def _drop_rows_without_text(sides: Sequence[Side], id_column: object) -> None:
-    """In a spreadsheet, a row without any text or id is spacing or a total, and no segment."""
+    """In a spreadsheet, a row without any text or id is spacing or a total, and no segment.
+
+    Nor is a row in which every side repeats its header.
+    """
     table, order = sides[0].source, sides[0].order
     assert isinstance(table, Table)
     ids = sides[0].cells.column(id_column) if id_column else [""] * len(table.rows)
@@ -141,6 +152,9 @@ def _drop_rows_without_text(sides: Sequence[Side], id_column: object) -> None:
             f"{len(totals)} rows have no text on either side, and are left out "
             f"(the first in {table.place(totals[0])})."
         )
+    tables = {id(s.source): s.source for s in sides if isinstance(s.source, Table)}.values()
+    if headers := set(order).intersection(*(own.repeated_headers() for own in tables)):
+        warn(f"The header is repeated in {table.place(min(headers))}, which is left out.")
     for side in sides:
-        side.order = [row for row in order if row not in blank]
+        side.order = [row for row in order if row not in blank and row not in headers]
         side.filled = len(side.order)

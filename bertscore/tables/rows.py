@@ -86,18 +86,19 @@ def read_rows(
         no_lists: Read a cell such as ["a", "b"] as one text.
         how: `input_format`, `encoding`, `sheet`, `delimiter`, `quoting` and `header_row`.
     """
-    whole_number("header_row", (reading := ReadOptions(**how)).header_row or 0)
+    options = ReadOptions(**how)
+    whole_number("header_row", options.header_row or 0)
     paths, reference_paths = _listed(files), _listed(reference_files)
     candidates, references = _listed(candidate), _listed(reference)
     key = id or None
     default = "source" if role == "source" else "reference"
     others = [name for name in (key, system, *columns) if isinstance(name, str)]
-    wanted = [*(candidates or ["candidate"]), *(references or [default]), *others]
+    text_columns = [*(candidates or ["candidate"]), *(references or [default])]
     is_whole = bool(role and not reference_paths)  # each file has both sides
     needs_table = bool(is_whole or key or system or len(candidates) > 1)
     # A path, such as a pipe, is opened once.
     sources = {
-        path: open_source(path, wanted, reading, needs_table)
+        path: open_source(path, [*text_columns, *others], options, needs_table)
         for path in dict.fromkeys([*paths, *reference_paths])
     }
 
@@ -110,26 +111,15 @@ def read_rows(
     if role == "columns":
         table = sources[paths[0]]
         assert isinstance(table, Table)
-        return FileRows(
-            {
-                table.name: pairing.whole_table(
-                    table, [*(candidates or ["candidate"]), *(references or [default])]
-                )
-            },
-            [],
-        )
+        return FileRows({table.name: pairing.whole_table(table, text_columns)}, [])
     systems: dict[str, Side] = {}
     own_references: list[Side] = []
     for path, column in product(paths, candidates or [""]):
         texts = side(path, [column] if column else [], "candidate")
         beside = [side(path, references, role, texts)] if role and is_whole else []
-        name = (
-            f"{path}: {column}"
-            if paths[1:] and candidates[1:]
-            else column
-            if candidates[1:]
-            else path
-        )
+        name = path
+        if len(candidates) > 1:
+            name = f"{path}: {column}" if len(paths) > 1 else column
         name += f" ({len(systems) + 1})" if name in systems else ""
         systems[name] = texts
         own_references += beside
@@ -143,6 +133,7 @@ def read_rows(
         pairing.by_id(list(systems.values()), given, key)
     else:
         pairing.by_position([*systems.values(), *given], checks_ids=id is None)
+    pairing.check_headers([*systems.values(), *given])
     for texts, beside_texts in zip(systems.values(), own_references, strict=False):
         beside_texts.order = texts.order
         _check_same_references(own_references[0], beside_texts)
@@ -150,11 +141,8 @@ def read_rows(
 
 
 def _listed(values: Any) -> list[str]:
-    return (
-        [os.fspath(values)]
-        if isinstance(values, str | os.PathLike)
-        else list(map(os.fspath, values or ()))
-    )
+    is_one = isinstance(values, str | os.PathLike)
+    return list(map(os.fspath, [values] if is_one else values or ()))
 
 
 def _by_system(
@@ -170,9 +158,9 @@ def _by_system(
 
 
 def _check_same_references(first: Side, other: Side) -> None:
-    for row, (ours, theirs) in (
-        enumerate(zip(first, other, strict=True)) if other is not first else ()
-    ):
+    if other is first:
+        return
+    for row, (ours, theirs) in enumerate(zip(first, other, strict=True)):
         if sorted(map(str.strip, ours)) != sorted(map(str.strip, theirs)):
             raise InputError(
                 f"The reference in {first.place(first.order[row])}, {brief(ours)}, differs from "

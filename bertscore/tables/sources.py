@@ -7,7 +7,7 @@ from itertools import islice
 from bertscore.errors import InputError, warn
 from bertscore.limits import MAX_LINE_CHARACTERS
 from bertscore.tables.formats import format_of, read_table
-from bertscore.tables.table import HEADER_SEARCH_ROWS, ReadOptions, Table, column_key, header_rank
+from bertscore.tables.table import HEADER_SEARCH_ROWS, ReadOptions, Table, header_rank
 from bertscore.text_files import TextFile
 
 _OBJECT = r'\s*(\[\s*)?\{\s*"[^"]*"\s*:'
@@ -44,18 +44,7 @@ def open_source(
                 "Pass --input_format, or give files of lines with -c and -r, and without --id."
             )
         return source
-    _warn_of_repeated_header(table := read_table(source, str(kind), wanted, how))
-    return table
-
-
-def _warn_of_repeated_header(table: Table) -> None:
-    names = {i: column_key(name) for i, name in enumerate(table.header) if str(name).strip()}
-    for row, cells in enumerate(table.rows if table.is_sheet and names else ()):
-        if all(len(str(cells[i])) < 99 and column_key(cells[i]) == key for i, key in names.items()):
-            warn(
-                f"The header is repeated in {table.place(row)}, which is scored like any other row."
-            )
-            return
+    return read_table(source, str(kind), wanted, how)
 
 
 def _are_names(cells: Sequence[str]) -> bool:

@@ -40,6 +40,15 @@ class Table:
         unit = "row" if self.kind in ("xlsx", "parquet", "json") else "line"
         return f"{unit} {self.numbers[row]} of {self.name}"
 
+    def repeated_headers(self) -> set[int]:
+        """The rows that only repeat the header, as where several files were joined into one."""
+        names = {i: column_key(name) for i, name in enumerate(self.header) if str(name).strip()}
+        return {
+            number
+            for number, row in enumerate(self.rows if self.is_sheet and names else ())
+            if all(len(str(row[i])) < 99 and column_key(row[i]) == key for i, key in names.items())
+        }
+
     def merged(self, added: Columns) -> list[list[Any]]:
         """The header, then the rows. An added column replaces its namesake, or else comes last."""
         header = [*self.header, *(name for name in added if name not in self.header)]

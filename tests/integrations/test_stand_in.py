@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from samples import CANDS, DATA, REFS, TINY, assert_same
+from samples import AS_BERT_SCORE, CANDS, DATA, LONG, REFS, TINY, assert_same, quiet
 
 import bertscore
 
@@ -43,7 +43,7 @@ assert version("bert_score") == "0.3.13" and bert_score.model2layers is utils.mo
 cands, refs = json.loads(sys.argv[1])
 assert parse(bert_score.__version__) >= parse("0.3.10")
 assert utils.model2layers[utils.lang2model["en"]] == 17
-assert utils.lang2model["sw"] == "bert-base-multilingual-cased"
+assert utils.lang2model["sw"] == utils.lang2model["am"] == "bert-base-multilingual-cased"
 name = "distilroberta-base"
 layer = utils.model2layers[name]
 scorer = bert_score.BERTScorer(
@@ -60,6 +60,17 @@ tokenizer, model = utils.get_tokenizer(name), utils.get_model(name, layer)
 assert tokenizer.decode(utils.sent_encode(tokenizer, "Rain")) == "<s> Rain</s>"
 low = utils.bert_cos_score_idf(model, refs, cands, tokenizer, utils.get_idf_dict(refs, tokenizer))
 print(json.dumps([high, low.T.tolist()]))
+"""
+
+EVALUATING = """
+import json, sys, bertscore
+bertscore.use_as_bert_score()
+import evaluate
+
+script, model, calls = json.loads(sys.argv[1])
+metric, options = evaluate.load(script), {"model_type": model, "num_layers": 2, "idf": True}
+results = [metric.compute(predictions=c, references=r, **options) for c, r in calls]
+print(json.dumps([result["measures"] for result in results]))
 """
 
 
@@ -83,6 +94,16 @@ def test_the_calls_of_other_libraries_give_the_published_scores(tmp_path):
     case = next(c for c in RECORDED["cases"] if (c["texts"], c["options"]) == ("en", options))
     for found in run(tmp_path, CALLS, [texts["cands"], texts["refs"]]):
         assert_same(found, [case["precision"], case["recall"], case["f1"]])
+
+
+@quiet
+@pytest.mark.extras
+def test_hugging_faces_evaluate_scores_each_call_with_its_own_references(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HOME", str(tmp_path))
+    calls = [(CANDS, [[text] for text in REFS]), (CANDS, [[LONG, REFS[0]], REFS[1:], REFS[:1]])]
+    script, model = str(DATA / "evaluate_metric.py"), str(TINY / "roberta")
+    for found, call in zip(run(tmp_path, EVALUATING, [script, model, calls]), calls, strict=True):
+        assert_same(found, bertscore.score(*call, model, 2, idf=True, **AS_BERT_SCORE))
 
 
 def test_it_says_so_if_the_real_package_came_first(monkeypatch):

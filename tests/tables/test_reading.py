@@ -193,8 +193,16 @@ def test_a_space_before_a_quoted_cell_is_padding():
 
 def test_the_first_row_that_names_the_columns_is_the_header():
     rows, said = read("a.csv", a_csv=",candidate,reference\n0,a,b\n1,Candidate,Reference\n2,c,d\n")
-    assert len(rows) == 3
+    assert rows == [("a", "b"), ("c", "d")]
     assert "repeated in line 3" in said
+
+
+def test_headers_that_joining_files_has_left_inside_them_are_not_scored():
+    files = {"a_csv": "candidate\na\ncandidate\nc\n", "b_csv": "reference\nb\nreference\nd\n"}
+    assert read("-c", "a.csv", "-r", "b.csv", **files)[0] == [("a", "b"), ("c", "d")]
+    rows, said = read("-c", "a.csv", "-r", "b.csv", **files | {"b_csv": "reference\nb\nx\nd\n"})
+    assert rows[1] == ("candidate", "x")
+    assert "line 3 of a.csv, which is read as a text" in said
 
 
 @pytest.mark.parametrize("flag", ["utf-16-le", "utf-16", "cp1252", "cp1251", "gb18030"])

@@ -144,9 +144,8 @@ class PackedNetwork:
 
         def looked_up(name: str, indices: Sequence[Ids]) -> Tensor:
             flat = np.concatenate(indices)
-            return self._tensors[name][
-                send(np.pad(flat, (0, rows - len(flat))), self.device)
-            ].float()
+            padded = send(np.pad(flat, (0, rows - len(flat))), self.device)
+            return self._tensors[name][padded].float()
 
         x = looked_up(_WORDS, batch.sequences)
         if (types := "embeddings.token_type_embeddings.weight") in self._tensors:
@@ -156,11 +155,8 @@ class PackedNetwork:
         if "embeddings.embed_proj.weight" in self._tensors:  # DeBERTa
             x = self._linear("embeddings.embed_proj", x)
         x = self._normed("embeddings.LayerNorm", x)
-        return (
-            self._linear("embeddings_project", x)
-            if "embeddings_project.weight" in self._tensors
-            else x
-        )
+        is_narrow = "embeddings_project.weight" in self._tensors  # as in a small ELECTRA
+        return self._linear("embeddings_project", x) if is_narrow else x
 
     def _positions(self, ids: Ids) -> Ids:
         if not self._layout.counts_from_padding:
@@ -184,10 +180,8 @@ class PackedNetwork:
 
     def _convolved(self, x: Tensor, batch: Batch) -> Tensor:
         """DeBERTa v2 mixes each token's embedding with its neighbours', within its own text."""
-        weight, mixed = (
-            self._tensors["encoder.conv.conv.weight"],
-            self._tensors["encoder.conv.conv.bias"],
-        )
+        weight = self._tensors["encoder.conv.conv.weight"]
+        mixed = self._tensors["encoder.conv.conv.bias"]
         texts = np.repeat(np.arange(len(batch.lengths)), batch.lengths)
         texts = np.pad(texts, (0, len(x) - len(texts)), constant_values=-1)
         for tap in range(weight.shape[2]):
