@@ -5,6 +5,7 @@ import hashlib
 import json
 import random
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from bertscore.options import catalog
 Rows = list[dict[str, Any]]
 CASES = Path(__file__).parent / "cases"
 _BLOCK = 160
+_LOW_RATING = 60  # of 100
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -121,14 +123,39 @@ def roc_auc(rows: Rows, scores: NDArray[Any]) -> float:
     return float(wins / positive.sum() / (~positive).sum())
 
 
-def other_languages(folder: Path, split: str) -> dict[str, Rows]:
+def other_languages(folder: Path, split: str, systems: int) -> dict[str, Rows]:
     """The "fit" or the "report" rows of each set. Those of WMT16 alternate."""
     sets: dict[str, Rows] = {}
     for row in read(folder, "other_languages"):
         if row["split"] == split:
             sets.setdefault(row["set"], []).append(row)
     russian = read(folder, "wmt16_da_en_ru")[split == "report" :: 2]
-    return sets | {"wmt16-ru": [row | {"lang": "ru"} for row in russian]}
+    sets["wmt16-ru"] = [row | {"lang": "ru"} for row in russian]
+    return sets | wmt24(folder, split, systems)
+
+
+def wmt24(folder: Path, split: str, systems: int) -> dict[str, Rows]:
+    """By language, so many systems' translations of each segment, and all that were rated low.
+
+    Those few decide much of a correlation. Each of the others has a `weight`, for those left out.
+    """
+    rows = [row for row in read(folder, "wmt24") if row["split"] == split]
+    seen: Counter[tuple[str, int]] = Counter()
+    drawn = []
+    for row in sample(rows, len(rows)):
+        seen[segment := (row["lang"], row["segment"])] += 1
+        if seen[segment] <= systems or row["human"] < _LOW_RATING:
+            drawn.append(row)
+    all_high, drawn_high = (
+        Counter(row["lang"] for row in some if row["human"] >= _LOW_RATING)
+        for some in (rows, drawn)
+    )
+    sets: dict[str, Rows] = {}
+    for row in sorted(drawn, key=lambda row: (row["lang"], row["segment"])):
+        is_low, lang = row["human"] < _LOW_RATING, row["lang"]
+        weight = 1 if is_low else all_high[lang] / drawn_high[lang]
+        sets.setdefault(f"wmt24-{lang}", []).append(row | {"weight": weight})
+    return sets
 
 
 def contrast(cases: Rows) -> list[Rows]:
@@ -139,5 +166,10 @@ def contrast(cases: Rows) -> list[Rows]:
     ]
 
 
-def pearson(rows: Rows, scores: NDArray[Any]) -> float:
-    return float(np.corrcoef(scores, column(rows, "human"))[0, 1])
+def weights(rows: Rows) -> NDArray[Any]:
+    return np.array([row.get("weight", 1.0) for row in rows])
+
+
+def pearson(ratings: NDArray[Any], scores: NDArray[Any], weights: NDArray[Any]) -> float:
+    (first, both), (_, second) = np.cov(scores, ratings, aweights=weights)
+    return float(both / np.sqrt(first * second))

@@ -37,7 +37,8 @@ def test_the_notebook_shows_each_picture_once(afresh):
         [o.get("data", {}) for o in c.outputs] for c in notebook.cells if c.cell_type == "code"
     ]
     assert all(shown)
-    assert [sum("image/png" in data for data in cell) for cell in shown] == [0, 0, 0, 0, 1, 0, 1, 0]
+    pictures = [sum("image/png" in data for data in cell) for cell in shown]
+    assert pictures == [0, 0, 0, 0, 1, 0, 1, 0, 0, 0]
     assert any("data-match" in data.get("text/html", "") for data in shown[3])
 
 

@@ -14,8 +14,9 @@ PARTS = ["rated", "contrasts", "time"]
 
 parser = rated.parser(__doc__)
 parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+parser.add_argument("--systems", type=int, default=6, help="of WMT24, for each segment")
 arguments = parser.parse_args()
-sets = rated.other_languages(arguments.data, "report")
+sets = rated.other_languages(arguments.data, "report", arguments.systems)
 robust = bertscore.BERTScorer(preset="robust", lang="mul", cache_mb=0)
 
 
@@ -32,10 +33,28 @@ def scores(rows: rated.Rows, lang: str) -> Any:
 
 
 def resampled(rows: rated.Rows) -> Any:
-    """Pearson's r for the three, on the rows themselves and on 2,000 bootstrap samples."""
-    table = np.vstack([scores(rows, rows[0]["lang"]), rated.column(rows, "human")])
-    draws = generator.integers(len(rows), size=(2000, len(rows)))
-    return np.array([np.corrcoef(table[:, d])[-1, :-1] for d in [slice(None), *draws]])
+    """Pearson's r for the three, on the rows and on 1,000 bootstrap samples of their segments."""
+    found = scores(rows, rows[0]["lang"])
+    human = rated.column(rows, "human")
+    references, segments = np.unique(rated.column(rows, "reference"), return_inverse=True)
+    count = len(references)
+    draws = [np.ones(count), *generator.multinomial(count, np.ones(count) / count, 1000)]
+    weights = rated.weights(rows) * np.array(draws)[:, segments]
+    return np.array(
+        [[rated.pearson(human, metric, drawn) for metric in found] for drawn in weights]
+    )
+
+
+def ranking_accuracy(rows: rated.Rows) -> tuple[int, Any]:
+    """How often the three prefer the better rated of two translations of one segment."""
+    found = scores(rows, rows[0]["lang"])
+    references, texts, human = (rated.column(rows, c) for c in ("reference", "candidate", "human"))
+    better, worse = np.nonzero(
+        (references[:, None] == references) & (texts[:, None] != texts) & (human[:, None] > human)
+    )
+    wins = (np.sign(found[:, better] - found[:, worse]) + 1) / 2  # A tie counts as half.
+    weights = rated.weights(rows)
+    return len(better), wins @ (both := weights[better] * weights[worse]) / (both.sum() or 1)
 
 
 def report(name: str, r: Any) -> None:
@@ -54,6 +73,11 @@ if "rated" in arguments.only:
         report(f"{name}, {len(rows)} pairs", found[name])
     for kind, is_stsb in (("Translations", False), ("STS-B", True)):
         report(kind, np.mean([r for n, r in found.items() if n.startswith("stsb") == is_stsb], 0))
+    rankings = {n: ranking_accuracy(rows) for n, rows in sets.items() if not n.startswith("stsb")}
+    for name, (count, accuracy) in rankings.items():
+        print(f"Ranking, {name}, {count} pairs:", accuracy.round(3))
+    usable = [accuracy for count, accuracy in rankings.values() if count >= 100]
+    print("Ranking, mean of the sets with 100 pairs:", np.mean(usable, 0).round(3))
     stsb = [row for name, rows in sets.items() if name.startswith("stsb") for row in rows]
     f1, rating = rated.saved_f1(arguments.saved, robust, stsb), rated.column(stsb, "human")
     print("STS-B, mean F1 by rating:", [f"{f1[rating.round() == n].mean():.2f}" for n in range(6)])

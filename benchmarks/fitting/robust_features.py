@@ -9,6 +9,7 @@ from torch import Tensor
 
 import bertscore
 from benchmarks import rated
+from bertscore.digests import digest
 from bertscore.metric import robust
 from bertscore.metric.bertscore import f_measure
 from bertscore.metric.pairs import Pairs
@@ -39,14 +40,19 @@ class Features:
         self.moments = torch.stack([tokens.mean(1), tokens.std(1)])[:, :, None]
 
     def of(self, rows: rated.Rows, with_margins: bool = True) -> Parts:
-        def saved(compute: Any) -> Tensor:
-            name = f"{self.metric.settings.name} {compute.__name__} {self.layers} {POWERS}"
+        def saved(compute: Any, *depends_on: object) -> Tensor:
+            name = f"{self.metric.settings.name} {compute.__name__} {depends_on}"
             found = rated.saved(self.saved, name, rows, lambda block: compute(self._pairs(block)))
             return torch.from_numpy(found).movedim(0, -1)
 
         margins = saved(self._margins) if with_margins else torch.full((2, len(rows)), torch.inf)
         lengths = torch.tensor([len(text.ids) for text in self._pairs(rows).references])
-        return Parts(self.layers, saved(self._similarities), margins, lengths)
+        return Parts(
+            self.layers,
+            saved(self._similarities, self.layers, POWERS, digest([self.moments.numpy()])),
+            margins,
+            lengths,
+        )
 
     def write_moments(self, recipe: robust.Recipe, folder: Path) -> None:
         moments = self.moments[:, self.layers.index(recipe.layer), 0]
