@@ -26,7 +26,7 @@ from bertscore.storage.baselines import read_baseline
 MODELS = [catalog.MULTILINGUAL_MODEL, "xlm-roberta-base"]  # The first that knows a script counts.
 MOST_UNKNOWN = 0.1
 BASELINE_SENTENCES = 100  # The others are left to test it with.
-PUBLISHED = "cs de en es et fi fr it lv pt zh".split()
+PUBLISHED = "cs de en es et fi fr it lv pt zh zh-Hant".split()
 # Which of the languages have people's ratings in the data of these benchmarks.
 RATED = "cs de en es hi ja ru ta zh".split()
 _IN_ARABIC_LETTERS = ("mey", "shi")  # in NTREX, which does not say so

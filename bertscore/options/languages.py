@@ -28,7 +28,9 @@ def language_code(lang: object, is_used: bool = True) -> str:
     if language := _parsed(tag):
         code = _ALIASES.get(language.language, language.language)
         script = _script(language) if language.script or language.territory else None
-        return code if script in (None, _usual_script(code)) else f"{code}-{script}"
+        # Chinese has one model and one published baseline, which suit both its scripts.
+        is_usual = script in (None, _usual_script(code)) or (code, script) == ("zh", "Hant")
+        return code if is_usual else f"{code}-{script}"
     if is_used:
         raise InputError(
             f"lang={brief(lang)} names no language. Use a code such as 'en', 'ja' or 'sr-Latn', a "

@@ -14,7 +14,7 @@ _PLAIN_MARGIN, _PLAIN_MARGIN_A_BYTE = 30, 0.7
 _FEWEST_TELLING_WORDS = 5
 _FEWEST_COMMON_WORDS = 3  # that are no names
 _ENGLISH_TOKENS_A_WORD = 1.7  # An English vocabulary cuts another language's words up more.
-_DETECTORS_CODES = {"nb": "no", "fil": "tl", "zh-Hant": "zh", "sr-Latn": "sr", "en-sci": "en"}
+_DETECTORS_CODES = {"nb": "no", "fil": "tl", "sr-Latn": "sr", "en-sci": "en"}
 _FUNCTION_WORDS = frozenset(
     """a an the this that these those i me my we us our you your he him his she her it its they them
     their who whom whose which what when where why how is am are was were be been being has have had

@@ -26,7 +26,7 @@ ENGLISH = "The committee approved the new budget on Monday."
         ("ja", ["ja", "jpn", "ja-JP", "jpn_Jpan", "Japanese", "JAPANESE", " JA ", "日本語"]),
         ("en", ["EN", "en-US", "en_GB", "english", "eng", "eng_Latn"]),
         ("zh", ["zh_CN", "zh-Hans", "cmn", "chi", "Mandarin", "zho_Hans"]),
-        ("zh-Hant", ["zh-TW", "zh-HK", "zho_Hant", "Traditional Chinese"]),
+        ("zh", ["zh-TW", "zh-HK", "zho_Hant", "Traditional Chinese"]),
         ("sr", ["srp", "sr-Cyrl", "sr-RS"]),
         ("sr-Latn", ["sr-Latn", "srp_Latn", "sr-latn-rs"]),
         ("ar", ["arb", "arb_Arab", "ar-EG"]),
