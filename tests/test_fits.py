@@ -23,7 +23,7 @@ PAIRS = [
 ]
 NAMES = ["Anna Berg", "Tom Okafor", "Mei Lin", "Raul Soto", "Ida Marsh", "Yusuf Kaya"]
 CODES = "eng deu fra spa ita por nld pol ces rus ukr tur arb hin jpn kor zho-CN vie ind swe".split()
-IN_THE_FIT = {"split": "fit", "lang": "de", "lang_pair": "de-en", "system": "gpt35"}
+IN_THE_FIT = {"split": "fit", "lang": "de", "lang_pair": "de-en", "system": "gpt35", "segment": 1}
 SUPPORT = [pair | {"set": "ragtruth", "source": pair["reference"]} for pair in PAIRS]
 MADE_UP = {
     **dict.fromkeys(["wmt15_da_to_en", "wmt16_da_en_ru", "wmt24"], PAIRS + PAIRS[::-1]),

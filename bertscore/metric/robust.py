@@ -48,10 +48,26 @@ class Recipe(NamedTuple):
         return 1 - (misses.pow(self.power) * weights).sum(-1).pow(1 / self.power)
 
 
-# Fitted by benchmarks/fitting/robust.py and robust_languages_fit.py.
-ENGLISH = Recipe("FacebookAI/roberta-large-mnli", 17, "robust-moments.csv", 1.5, 7, 0.035, -3, 0.16)
+# Fitted by robust.py and robust_languages.py in benchmarks/fitting.
+ENGLISH = Recipe(
+    model="FacebookAI/roberta-large-mnli",
+    layer=17,
+    moments="robust-moments.csv",
+    power=1.5,
+    certain=7,
+    doubt_cost=0.035,
+    contradicted=-3,
+    contradiction_cost=0.16,
+)
 MULTILINGUAL = Recipe(
-    *(catalog.ENTAILMENT_MODEL, 9, "robust-moments-multilingual.csv", 2.0, 9, 0.01, -2, 0.3),
+    model=catalog.ENTAILMENT_MODEL,
+    layer=8,
+    moments="robust-moments-multilingual.csv",
+    power=1.5,
+    certain=9,
+    doubt_cost=0.02,
+    contradicted=-4,
+    contradiction_cost=0.3,
     floor=0.15,
     length_power=0.4,
     commonest_id=258,  # the special tokens and the 256 bytes come first

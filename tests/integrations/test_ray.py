@@ -45,7 +45,7 @@ def test_two_actors_give_the_scores_of_one_process_with_idf_over_all_rows(datase
 def test_no_row_is_lost_or_doubled_when_an_actor_dies(dataset, tmp_path, monkeypatch):
     marker = str(tmp_path / "died")
 
-    class Dying(integration.AddColumns):
+    class Dying(integration.AddResults):
         def __call__(self, batch):
             scored = super().__call__(batch)
             if 60 in batch["id"].to_pylist() and not os.path.exists(marker):
@@ -62,8 +62,8 @@ def test_no_row_is_lost_or_doubled_when_an_actor_dies(dataset, tmp_path, monkeyp
 def test_a_mistake_fails_on_the_driver(dataset):
     with pytest.raises(ValueError, match="no column 'gold'"):
         integration.score_dataset(dataset, reference="gold", **MODEL)
-    with pytest.raises(ValueError, match="language code"):
-        integration.score_dataset(dataset, lang="klingon")
+    with pytest.raises(ValueError, match="names no language"):
+        integration.score_dataset(dataset, lang="englsh")
 
 
 def test_it_leaves_room_for_another_actor_and_takes_what_score_table_takes(dataset, monkeypatch):

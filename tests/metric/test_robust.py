@@ -52,7 +52,7 @@ def test_the_formula_by_hand():
 
 def test_the_power_mean_by_hand():
     cosines, weights = torch.tensor([1, 0.2]), torch.tensor([0.75, 0.25])
-    assert robust.MULTILINGUAL.pool(cosines, weights).item() == pytest.approx(1 - 0.8 / 2)
+    assert robust.ENGLISH._replace(power=2).pool(cosines, weights) == pytest.approx(1 - 0.8 / 2)
 
 
 def test_the_floor_and_the_length_by_hand():
@@ -149,17 +149,17 @@ def german():
 def test_the_multilingual_score_is_the_documented_formula_on_the_stock_model(german):
     name = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
     pair = ["Der Rat hat den Plan nicht genehmigt.", "Der Rat hat den neuen Plan genehmigt."]
-    sides, expected = stock_sides(name, 9, "robust-moments-multilingual.csv", pair), []
+    sides, expected = stock_sides(name, 8, "robust-moments-multilingual.csv", pair), []
     reference_tokens = len(sides[1][0])
     for ids, best, (entailed, _, contradiction) in sides:
         weight = normalize((ids[1:-1] - 258).clamp(min=2).log(), p=1, dim=0)
-        similarity = 1 - (weight @ (1 - best[1:-1]) ** 2).item() ** 0.5
+        similarity = 1 - (weight @ (1 - best[1:-1]) ** 1.5).item() ** (1 / 1.5)
         spread = ((similarity - 0.15) / 0.85) ** ((reference_tokens / 25) ** 0.4)
         margin = entailed - contradiction
-        assert margin < -2  # so that both terms count
-        expected.append(spread * math.exp(-0.01 * (9 - margin) - 0.3 * (-2 - margin)))
+        assert margin < -4  # so that both terms count
+        expected.append(spread * math.exp(-0.02 * (9 - margin) - 0.3 * (-4 - margin)))
     assert_same(stacked(german.score(*pair))[:2, 0], expected, 1e-5)
-    assert german.hash.startswith(f"{name}_L9_")
+    assert german.hash.startswith(f"{name}_L8_")
 
 
 @pytest.mark.large
@@ -187,8 +187,9 @@ def test_the_multilingual_tokens_are_numbered_by_frequency(german):
     ],
     ids=["de", "zh"],
 )
-def test_multilingual_scores_spread_from_0_to_1_and_see_a_negation(german, texts):
-    same, faithful, negated, unrelated = german.score(texts, texts[:1] * 4).f1
+def test_multilingual_scores_spread_from_0_to_1_and_see_a_negation(texts):
+    scores = bertscore.score(texts, texts[:1] * 4, preset="robust", lang="mul")
+    same, faithful, negated, unrelated = scores.f1
     assert 1 >= same > 0.95 > faithful > negated + 0.1
     assert 0 <= unrelated < 0.15
 

@@ -11,7 +11,6 @@ from samples import AS_BERT_SCORE, CANDS, DATA, REFS, TINY, assert_same, classif
 import bertscore
 from bertscore.storage.store import Store
 
-MULTILINGUAL = json.loads((DATA / "robust-scores-1.1.0.json").read_text("utf-8"))
 ROBUST = json.loads((DATA / "robust-scores.json").read_text("utf-8"))
 
 
@@ -40,12 +39,3 @@ def test_the_robust_preset_keeps_its_scores(case):
     cands, refs = zip(*(ROBUST["rows"][row] for row in case["rows"]), strict=True)
     found = bertscore.score(cands, refs, preset="robust", **AS_BERT_SCORE | case["options"])
     assert_same(found, case["scores"], 1e-5)  # the rounding of float32 differs between CPUs
-
-
-@pytest.mark.large
-def test_the_multilingual_preset_keeps_its_scores():
-    """As 1.1.0 gave them. test_robust.py checks the formula against the stock model."""
-    for case in MULTILINGUAL["cases"]:
-        texts = MULTILINGUAL["cands"], MULTILINGUAL["refs"]
-        scores = bertscore.score(*texts, preset="robust", **case["options"])
-        assert_same(scores, case["scores"], 1e-5)
