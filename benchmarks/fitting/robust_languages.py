@@ -16,8 +16,10 @@ from benchmarks.fitting.robust_features import POWERS, Features
 from bertscore.metric.robust import MULTILINGUAL, Recipe
 
 LAYERS = [8, 9, 10, 11]
-# The least and the mean gain on translations, the mean gain on STS-B, the share of contrasts won.
-GOALS, UNITS = np.array([-0.01, 0.03, 0.14, 0.90]), np.array([0.015, 0.01, 0.015, 0.025])
+CLEARLY = 3  # times the near copy's score
+# The least and the mean gain on translations, the mean gain on STS-B, the share of contrasts that
+# are won clearly. Plain wins would not tell the recipes apart, since nearly all have 97 in 100.
+GOALS, UNITS = np.array([-0.01, 0.03, 0.14, 0.70]), np.array([0.015, 0.01, 0.015, 0.005])
 
 parser = rated.fit_parser(__doc__)
 parser.add_argument("--systems", type=int, default=4, help="of WMT24, for each segment")
@@ -51,7 +53,7 @@ def default_figure(name: str) -> float:
 
 def figures(recipe: Recipe) -> Any:
     gains = [agreement(name, parts[name].f1(recipe)) for name in sets] - defaults
-    wins = np.mean(paraphrases.f1(recipe) > near_copies.f1(recipe))
+    wins = np.mean(paraphrases.f1(recipe) > CLEARLY * near_copies.f1(recipe))
     return np.array([gains[~is_stsb].min(), gains[~is_stsb].mean(), gains[is_stsb].mean(), wins])
 
 
@@ -67,7 +69,7 @@ recipes = [
     )
     for start in (with_floor(*choice) for choice in product(LAYERS, POWERS))
     for length, doubt, bend, cost in product(
-        [0, 0.2, 0.3, 0.4, 0.6], [0, 0.01, 0.02], [-4, -3, -2, -1], [0.1, 0.15, 0.2, 0.3]
+        [0, 0.2, 0.3, 0.4], [0, 0.01, 0.02], [-4, -3, -2, -1], [0.1, 0.15, 0.2, 0.3]
     )
 ]
 best = max(recipes, key=lambda recipe: ((figures(recipe) - GOALS) / UNITS).min())

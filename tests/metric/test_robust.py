@@ -156,8 +156,8 @@ def test_the_multilingual_score_is_the_documented_formula_on_the_stock_model(ger
         similarity = 1 - (weight @ (1 - best[1:-1]) ** 1.5).item() ** (1 / 1.5)
         spread = ((similarity - 0.15) / 0.85) ** ((reference_tokens / 25) ** 0.4)
         margin = entailed - contradiction
-        assert margin < -4  # so that both terms count
-        expected.append(spread * math.exp(-0.02 * (9 - margin) - 0.3 * (-4 - margin)))
+        assert margin < -2  # so that both terms count
+        expected.append(spread * math.exp(-0.01 * (9 - margin) - 0.3 * (-2 - margin)))
     assert_same(stacked(german.score(*pair))[:2, 0], expected, 1e-5)
     assert german.hash.startswith(f"{name}_L8_")
 
