@@ -9,10 +9,13 @@ from bertscore.options import catalog
 
 parser = rated.parser(__doc__)
 parser.add_argument("--sentences", type=int, default=40, help="Each meets all the others.")
+parser.add_argument("--only", nargs="+", metavar="LANG")
 arguments = parser.parse_args()
 means = {}
 for code, sentences in sentences_by_code(arguments.data).items():
-    if not catalog.baseline_models(code):
+    if arguments.only and code not in arguments.only:
+        continue
+    if not catalog.baseline_models(code.replace("zh-Hant", "zh")):
         print(code, "has no baseline")
         continue
     model = catalog.MULTILINGUAL_MODEL if code == "tr" else None
@@ -23,6 +26,8 @@ for code, sentences in sentences_by_code(arguments.data).items():
     print(f"{code}: {means[code]:+.3f}", flush=True)
 for name, is_published in (("Ours", False), ("Published", True)):
     own = {code: mean for code, mean in means.items() if (code in PUBLISHED) == is_published}
+    if not own:
+        continue
     furthest = max(own, key=lambda code: abs(own[code]))
     within = sum(abs(mean) <= 0.05 for mean in own.values())
     print(f"{name}: {within} of {len(own)} within .05. Furthest: {furthest}, {own[furthest]:+.3f}")
