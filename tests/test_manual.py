@@ -101,6 +101,8 @@ def small_models(tmp_path, monkeypatch):
     )
     judge = str(classifier(tmp_path / "judge"))
     monkeypatch.setattr(languages, "default_model", lambda code: "distilroberta-base")
+    baseline = catalog.built_in_baseline
+    monkeypatch.setattr(catalog, "built_in_baseline", lambda lang, model: baseline("en", model))
     monkeypatch.setattr(catalog, "ENTAILMENT_MODEL", judge)
     monkeypatch.setattr(robust, "read_moments", lambda name: torch.tensor([[0.0], [1.0]]))
     for name in ("ENGLISH", "MULTILINGUAL"):
