@@ -35,8 +35,8 @@ RELEASED = dict(
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
 
-def given_names():
-    """What the reference pages take as given."""
+def given_names(sources):
+    """What the reference pages take as given. The slow ones are loaded only for code that asks."""
     cands, refs = (
         Path(f"examples/{n}.txt").read_text().splitlines() for n in ("candidates", "references")
     )
@@ -47,15 +47,18 @@ def given_names():
     names |= {"ratings": range(8), "language_pairs": ["de-en"] * 8, "system_names": [*"abcdabcd"]}
     names["frame"] = pd.DataFrame({"answer": cands, "gold_1": refs, "gold_2": cands})
     names["nbest"] = {"a": {"hyp_1": {"text": cands[0], "score": 0.0}}}
-    names["model"] = transformers.AutoModel.from_pretrained("distilroberta-base")
-    return names | {"tokenizer": scorer.metric.embedder.tokenizer.stock}
+    if any("tokenizer" in source for source in sources):
+        names["model"] = transformers.AutoModel.from_pretrained("distilroberta-base")
+        names["tokenizer"] = scorer.metric.embedder.tokenizer.stock
+    return names
 
 
 def printed_by(page, with_extras=False, text=None):
     """For each block, what it printed and what the page shows. It runs in the current folder."""
     shutil.copytree(ROOT / "examples", "examples", dirs_exist_ok=True)
-    names = given_names() if page.parent.name == "docs" else {}
-    for language, source, shown in BLOCK.findall(text or page.read_text("utf-8")):
+    blocks = BLOCK.findall(text or page.read_text("utf-8"))
+    names = given_names(source for _, source, _ in blocks) if page.parent.name == "docs" else {}
+    for language, source, shown in blocks:
         output = StringIO()
         with redirect_stdout(output), redirect_stderr(output), warnings.catch_warnings(record=True):
             warnings.simplefilter("always", bertscore.BERTScoreWarning)
