@@ -1,8 +1,10 @@
+import gc
 import os
 import shutil
 import warnings
 
 import pytest
+import torch
 from hypothesis import HealthCheck, settings
 from samples import TINY
 
@@ -20,6 +22,19 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+if "PYTEST_XDIST_WORKER" in os.environ:  # Each worker, and what it starts, keeps to one core.
+    os.environ["OMP_NUM_THREADS"] = "1"
+    torch.set_num_threads(1)
+
+
+def pytest_xdist_auto_num_workers(config):
+    """Two workers for the quick tests. The others need the memory, the cores or the GPU alone."""
+    return 2 if config.option.markexpr == "not extras and not large" else 0
+
+
+def pytest_collection_finish():
+    """`clear_cache` collects garbage, and need not go through all that is imported each time."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
