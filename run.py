@@ -3,7 +3,7 @@
 
     python3 run.py bertscore --help
     python3 run.py pytest
-    python3 run.py --with benchmarks python benchmarks/metrics.py --help
+    python3 run.py --with parquet,xlsx bertscore table --help
 
 The environment is `.venv`, or the folder in BERTSCORE_VENV. The system's Python is not touched.
 """
@@ -52,7 +52,7 @@ def set_up(extras: str) -> None:
     if not any(HOME.glob("ready-*")):
         venv.create(HOME, with_pip=True, symlinks=os.name != "nt")
         install_cpu_torch()
-    install("--editable", f"{ROOT}[{extras}]" if extras else str(ROOT))
+    install("--editable", f"{ROOT}[checks,metrics,{extras}]".replace(",]", "]"))
     stamp.touch()
 
 

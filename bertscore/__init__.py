@@ -6,5 +6,15 @@ The public names are listed in `__init__.pyi`. Each is imported on first use, so
 
 import lazy_loader
 
-__getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
+from bertscore.extras import missing_for_checks as _missing_for_checks
+
+__getattr__, _, _names = lazy_loader.attach_stub(__name__, __file__)
+# Asking for one of these names the missing extra. `import *` and `help` must not ask.
+_needs_checks = ("Checker", "Verdicts", "check_answers", "check_support")
+if _missing_for_checks():
+    _names = [name for name in _names if name not in _needs_checks]
 __all__ = [name for name in _names if name != "integrations"]
+
+
+def __dir__() -> list[str]:
+    return list(_names)

@@ -28,7 +28,7 @@ from .errors import ModelError as ModelError
 from .explain.alignment import Alignment as Alignment
 from .integrations.stand_in import use_as_bert_score as use_as_bert_score
 from .likelihood.scorer import MaskedLMScorer as MaskedLMScorer
-from .model.keeper import clear_cache as clear_cache
+from .model.model_cache import clear_cache as clear_cache
 from .scorer import BERTScorer as BERTScorer
 from .tables.rows import read_rows as read_rows
 from .version import __version__ as __version__

@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING, Any
 import torch
 
 from bertscore.errors import InputError
-from bertscore.metric.base import QUESTIONS_IGNORED
-from bertscore.metric.variants import plan
-from bertscore.model.keeper import kept_or_loaded
+from bertscore.metric.metric import QUESTIONS_IGNORED
+from bertscore.metric.variants import cache_for, metric_class
 from bertscore.options import inputs
 from bertscore.options.inputs import References, Texts
-from bertscore.options.settings import BATCH_SIZE, CACHE_MB, Settings, documents_options
-from bertscore.options.values import StrPath
-from bertscore.scorer import BERTScorer, scorer_with
+from bertscore.options.settings import CACHE_MB, Settings, documents_options
+from bertscore.options.validation import StrPath
+from bertscore.scorer import BERTScorer
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,7 +28,7 @@ def score(
     verbose: bool = False,
     idf: bool | Mapping[int, float] = False,
     device: str | int | torch.device | None = None,
-    batch_size: int = BATCH_SIZE,
+    batch_size: int | None = None,
     nthreads: int = 4,
     all_layers: bool = False,
     lang: str | None = None,
@@ -115,4 +114,5 @@ def plot_example(
 
 def _scorer(**options: Any) -> BERTScorer:
     settings = Settings(**options)
-    return scorer_with(plan(settings).load(kept_or_loaded), settings.idf_sents)
+    metric = metric_class(settings).load(settings, cache_for(settings))
+    return BERTScorer.from_metric(metric, settings.idf_sents)

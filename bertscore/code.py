@@ -7,14 +7,13 @@ from torch import Tensor
 
 from bertscore.corpus.result import as_frame, as_small_table
 from bertscore.errors import InputError
-from bertscore.metric.code import InContext, default_model
-from bertscore.metric.variants import plan
-from bertscore.model.keeper import kept_or_loaded
+from bertscore.metric.code import Code, InContext, default_model
+from bertscore.model.model_cache import LAST_MODEL
 from bertscore.options import inputs
 from bertscore.options.inputs import References, Row, Texts
 from bertscore.options.settings import Settings, documents_options
-from bertscore.options.values import StrPath, flag
-from bertscore.scorer import BERTScorer, scorer_with
+from bertscore.options.validation import StrPath, flag
+from bertscore.scorer import BERTScorer
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -93,6 +92,5 @@ def code_scorer(
             "Code is never cleaned, since each of its characters counts. Leave clean out."
         )
     settings = Settings(**options)
-    return scorer_with(
-        plan(settings, "code").load(kept_or_loaded, **variant_fields), settings.idf_sents
-    )
+    metric = Code.load(settings, LAST_MODEL, **variant_fields)
+    return BERTScorer.from_metric(metric, settings.idf_sents)

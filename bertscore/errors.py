@@ -1,8 +1,12 @@
 """The errors and warnings that the library raises on purpose."""
 
+import errno
 import importlib
 import sys
+import tempfile
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import FrameType, ModuleType
 
 
@@ -41,10 +45,29 @@ def require(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
-        raise MissingExtraError(
-            f"This needs the package {error.name}. Install the '{extra}' extra: "
-            f'pip install ".[{extra}]" in a clone of bertscore.'
-        ) from error
+        raise missing_extra(error.name or module, extra) from error
+
+
+def missing_extra(package: str, extra: str) -> MissingExtraError:
+    return MissingExtraError(
+        f"This needs the package {package}. Install the '{extra}' extra: "
+        f'pip install ".[{extra}]" in a clone of bertscore.'
+    )
+
+
+@contextmanager
+def using_temporary_folder() -> Iterator[None]:
+    """If the block runs out of disk space, name the folder, which the system's error does not."""
+    try:
+        yield
+    except OSError as error:
+        is_short_write = error.errno is None and "written" in str(error)  # as NumPy reports it
+        if not (is_short_write or error.errno in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)):
+            raise
+        raise OSError(
+            f"The temporary folder {tempfile.gettempdir()} has no room "
+            f"({error.strerror or error}). Free some space there, or set TMPDIR to another folder."
+        ) from None
 
 
 def brief(value: object, limit: int = 60) -> str:

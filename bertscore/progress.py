@@ -1,59 +1,53 @@
-"""Progress bars, on stderr. The code that does the work only calls `report`."""
+"""Progress bars on stderr: one over a call's rows, and under it one over the current batches."""
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any
 
-Step = Callable[[float], AbstractContextManager[None]]
-
-_listener: ContextVar[Callable[[float], None]] = ContextVar("progress", default=lambda _: None)
-
-
-def report(fraction: float) -> None:
-    """Say that a further fraction of the current step is done."""
-    _listener.get()(fraction)
+_shows_batches: ContextVar[bool] = ContextVar("shows_batches", default=False)
 
 
-def part(fraction: float) -> AbstractContextManager[None]:
-    """A step that takes this fraction of the step around it."""
-    return _step(_listener.get(), fraction)
+class Progress:
+    """The bar of one call. It is a context manager, and shows nothing unless `verbose`."""
+
+    def __init__(self, verbose: bool, total: int | None, unit: str = "row") -> None:
+        self._bar = _tqdm(total=total, desc="Scoring", unit=unit) if verbose else None
+
+    def __enter__(self) -> "Progress":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+    def advance(self, count: int) -> None:
+        if self._bar is not None:
+            self._bar.update(count)
+
+    @contextmanager
+    def step(self, count: int) -> Iterator[None]:
+        """Show the model's batches during the block, and advance by `count` after it."""
+        before = _shows_batches.set(self._bar is not None)
+        try:
+            yield
+        finally:
+            _shows_batches.reset(before)
+        self.advance(count)
 
 
 @contextmanager
-def bar(verbose: bool, total: int | None, unit: str = "pair") -> Iterator[Step]:
-    """Yields `step`: the work inside `with step(n)` moves the bar by n units."""
-    if not verbose:
-        yield lambda size: _step(lambda _: None, size)
+def batch_bar(tokens: int) -> Iterator[Callable[[int], object]]:
+    """Yield the function that counts a batch's tokens as done."""
+    if not (tokens and _shows_batches.get()):
+        yield lambda count: None
         return
-    from tqdm.auto import tqdm
-
-    # One long row moves it by fractions.
-    form = "{l_bar}{bar}| {n:.0f}/{total} [{elapsed}<{remaining}, {rate_fmt}]"
-    form = form if total else "{desc}: {n:.0f} [{elapsed}, {rate_fmt}]"
-    done = 0.0
-    with tqdm(total=total, desc="Scoring", unit=unit, file=sys.stderr, bar_format=form) as shown:
-
-        def advance(amount: float) -> None:
-            nonlocal done
-            done += amount
-            shown.update(min(done, total or done) - shown.n)
-
-        yield lambda size: _step(advance, size)
+    with _tqdm(total=tokens, desc="Encoding", unit="token", leave=False) as bar:
+        yield bar.update
 
 
-@contextmanager
-def _step(advance: Callable[[float], None], size: float) -> Iterator[None]:
-    left = size
+def _tqdm(**options: Any) -> Any:
+    from tqdm.auto import tqdm  # In a notebook, this import loads the widgets.
 
-    def listen(fraction: float) -> None:
-        nonlocal left
-        advance(amount := min(fraction * size, left))
-        left -= amount
-
-    outer = _listener.set(listen)
-    try:
-        yield
-        advance(left)
-    finally:
-        _listener.reset(outer)
+    return tqdm(file=sys.stderr, **options)

@@ -4,30 +4,29 @@ import copy
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, replace
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import torch
 
 from bertscore.corpus import scoring
 from bertscore.corpus.result import Result, Scores
 from bertscore.errors import InputError, InputTypeError, brief, warn
-from bertscore.explain.aligning import align
-from bertscore.explain.alignment import Alignment
 from bertscore.metric import rescaling
-from bertscore.metric.bertscore import BERTScoreMetric
-from bertscore.metric.variants import plan
+from bertscore.metric.metric import Metric
+from bertscore.metric.variants import metric_class
 from bertscore.metric.weights import TokenWeights
-from bertscore.model.embedder import Embedder
-from bertscore.options import inputs, values
+from bertscore.options import inputs, validation
 from bertscore.options.inputs import ROW, Place, References, Texts
-from bertscore.options.settings import BATCH_SIZE, CACHE_MB, Settings, documents_options
-from bertscore.options.values import StrPath
+from bertscore.options.settings import CACHE_MB, Settings, documents_options
+from bertscore.options.validation import StrPath
 from bertscore.storage.idf import read_idf, write_idf
 from bertscore.storage.writing import check_targets
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+    from bertscore.explain.alignment import Alignment
 
 
 # Code written for bert-score assigns to these. Ignoring that would give other scores than it means.
@@ -54,14 +53,13 @@ class BERTScorer:
             a dict maps token ids to weights.
     """
 
-    metric: BERTScoreMetric
-    _load = staticmethod(Embedder.load)
+    metric: Metric
 
     def __init__(
         self,
         model_type: StrPath | None = None,
         num_layers: int | None = None,
-        batch_size: int = BATCH_SIZE,
+        batch_size: int | None = None,
         nthreads: int = 4,
         all_layers: bool = False,
         idf: bool | Mapping[int, float] = False,
@@ -91,10 +89,59 @@ class BERTScorer:
     ) -> None:
         options = dict(locals())
         del options["self"]
-        self.metric = plan(Settings(**options)).load(self._load)
+        self.metric = self._load(Settings(**options))
         self.nthreads = nthreads
         if idf_sents is not None:
             self.compute_idf(idf_sents)
+
+    @classmethod
+    def from_metric(cls, metric: Metric, idf_sents: References | None = None) -> "BERTScorer":
+        """A scorer around a `metric` that is loaded already. `idf_sents` go to `compute_idf`."""
+        scorer = super().__new__(cls)
+        scorer.metric = metric
+        scorer.nthreads = metric.settings.nthreads
+        if idf_sents is not None:
+            scorer.compute_idf(idf_sents)
+        return scorer
+
+    def _load(self, settings: Settings) -> Metric:
+        return metric_class(settings).load(settings)
+
+    @overload
+    def score(
+        self,
+        cands: Texts,
+        refs: References,
+        verbose: bool = False,
+        batch_size: int | None = None,
+        return_hash: Literal[False] = False,
+        *,
+        questions: Texts | None = None,
+    ) -> Scores: ...
+
+    @overload
+    def score(
+        self,
+        cands: Texts,
+        refs: References,
+        verbose: bool = False,
+        batch_size: int | None = None,
+        *,
+        return_hash: Literal[True],
+        questions: Texts | None = None,
+    ) -> tuple[Scores, str]: ...
+
+    @overload
+    def score(
+        self,
+        cands: Texts,
+        refs: References,
+        verbose: bool = False,
+        batch_size: int | None = None,
+        return_hash: bool = False,
+        *,
+        questions: Texts | None = None,
+    ) -> Scores | tuple[Scores, str]: ...
 
     def score(
         self,
@@ -105,7 +152,7 @@ class BERTScorer:
         return_hash: bool = False,
         *,
         questions: Texts | None = None,
-    ) -> Any:
+    ) -> Scores | tuple[Scores, str]:
         """The precision, recall and F1 of each candidate, as `Scores`: a tuple of three tensors.
 
         Args:
@@ -188,11 +235,13 @@ class BERTScorer:
 
     def align(
         self, candidate: str, reference: str | Iterable[str], *, questions: Texts | None = None
-    ) -> Alignment:
+    ) -> "Alignment":
         """Which token of the `candidate` matched which of the `reference`, and how well.
 
         `questions` is the pair's one question, for `preset="long_answer"`.
         """
+        from bertscore.explain.aligning import align  # A plain score starts without it.
+
         (row,) = inputs.with_questions([inputs.row(candidate, reference)], questions)
         metric = self._with_idf_ready().metric
         return align(metric if questions is None else metric.with_questions(), row)
@@ -243,7 +292,7 @@ class BERTScorer:
     def to(self, device: str | int | torch.device) -> "BERTScorer":
         """Move the model to another `device`, while no call is running. Returns the scorer."""
         embedder = self.metric.embedder.moved_to(
-            None if device is None else values.device("", device)
+            None if device is None else validation.device("", device)
         )
         self.metric = replace(self.metric, embedder=embedder)
         return self
@@ -267,11 +316,11 @@ class BERTScorer:
         return str(self.metric.signature)
 
     @property
-    def batch_size(self) -> int:
+    def batch_size(self) -> int | None:
         return self.metric.settings.batch_size
 
     @batch_size.setter
-    def batch_size(self, size: int) -> None:
+    def batch_size(self, size: int | None) -> None:
         self.metric = replace(self.metric, settings=replace(self.metric.settings, batch_size=size))
 
     @property
@@ -315,16 +364,6 @@ class BERTScorer:
 
     def _tokenizer_identity(self) -> tuple[str, str]:
         return self.model_type, self.metric.embedder.tokenizer.vocabulary_digest
-
-
-def scorer_with(metric: BERTScoreMetric, idf_sents: References | None = None) -> BERTScorer:
-    """For a `metric` that is loaded already. `idf_sents` go to `compute_idf`."""
-    scorer = BERTScorer.__new__(BERTScorer)
-    scorer.metric = metric
-    scorer.nthreads = metric.settings.nthreads
-    if idf_sents is not None:
-        scorer.compute_idf(idf_sents)
-    return scorer
 
 
 def checked_scorer(scorer: object, all_layers: bool | None = False) -> BERTScorer:

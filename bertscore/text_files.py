@@ -4,7 +4,6 @@ import codecs
 import difflib
 import gzip
 import json
-import math
 import os
 import re
 import shutil
@@ -15,7 +14,7 @@ from collections.abc import Iterator
 from contextlib import nullcontext, suppress
 from typing import IO, Any
 
-from bertscore.errors import InputError
+from bertscore.errors import InputError, using_temporary_folder
 from bertscore.limits import (
     MAX_CHARACTERS,
     MAX_LEGACY_BYTES,
@@ -43,7 +42,7 @@ class TextFile:
             self._folder = tempfile.TemporaryDirectory(prefix="bertscore-")
             pipe = nullcontext(sys.stdin.buffer) if self.path == "-" else open(self.path, "rb")  # noqa: SIM115
             self.path = os.path.join(self._folder.name, os.path.basename(self.path))
-            with pipe as source, open(self.path, "wb") as copy:
+            with using_temporary_folder(), pipe as source, open(self.path, "wb") as copy:
                 shutil.copyfileobj(source, copy)
         try:
             with open_file(self.path, "rb") as file:
@@ -104,16 +103,14 @@ def _encoding(data: bytes, given: str | None) -> str:
     unicode = json.detect_encoding(data).removesuffix("-sig")
     if given is None:
         return unicode
-    from charset_normalizer import from_bytes
-
     try:
         "".encode(given := codecs.lookup(given).name.removesuffix("-sig"))
     except LookupError:
         raise InputError(f"--encoding {given} is unknown. Try utf-8 or cp1252.") from None
-    valid = from_bytes(
-        data, cp_isolation=[unicode], threshold=math.inf, enable_fallback=False
-    ).best()
-    return unicode if valid is not None and "\0" not in str(valid) else given
+    try:
+        return given if "\0" in data.decode(unicode) else unicode
+    except UnicodeDecodeError:
+        return given
 
 
 def check_exists(path: str, hint: str = "") -> str:

@@ -3,7 +3,7 @@
 from functools import cache
 from importlib.metadata import version
 
-__version__ = "2.0.0"
+__version__ = "3.0.0"
 
 
 @cache

@@ -73,11 +73,11 @@ def command(capsys, tmp_path, monkeypatch):
 @pytest.fixture
 def encoded(monkeypatch):
     """Every sequence of ids that goes through a model from here on."""
-    seen, real = [], Encoder._run
+    seen, real = [], Encoder._as_batch
 
     def spy(self, sequences, *arguments):
         seen.extend(tuple(ids) for ids in sequences)
         return real(self, sequences, *arguments)
 
-    monkeypatch.setattr(Encoder, "_run", spy)
+    monkeypatch.setattr(Encoder, "_as_batch", spy)
     return seen

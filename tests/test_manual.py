@@ -49,7 +49,7 @@ def given_names(sources):
     names["nbest"] = {"a": {"hyp_1": {"text": cands[0], "score": 0.0}}}
     if any("tokenizer" in source for source in sources):
         names["model"] = transformers.AutoModel.from_pretrained("distilroberta-base")
-        names["tokenizer"] = scorer.metric.embedder.tokenizer.stock
+        names["tokenizer"] = scorer.metric.embedder.tokenizer.hf_tokenizer
     return names
 
 
@@ -107,7 +107,9 @@ def small_models(tmp_path, monkeypatch):
     baseline = catalog.built_in_baseline
     monkeypatch.setattr(catalog, "built_in_baseline", lambda lang, model: baseline("en", model))
     monkeypatch.setattr(catalog, "ENTAILMENT_MODEL", judge)
-    monkeypatch.setattr(robust, "read_moments", lambda name: torch.tensor([[0.0], [1.0]]))
+    monkeypatch.setattr(
+        "bertscore.metric.presets.read_moments", lambda name: torch.tensor([[0.0], [1.0]])
+    )
     for name in ("ENGLISH", "MULTILINGUAL"):
         monkeypatch.setattr(robust, name, getattr(robust, name)._replace(model=judge, layer=2))
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from benchmarks import rated
 from benchmarks.cases import support_cases, support_lists, support_spellings, support_structures
+from bertscore.checks.text.sentences import split
 from bertscore.prose.rewriting import Rewritten
-from bertscore.prose.sentences import split
 
 _NAME = r"(?<=[a-z] )[A-Z][a-z]+"
 _TRANSLATED = (

@@ -30,7 +30,7 @@ def examples(check: answers.Answers, rows: rated.Rows) -> Iterator[head_fitting.
     columns = ([row[name] for row in rows] for name in ("candidate", "references", "question"))
     for row, checked in zip(rows, answer_rows(*columns), strict=True):
         if (parsed := answers.parse(checked, check.settings)).settled is None:
-            model_pass, _ = check.laid_out(parsed)
+            model_pass, _ = check.build_inputs(parsed)
             features = torch.from_numpy(features_of(model_pass))
             yield head_fitting.Example(model_pass.sides, features, bool(row["human"]))
 

@@ -138,7 +138,7 @@ class _Product(torch.autograd.Function):
 
 def _differentiable(linear: FloatLinear) -> Callable[[Tensor], Tensor]:
     weight = linear.weight.T.contiguous()
-    pair = linear.laid_out(), FloatLinear((weight,), torch.zeros(len(weight))).laid_out()
+    pair = linear.prepack(), FloatLinear((weight,), torch.zeros(len(weight))).prepack()
     return lambda x: _Product.apply(x, *pair) if x.requires_grad else pair[0](x)
 
 

@@ -15,9 +15,9 @@ from rouge_score.rouge_scorer import RougeScorer
 
 import bertscore
 from benchmarks import rated
+from bertscore.checks.long_answer import RECIPE
 from bertscore.metric import long_answer
-from bertscore.metric.long_answer import RECIPE
-from bertscore.scorer import scorer_with
+from bertscore.scorer import BERTScorer
 
 RATINGS = ["correctness", "completeness", "overall"]  # for precision, recall and F1
 COMMON, FLOORS, FOLDS = [2.0, 4.0, 6.0], [0.2, 0.3, 0.4], 5
@@ -84,7 +84,7 @@ def best_option(options: dict[Any, Any], rows: Any) -> Any:
 def variant_scorer(common: float, floor: float) -> Any:
     weights = long_answer.rarity(scorer.metric.embedder.tokenizer, common)
     recipe = RECIPE._replace(common=common, floor=floor)
-    return scorer_with(replace(scorer.metric, recipe=recipe, plain_weights=weights))
+    return BERTScorer.from_metric(replace(scorer.metric, recipe=recipe, plain_weights=weights))
 
 
 if arguments.moments:  # They use no rating.

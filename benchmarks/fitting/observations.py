@@ -28,12 +28,10 @@ class SavedObservations:
         return [self._read(self._path(embedder, sides)) for sides in batch]
 
     def fill(self, embedder: Embedder, passes: Sequence[Sides]) -> None:
-        def work(batch: list[int]) -> list[int]:
-            self._keep(embedder, self._missing(embedder, [missing[index] for index in batch]))
-            return batch
-
         missing = self._missing(embedder, passes)
-        embedder.encoder.each(work, [sum(map(len, sides)) + 3 for sides in missing], 64)
+        for attempt in embedder.encoder.batches([sum(map(len, s)) + 3 for s in missing], 64):
+            with attempt as batch:
+                self._keep(embedder, self._missing(embedder, [missing[index] for index in batch]))
 
     def _missing(self, embedder: Embedder, passes: Sequence[Sides]) -> list[Sides]:
         return [sides for sides in passes if not self._path(embedder, sides).exists()]
@@ -43,13 +41,13 @@ class SavedObservations:
         return self._folder / hashlib.sha256(key.encode()).hexdigest()[:24]
 
     def _keep(self, embedder: Embedder, batch: Sequence[Sides]) -> None:
-        for sides, (frozen, likeness) in zip(
+        for sides, (frozen, max_cosine) in zip(
             batch, batch and observed(embedder, batch), strict=True
         ):
             tensors = {
                 "inputs": frozen.inputs.half().contiguous(),
                 "start": torch.tensor(frozen.start),
-                "likeness": likeness.contiguous(),
+                "max_cosine": max_cosine.contiguous(),
             }
             path = self._path(embedder, sides)
             safetensors.torch.save_file(tensors, draft := path.with_suffix(f".{os.getpid()}"))
@@ -57,7 +55,7 @@ class SavedObservations:
 
     def _read(self, path: Path) -> Observation:
         tensors = safetensors.torch.load_file(path)
-        return Observation(Frozen(tensors["inputs"], int(tensors["start"])), tensors["likeness"])
+        return Observation(Frozen(tensors["inputs"], int(tensors["start"])), tensors["max_cosine"])
 
 
 class SavingChecker(Checker):

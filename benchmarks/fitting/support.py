@@ -27,7 +27,7 @@ SAY = {"ragtruth": 1.5, "quintd": 0.5, "made": 0.5, "": 1.0}
 
 
 class Labels(NamedTuple):
-    tokens: Tensor  # (tokens, 3), in the order of `Marks`. NaN is not known.
+    tokens: Tensor  # (tokens, 3), in the order of `TokenLogits`. NaN is not known.
     sizes: list[int]  # of the sentences, in tokens
     is_unsupported: bool
     say: float
@@ -94,7 +94,7 @@ def token_labels(row: dict[str, Any], model_pass: Pass) -> Tensor:
 def examples(check: support.Support, rows: rated.Rows) -> Iterator[head_fitting.Example]:
     """A long source is seen in the first of its passes, which has the likeliest evidence."""
     counts = Counter((row["set"], row["human"]) for row in rows)
-    laid = check.laid_out(support_rows(*support_data.arguments(rows)))
+    laid = check.build_inputs(support_rows(*support_data.arguments(rows)))
     for row, (_, _, parts) in zip(rows, laid, strict=True):
         alike, unlike = (counts[row["set"], human] for human in (row["human"], 1 - row["human"]))
         for model_pass in map(next, parts):

@@ -77,7 +77,7 @@ def multiply_rate(width: int) -> float:
         torch.randn(4 * width, width),
         torch.randn(width, 4 * width),
     )
-    first, second = (FloatLinear((w,), torch.zeros(len(w))).laid_out() for w in (up, down))
+    first, second = (FloatLinear((w,), torch.zeros(len(w))).prepack() for w in (up, down))
     times = [
         statistics.median(timeit.repeat(routine, number=1, repeat=40))
         for routine in (lambda: x @ up.T @ down.T, lambda: second(first(x)))

@@ -14,8 +14,8 @@ from bertscore.analysis.sampling import sample_texts
 from bertscore.errors import InputError
 from bertscore.options import inputs
 from bertscore.options.inputs import Row, Texts
-from bertscore.options.values import StrPath
-from bertscore.scorer import BERTScorer, checked_scorer, scorer_with
+from bertscore.options.validation import StrPath
+from bertscore.scorer import BERTScorer, checked_scorer
 from bertscore.storage.baselines import write_baseline
 from bertscore.storage.writing import check_targets
 from bertscore.tables.cells import Cells, Names, group_members
@@ -93,7 +93,7 @@ def build_baseline(
     pool = sample_texts(inputs.each_text(texts, "texts"), pairs, seed)
     metric = checked_scorer(scorer, all_layers=None).metric
     check_targets([path], [], metric.settings.store)
-    scorer = scorer_with(replace(metric, baseline=None)).for_references(pool)
+    scorer = BERTScorer.from_metric(replace(metric, baseline=None)).for_references(pool)
     # Each text meets the next one, in a ring: every text is encoded once and used twice.
     rows = [Row(text, (other,)) for text, other in zip(pool, pool[1:] + pool[:1], strict=True)]
     chunks = scorer.evaluate_chunks(

@@ -15,7 +15,7 @@ from bertscore.analysis.statistics import TRIALS, Estimate, Floats, Resampling, 
 from bertscore.analysis.systems import Systems, named, score_systems
 from bertscore.errors import InputError
 from bertscore.options.inputs import ROW, Place, References, Texts
-from bertscore.options.values import choice
+from bertscore.options.validation import choice
 from bertscore.scorer import BERTScorer
 
 

@@ -11,15 +11,15 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import stats
 
-from bertscore import progress
 from bertscore.analysis import given
 from bertscore.analysis.coefficients import Coefficients
 from bertscore.analysis.statistics import Floats, Resampling
 from bertscore.analysis.threshold import Threshold, find_threshold
-from bertscore.checks.verdicts import Verdicts
+from bertscore.corpus.verdict_base import VerdictBase
 from bertscore.errors import InputError, warn
 from bertscore.options import inputs
 from bertscore.options.numbers import read_numbers
+from bertscore.progress import Progress
 from bertscore.tables.cells import group_members
 
 _FEWEST, _FEWEST_FOR_AN_INTERVAL = 3, 5
@@ -172,10 +172,10 @@ def _over_groups(
     by_group = []
     groups = {}
     kept = usable(samples, unit)
-    with progress.bar(verbose, len(kept), "group") as step, warnings.catch_warnings():
+    with Progress(verbose, len(kept), "group") as bar, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # a resample can be constant; it is then left out
         for name, (x, y) in kept.items():
-            with step(1):
+            with bar.step(1):
                 counts = chain([np.ones((1, len(x)))], resampling.draws(len(x), generator))
                 by_group.append(np.hstack(list(map(Coefficients(x, y, is_yes_or_no), counts))))
             if name is not None:
@@ -205,7 +205,7 @@ def _agreement(values: Floats, sizes: list[int], confidence: float) -> Agreement
 
 
 def _one_measure(scores: Any) -> Any:
-    if isinstance(scores, Verdicts):
+    if isinstance(scores, VerdictBase):
         return scores.probability
     if hasattr(scores, "measures"):
         return scores.measures["f1"]

@@ -34,10 +34,11 @@ def score_table(
     cells = Cells.of_frame(frame)
     rows = cells.rows(candidate, reference)
     asked = cells.questions(questions) if isinstance(questions, str) else questions
+    used = [candidate, reference, questions if isinstance(questions, str) else None]
+    added = AddedColumns(cells.header, "scores", overwrite, inputs=used)
     result = checked_scorer(scorer).evaluate(
         rows, questions=asked, verbose=verbose, place=cells.place
     )
-    added = AddedColumns(cells.header, "scores", overwrite)
     scored = frame.assign(**added.filled(result.columns()))
     scored.attrs.update(about(result), prefix=added.prefix)
     return scored

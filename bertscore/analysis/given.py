@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bertscore.analysis.statistics import Floats
-from bertscore.checks.verdicts import Verdicts, signatures_of
 from bertscore.corpus.result import Result
+from bertscore.corpus.verdict_base import VerdictBase
 from bertscore.errors import InputError, brief
 from bertscore.metric.signature import Signature
 
@@ -45,9 +45,9 @@ def read_scores(value: Any, name: str) -> GivenScores:
     known: dict[str, str] = {}
     settings = ""
     parts = value
-    if isinstance(value, Verdicts):
+    if isinstance(value, VerdictBase):
         # A further signature is that of a model which not every system may have needed.
-        signatures = signatures_of(value) or [Signature({"check": value.check})]
+        signatures = value._signature_parts() or [Signature({"check": value.check})]
         known = {"signature": value.signature, "method": signatures[-1].in_words()}
         settings = str(signatures[0])
         parts = value.passed

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable
 
 from bertscore.errors import InputError
-from bertscore.options.values import whole_number
+from bertscore.options.validation import whole_number
 
 
 def sample_texts(texts: Iterable[str], pairs: int, seed: int) -> list[str]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from bertscore.errors import InputError, brief
-from bertscore.options.values import whole_number
+from bertscore.options.validation import whole_number
 
 Floats = NDArray[np.float64]
 

@@ -11,8 +11,8 @@ import numpy as np
 from bertscore.analysis import form, given
 from bertscore.analysis.given import MEASURES, PASS_RATE, GivenScores
 from bertscore.analysis.statistics import Floats
-from bertscore.checks.verdicts import Verdicts
-from bertscore.corpus.notices import Tally
+from bertscore.corpus.note_warnings import NoteCounter
+from bertscore.corpus.verdict_base import VerdictBase
 from bertscore.errors import InputError, InputTypeError, brief, warn
 from bertscore.options import inputs
 from bertscore.options.inputs import ROW, Place, References, Row, Texts
@@ -27,7 +27,7 @@ class Systems:
     measure: str
     about: dict[str, str]  # the hash, the signature and the method, which are empty if unknown
     rows: dict[Any, list[Row]]  # of those that came with their texts
-    verdicts: dict[Any, Verdicts]  # of all of them, or of none
+    verdicts: dict[Any, VerdictBase]  # of all of them, or of none
     cautions: list[str]
     scorer: BERTScorer | None
     place: Place
@@ -116,8 +116,8 @@ def score_systems(
     )
 
 
-def _verdicts(systems: dict[Any, Any]) -> dict[Any, Verdicts]:
-    verdicts = {name: system for name, system in systems.items() if isinstance(system, Verdicts)}
+def _verdicts(systems: dict[Any, Any]) -> dict[Any, VerdictBase]:
+    verdicts = {name: system for name, system in systems.items() if isinstance(system, VerdictBase)}
     if verdicts and (others := [name for name in systems if name not in verdicts]):
         raise InputError(
             f"System {next(iter(verdicts))!r} is verdicts, but {others[0]!r} is not. Check them "
@@ -160,7 +160,7 @@ def _score(
     for number, name in enumerate(names):
         part = slice(number, None, len(names))
         scored[name] = GivenScores(values[:, part], given.about(result), result.signature)
-        tally = Tally(partial(in_system, name), metric.embedder.tokenizer.max_length)
+        tally = NoteCounter(partial(in_system, name), metric.embedder.tokenizer.max_length)
         tally.add(result.notes[part], values[2, part].tolist())
         cautions += [f"System {name!r}: {message}" for message in tally.messages()]
     candidates = {name: [row.candidate for row in rows[name]] for name in names}

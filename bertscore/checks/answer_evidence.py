@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from bertscore.prose.figures import figures
-from bertscore.prose.final_answer import FinalAnswer
-from bertscore.prose.words import stems, words
-from bertscore.values.choices import Choice
-from bertscore.values.comparing import Asked, are_equal, bare, value_of, values_like
+from bertscore.checks.final_answer import FinalAnswer
+from bertscore.checks.text.numbers import find_numbers
+from bertscore.checks.text.words import stems, words
+from bertscore.checks.values.choices import Choice
+from bertscore.checks.values.comparing import Asked, are_equal, bare, value_of, values_like
 
 _MOST_GOLDS = 3  # Those that the answer is closest to are put to the model.
 _MOST_VALUES = 10  # that are compared, at each end of an answer
@@ -47,7 +47,7 @@ def evidence_for(answer: FinalAnswer, golds: Sequence[str], asked: Asked) -> Evi
     announced = _SENTENCE_END.split(answer.announced)[0]
     wanted, spelt = words(named), words(answer.text)
     wanted_figures, said_figures, asked_figures = (
-        {figure.value for figure in figures(text[:_END], asked.lang)}
+        {figure.value for figure in find_numbers(text[:_END], asked.lang)}
         for text in (named, answer.text, asked.question)
     )
     others = said - of_question - {stem for each in golds for stem in stems(each)}

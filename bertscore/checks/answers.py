@@ -7,21 +7,21 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from bertscore.checks.answer_evidence import Evidence, evidence_for
+from bertscore.checks.final_answer import FinalAnswer, final_answer
 from bertscore.checks.passes import Limits, Pass
 from bertscore.checks.readers import Reader
 from bertscore.checks.row_scores import RowScore, logistic
+from bertscore.checks.text.language import language_of
+from bertscore.checks.text.words import words
 from bertscore.checks.texts import Parsing, Tokenized, text_of
+from bertscore.checks.values import comparing
+from bertscore.checks.values.comparing import Asked, are_equal, bare
 from bertscore.errors import brief
 from bertscore.metric.signature import Signature, versions
 from bertscore.notes import Note, Notes
 from bertscore.options.inputs import Row
 from bertscore.options.settings import Settings
 from bertscore.prose.cleaning import SPECIAL_TOKENS, cleaned
-from bertscore.prose.final_answer import FinalAnswer, final_answer
-from bertscore.prose.language import language_of
-from bertscore.prose.words import words
-from bertscore.values import comparing
-from bertscore.values.comparing import Asked, are_equal, bare
 
 HEAD = "answers"
 # The answer is the source, and the gold answer is the text.
@@ -118,7 +118,7 @@ class Answers:
         model = self.reader.embedder.describe()
         return parsers_signature(self.settings).with_parts(**model, head=self.reader.describe())
 
-    def laid_out(self, parsed: ParsedAnswer) -> tuple[Pass, Evidence]:
+    def build_inputs(self, parsed: ParsedAnswer) -> tuple[Pass, Evidence]:
         tokenizer = self.reader.embedder.tokenizer
         limits = self.reader.limits(LIMITS)
         how = Parsing("none", parsed.asked.lang)
@@ -140,13 +140,12 @@ class Answers:
         return model_pass, evidence
 
     def score(self, parsed: Sequence[ParsedAnswer]) -> list[RowScore]:
-        laid = list(map(self.laid_out, parsed))
+        laid = list(map(self.build_inputs, parsed))
         scores = []
         marks = self.reader.read([model_pass for model_pass, _ in laid])
         for row, (model_pass, evidence), own in zip(parsed, laid, marks, strict=True):
             probability = logistic(-float(own[:, 0].mean()))
-            of_gold = model_pass.text.notes - {Note.LANGUAGE}  # It is put to the model in English.
-            notes = row.notes | (model_pass.source.notes | of_gold) - {Note.BLANK}
+            notes = row.notes | (model_pass.source.notes | model_pass.text.notes) - {Note.BLANK}
             reason = _reason(row, evidence, probability)
             scores.append(RowScore(probability, notes, judged=row.answer.text, reason=reason))
         return scores

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 
 from bertscore.checks import answers as answer_check
@@ -12,17 +11,18 @@ from bertscore.checks.row_scores import RowScore, from_records, to_records
 from bertscore.checks.rows import answer_rows, support_rows
 from bertscore.checks.verdicts import THRESHOLD, Verdicts
 from bertscore.corpus.chunks import blocks
-from bertscore.corpus.notices import warn_about
-from bertscore.corpus.pipeline import Job, Storing
+from bertscore.corpus.note_warnings import warn_about
+from bertscore.corpus.stored import StoredBlock
 from bertscore.errors import InputTypeError
 from bertscore.metric.signature import Signature
 from bertscore.model.embedder import Embedder
-from bertscore.model.guard import neutrally
-from bertscore.model.keeper import kept_or_loaded
-from bertscore.options import catalog, values
+from bertscore.model.inference import inference_context
+from bertscore.model.model_cache import RECENT_MODELS
+from bertscore.options import catalog, validation
 from bertscore.options.inputs import ROW, Place, Row, Texts
 from bertscore.options.settings import FOR_CHECKS, Settings
-from bertscore.options.values import StrPath
+from bertscore.options.validation import StrPath
+from bertscore.progress import Progress
 from bertscore.storage.store import Store
 
 _CHUNK_ROWS = 64
@@ -44,9 +44,16 @@ class Checker:
     def __init__(self, model_type: StrPath | None = None, **options: Any) -> None:
         self._settings = _checked({"model_type": model_type, **options})
         if self._settings.model_type is not None:  # Its folder, or the user's model, may change.
-            self._own = kept_or_loaded(self._settings, "classifier")
+            self._own = RECENT_MODELS.get_or_load(self._settings, "classifier")
             self._reader(self._settings.name, [])  # refuses a model whose labels do not tell
             self._settings = self._settings.without_user_objects()
+
+    @classmethod
+    def _loading_on_demand(cls, options: dict[str, Any]) -> "Checker":
+        """For one call. It loads no model before a row needs one."""
+        checker = cls()
+        checker._settings = _checked(options)
+        return checker
 
     def answers(
         self,
@@ -62,7 +69,7 @@ class Checker:
 
         `place` names a row in warnings and pages, given its number.
         """
-        threshold = values.share("threshold", threshold)
+        threshold = validation.share("threshold", threshold)
         rows = answer_rows(answers, gold, questions)
         parsed = {row: answer_check.parse(row, self._settings) for row in dict.fromkeys(rows)}
         scores = {row: answer.settled for row, answer in parsed.items() if answer.settled}
@@ -92,7 +99,7 @@ class Checker:
 
         `place` names a row in warnings and pages, given its number.
         """
-        threshold = values.share("threshold", threshold)
+        threshold = validation.share("threshold", threshold)
         rows = support_rows(texts, sources, questions, place)
         settings = self._settings
         by_model: dict[str, list[Row]] = {}
@@ -120,7 +127,7 @@ class Checker:
 
     def _reader(self, default_model: str, heads: Sequence[str]) -> Reader:
         settings = replace(self._settings, model_type=self._settings.model_type or default_model)
-        return reader_for(self._own or kept_or_loaded(settings, "classifier"), heads)
+        return reader_for(self._own or RECENT_MODELS.get_or_load(settings, "classifier"), heads)
 
     def _scored(
         self,
@@ -129,20 +136,19 @@ class Checker:
         signature: Signature,
         verbose: bool,
     ) -> dict[Row, RowScore]:
-        path = self._settings.store
-        storing = (
-            None
-            if path is None
-            else Storing(
-                path=path, signature=signature, to_records=to_records, from_records=from_records
-            )
-        )
-        job = Job(
-            chunks=lambda rows, _: blocks(rows, Row.characters, _CHUNK_ROWS),
-            compute=lambda chunk: neutrally(lambda: score_chunk(chunk)),
-            storing=storing,
-        )
-        return dict(zip(rows, chain.from_iterable(job.run(rows, verbose, len(rows))), strict=True))
+        store = Store(self._settings.store) if self._settings.store else None
+        scores: list[RowScore] = []
+        with Progress(verbose, len(rows)) as bar:
+            for chunk in blocks(rows, Row.characters, _CHUNK_ROWS):
+                with bar.step(len(chunk)), inference_context():
+                    if store is None:
+                        scores += score_chunk(chunk)
+                        continue
+                    stored = StoredBlock(store, signature, chunk)
+                    if stored.missing:
+                        stored.add(to_records(score_chunk([chunk[i] for i in stored.missing])))
+                    scores += from_records(stored.records())
+        return dict(zip(rows, scores, strict=True))
 
 
 def check_answers(
@@ -167,7 +173,7 @@ def check_answers(
         verbose: Show a progress bar.
         options: Those of `Checker`.
     """
-    checker = _one_off({"model_type": model_type, **options})
+    checker = Checker._loading_on_demand({"model_type": model_type, **options})
     return checker.answers(answers, gold, questions, threshold=threshold, verbose=verbose)
 
 
@@ -195,7 +201,7 @@ def check_support(
         verbose: Show a progress bar.
         options: Those of `Checker`.
     """
-    checker = _one_off({"model_type": model_type, **options})
+    checker = Checker._loading_on_demand({"model_type": model_type, **options})
     return checker.support(
         texts, sources, questions=questions, threshold=threshold, verbose=verbose
     )
@@ -210,13 +216,6 @@ def _checked(options: dict[str, Any]) -> Settings:
     if settings.store:
         Store(settings.store)
     return settings if settings.model is None else replace(settings, model_type=settings.name)
-
-
-def _one_off(options: dict[str, Any]) -> Checker:
-    """It loads no model before a row needs one."""
-    checker = Checker.__new__(Checker)
-    checker._settings = _checked(options)
-    return checker
 
 
 def _verdicts(

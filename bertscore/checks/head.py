@@ -54,7 +54,11 @@ def token_log_odds(
     for own, observation, known in zip(states, observations, features, strict=True):
         text = slice(1, 1 + len(known))
         verdicts = F.log_softmax(network.head(own), -1) / 4  # the classifier's, at every token
-        evidence = [verdicts[text], verdicts[:1].expand(len(known), -1), observation.likeness[text]]
+        evidence = [
+            verdicts[text],
+            verdicts[:1].expand(len(known), -1),
+            observation.max_cosine[text],
+        ]
         plain = torch.cat([*evidence, known], -1)
         hidden = dropout(own[text]) @ tensors["token"] + dropout(own[:1]) @ tensors["whole"]
         hidden = F.gelu(hidden + plain @ tensors["evidence"] + tensors["hidden_bias"])

@@ -6,7 +6,7 @@ from pathlib import Path
 from bertscore.checks.row_verdicts import NO_CLAIM, RowVerdict, SentenceVerdict
 from bertscore.explain.page import escape, styled
 from bertscore.notes import in_words
-from bertscore.prose.reasoning import reasoning_blocks
+from bertscore.prose.reasoning import find_reasoning
 
 STYLE = Path(__file__).with_name("verdicts.css").read_text("utf-8")
 KEY = (
@@ -56,12 +56,10 @@ def row_html(title: str, row: RowVerdict) -> str:
 
 
 def _marked(text: str, sentences: Sequence[SentenceVerdict]) -> str:
-    starts = {sentence.start for sentence in sentences}
-    marks = [
-        (start, end, f'<span class="unchecked">{escape(text[start:end])}</span>')
-        for start, end, _ in reasoning_blocks(text)
-        if not any(start <= at < end for at in starts)  # With clean="none", it was checked.
-    ]
+    marks = []
+    end = find_reasoning(text).end
+    if end and all(sentence.start >= end for sentence in sentences):  # not with clean="none"
+        marks.append((0, end, f'<span class="unchecked">{escape(text[:end])}</span>'))
     number = 0
     for sentence in sentences:
         form = '<span class="no-claim">{}</span>'

@@ -28,7 +28,7 @@ class Sides(NamedTuple):
 
 class Observation(NamedTuple):
     frozen: Frozen
-    likeness: Tensor  # each adapting token's best cosine with the source, in two layers
+    max_cosine: Tensor  # each adapting token's best cosine with the source, in two layers
 
 
 def top_layers(depth: int) -> range:
@@ -46,6 +46,6 @@ def observed(embedder: Embedder, batch: Sequence[Sides]) -> list[Observation]:
         frozen = Frozen(own[1:], own.shape[1] - pair_format.after - len(sides.text))
         unit = F.normalize(own[:2], dim=-1)
         source = unit[:, pair_format.before + len(sides.question) : frozen.start]
-        likeness = torch.amax(unit[:, frozen.positions[: frozen.adapting]] @ source.mT, -1)
-        observations.append(Observation(frozen, likeness.T))
+        max_cosine = torch.amax(unit[:, frozen.positions[: frozen.adapting]] @ source.mT, -1)
+        observations.append(Observation(frozen, max_cosine.T))
     return observations

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bertscore.checks.passes import Pass
-from bertscore.prose.figures import figures
+from bertscore.checks.text.numbers import find_numbers
+from bertscore.checks.text.words import stems, word_spans
 from bertscore.prose.rewriting import Span
-from bertscore.prose.words import stems, word_spans
 
 
 def overlap(model_pass: Pass) -> NDArray[np.float32]:
@@ -41,9 +41,9 @@ def overlap(model_pass: Pass) -> NDArray[np.float32]:
     known_stems = [set(stems(source_text)), set(stems(model_pass.question.text))]
 
     offset, end = spans[0][0], spans[-1][1]
-    numbers = figures(text.text[offset:end], text.lang)
+    numbers = find_numbers(text.text[offset:end], text.lang)
     number_places = [(number.start + offset, number.end + offset) for number in numbers]
-    values = {abs(number.value) for number in figures(source_text, source.lang)}
+    values = {abs(number.value) for number in find_numbers(source_text, source.lang)}
     tests: list[Callable[..., bool]] = [
         lambda number: True,
         lambda number: abs(number.value) in values,

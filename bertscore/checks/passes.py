@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from bertscore.checks.observing import Sides
-from bertscore.checks.texts import Source, Stretch, Tokenized
+from bertscore.checks.texts import Source, Tokenized, TokenSpan
 from bertscore.model.tokenizing.tokens import Ids
 
 
@@ -28,8 +28,8 @@ class Pass(NamedTuple):
     source: Tokenized
     source_stretches: list[int]
     text: Tokenized
-    context: list[Stretch]  # read before the stretches that are judged, for their pronouns
-    stretches: list[Stretch]
+    context: list[TokenSpan]  # read before the stretches that are judged, for their pronouns
+    stretches: list[TokenSpan]
     evidence: Sequence[float] = ()  # what parsers have found, for a head that reads it
 
     @property
@@ -49,7 +49,7 @@ def passes_over(
     """For each part of the `text`, the passes that set it beside the whole `source`."""
     longest_context = limits.text // 4
     most = limits.text - longest_context * (len(text.ids) > limits.text)
-    before: list[Stretch] = []
+    before: list[TokenSpan] = []
     for part in text.parts(0 if by_sentence else most):
         context = [
             stretch for stretch in before if part[0].start - stretch.start <= longest_context

@@ -13,12 +13,13 @@ from bertscore.checks.observing import Observation, Sides, observed
 from bertscore.checks.overlap import overlap
 from bertscore.checks.passes import Limits, Pass
 from bertscore.errors import ModelError
+from bertscore.model.devices import send
 from bertscore.model.embedder import Embedder
-from bertscore.model.entailment import EntailmentModel, PairFormat, check_finite
+from bertscore.model.entailment import EntailmentModel, PairFormat
 from bertscore.model.network.packed import PackedNetwork
 
 # (tokens, 3): the log-odds that each is unsupported, is contradicted, and claims nothing.
-Marks = NDArray[np.float32]
+TokenLogits = NDArray[np.float32]
 _NEVER = -100.0
 _LONGEST_PASS = 4096  # Attention's time grows with the square of it.
 _STRENGTH_SCALE = 0.5  # Classifiers are surer than they have reason to be.
@@ -46,17 +47,21 @@ class LearnedReader:
     def describe(self) -> str:
         return self.learned.digest
 
-    def read(self, passes: Sequence[Pass]) -> list[Marks]:
+    def read(self, passes: Sequence[Pass]) -> list[TokenLogits]:
         encoder = self.embedder.encoder
         sides = [model_pass.sides for model_pass in passes]
-        tensors = {name: tensor.to(encoder.device) for name, tensor in self.learned.tensors.items()}
+        tensors = {
+            name: send(tensor.numpy(), encoder.device)
+            for name, tensor in self.learned.tensors.items()
+        }
 
-        def work(batch: list[int]) -> list[Marks]:
+        def work(batch: list[int]) -> list[TokenLogits]:
             observations = self.observe(self.embedder, [sides[index] for index in batch])
-            known = [torch.from_numpy(features_of(passes[i])).to(encoder.device) for i in batch]
+            known = [send(features_of(passes[i]), encoder.device) for i in batch]
             network = encoder.network
             assert isinstance(network, PackedNetwork)
-            return [m.cpu().numpy() for m in token_log_odds(network, tensors, observations, known)]
+            odds = token_log_odds(network, tensors, observations, known)
+            return [own.numpy() for own in torch.cat(odds).cpu().split(list(map(len, odds)))]
 
         return _in_batches(self.embedder, work, sides)
 
@@ -83,11 +88,11 @@ class TokenClassifier:
     def describe(self) -> str:
         return "tokens"
 
-    def read(self, passes: Sequence[Pass]) -> list[Marks]:
+    def read(self, passes: Sequence[Pass]) -> list[TokenLogits]:
         pair_format = PairFormat(self.embedder.tokenizer)
         sides = [each.sides for each in passes]
 
-        def work(batch: list[int]) -> list[Marks]:
+        def work(batch: list[int]) -> list[TokenLogits]:
             pairs = [sides[index].pair for index in batch]
             sequences = [pair_format.ids(*pair) for pair in pairs]
             logits = self.embedder.encoder.logits(sequences, [], pair_format.segments(pairs))
@@ -118,7 +123,7 @@ class SentenceClassifier:
     def describe(self) -> str:
         return "sentences"
 
-    def read(self, passes: Sequence[Pass]) -> list[Marks]:
+    def read(self, passes: Sequence[Pass]) -> list[TokenLogits]:
         pairs = [model_pass.sides.pair for model_pass in passes]
         return [
             _marks(np.full(len(text), -_STRENGTH_SCALE * strength), is_contradiction)
@@ -139,16 +144,19 @@ def reader_for(embedder: Embedder, fitted: Sequence[str]) -> Reader:
     return LearnedReader(embedder, head) if head else SentenceClassifier(embedder)
 
 
-def _marks(unsupported: NDArray[np.floating], is_contradiction: bool) -> Marks:
+def _marks(unsupported: NDArray[np.floating], is_contradiction: bool) -> TokenLogits:
     others = [-_NEVER if is_contradiction else _NEVER, _NEVER]
     return np.column_stack([unsupported, np.tile(others, (len(unsupported), 1))]).astype(np.float32)
 
 
 def _in_batches(
-    embedder: Embedder, work: Callable[[list[int]], list[Marks]], sides: Sequence[Sides]
-) -> list[Marks]:
+    embedder: Embedder, work: Callable[[list[int]], list[TokenLogits]], sides: Sequence[Sides]
+) -> list[TokenLogits]:
     lengths = [sum(map(len, each)) for each in sides]
-    results = embedder.encoder.each(work, lengths, embedder.settings.max_batch_rows)
-    for marks in results:
-        check_finite(marks, embedder)
-    return results
+    results: dict[int, TokenLogits] = {}
+    for attempt in embedder.encoder.batches(lengths, embedder.settings.batch_size):
+        with attempt as batch:
+            results.update(zip(batch, work(batch), strict=True))
+    for logits in results.values():
+        embedder.check_finite(torch.from_numpy(logits))
+    return [results[index] for index in range(len(sides))]

@@ -13,7 +13,7 @@ class SentenceScore(NamedTuple):
     end: int
     probability: float  # that it is supported
     is_contradicted: bool  # if it fails
-    is_idle: bool  # if it passes: it claims nothing
+    is_non_claim: bool  # if it passes: it claims nothing
     evidence: Sequence[Sequence[int]]  # each as a passage, a start and an end
     words: Sequence[Sequence[Any]]  # the doubtful ones: a start, an end, and the doubt
 

@@ -61,7 +61,7 @@ class RowVerdict(NamedTuple):
         for sentence in self.score.sentences:
             probability = _as_in_tensors(sentence.probability)
             if passed := probability >= self.threshold:
-                verdict = NO_CLAIM if sentence.is_idle else SUPPORTED
+                verdict = NO_CLAIM if sentence.is_non_claim else SUPPORTED
             else:
                 verdict = CONTRADICTED if sentence.is_contradicted else UNSUPPORTED
             evidence = [

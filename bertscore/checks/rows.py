@@ -4,11 +4,12 @@ import numbers
 from collections.abc import Mapping
 from typing import Any
 
+from bertscore.checks.text.records import as_statements
 from bertscore.errors import InputError
 from bertscore.limits import MAX_CHARACTERS
 from bertscore.options import inputs
 from bertscore.options.inputs import ROW, Place, Row, Texts
-from bertscore.prose.records import as_statements, spelt_record
+from bertscore.tables.literals import parse_record_literal
 
 
 def answer_rows(answers: Texts, gold: Any, questions: Texts | None) -> list[Row]:
@@ -48,7 +49,7 @@ def _passages(values: Any, place: str) -> tuple[str, ...]:
     """A string that spells a record, or a list of them, is read as that."""
     passages: list[Any] = []
     for value in inputs.reference_items(_as_collection(values), place):
-        spelt = spelt_record(inputs.text(value, place)) if isinstance(value, str) else value
+        spelt = parse_record_literal(inputs.text(value, place)) if isinstance(value, str) else value
         items = spelt if isinstance(value, str) and isinstance(spelt, list) else [spelt]
         passages += items if all(isinstance(item, Mapping | str) for item in items) else [value]
     return tuple(

@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bertscore import progress
 from bertscore.checks.passes import Limits, Pass, passes_over
-from bertscore.checks.readers import Marks, Reader
+from bertscore.checks.readers import Reader, TokenLogits
 from bertscore.checks.row_scores import RowScore, SentenceScore, logistic
+from bertscore.checks.text.language import language_of
+from bertscore.checks.text.words import word_spans
 from bertscore.checks.texts import (
     Parsing,
     Source,
-    Stretch,
     Tokenized,
+    TokenSpan,
     sample_of,
     source_of,
     text_of,
@@ -26,10 +27,7 @@ from bertscore.notes import Note
 from bertscore.options import catalog
 from bertscore.options.inputs import Row
 from bertscore.options.settings import Settings
-from bertscore.prose.citations import indexed_words
 from bertscore.prose.cleaning import cleaned
-from bertscore.prose.language import language_of
-from bertscore.prose.words import word_spans
 
 # The file of the head and the adapters for each default model.
 HEADS = {
@@ -61,7 +59,7 @@ class LaidOutRow(NamedTuple):
 
 class _StretchScore(NamedTuple):
     doubt: float  # the log-odds that the stretch is unsupported
-    marks: Marks
+    marks: TokenLogits
     source_stretches: list[int]
 
 
@@ -82,16 +80,15 @@ class Support:
         }
         return Signature(parts | versions("marko", "sentencex", "text2num", "babel", "py3langid"))
 
-    def laid_out(self, rows: Sequence[Row]) -> Iterator[LaidOutRow]:
+    def build_inputs(self, rows: Sequence[Row]) -> Iterator[LaidOutRow]:
         """Neighbours that share a source prepare it once."""
         tokenizer = self.reader.embedder.tokenizer
         limits = self.reader.limits(LIMITS)
         how = Parsing(self.settings.clean, self.settings.lang)
         for passages, group in groupby(rows, lambda row: row.references):
             source = source_of(passages, tokenizer, how, limits.source)
-            indexed = indexed_words(" ".join(passages))
             for row in group:
-                text = text_of(row.candidate, tokenizer, how, limits.text, indexed)
+                text = text_of(row.candidate, tokenizer, how, limits.text)
                 question = text_of(row.question, tokenizer, how, limits.text)
                 parts = passes_over(
                     question, source, text, limits, self.reader.reads_sentences_alone
@@ -100,19 +97,16 @@ class Support:
 
     def score(self, rows: Sequence[Row]) -> list[RowScore]:
         """While a sentence fails, more of a long source is read. Its best pass counts."""
-        laid = list(self.laid_out(rows))
-        best: list[dict[Stretch, _StretchScore]] = [{} for _ in rows]
+        laid = list(self.build_inputs(rows))
+        best: list[dict[TokenSpan, _StretchScore]] = [{} for _ in rows]
         waiting = [
             (judged, part) for judged, row in zip(best, laid, strict=True) for part in row.parts
         ]
-        share = 0.8  # of the progress bar
         while due := [
             (found, part, model_pass) for found, part in waiting if (model_pass := next(part, None))
         ]:
-            with progress.part(share):
-                marks = self.reader.read([model_pass for _, _, model_pass in due])
+            marks = self.reader.read([model_pass for _, _, model_pass in due])
             waiting = []
-            share = min(share / 2, 0.1)
             for (judged, part, model_pass), own in zip(due, marks, strict=True):
                 for stretch, found in _by_stretch(model_pass, own):
                     if stretch not in judged or found.doubt < judged[stretch].doubt:
@@ -122,7 +116,7 @@ class Support:
         return list(map(_row_score, laid, best))
 
 
-def _by_stretch(model_pass: Pass, marks: Marks) -> Iterator[tuple[Stretch, _StretchScore]]:
+def _by_stretch(model_pass: Pass, marks: TokenLogits) -> Iterator[tuple[TokenSpan, _StretchScore]]:
     start = sum(stretch.size for stretch in model_pass.context)
     for stretch in model_pass.stretches:
         own = marks[start : (start := start + stretch.size)]
@@ -130,7 +124,7 @@ def _by_stretch(model_pass: Pass, marks: Marks) -> Iterator[tuple[Stretch, _Stre
         yield stretch, _StretchScore(doubt, own, model_pass.source_stretches)
 
 
-def _row_score(row: LaidOutRow, judged: dict[Stretch, _StretchScore]) -> RowScore:
+def _row_score(row: LaidOutRow, judged: dict[TokenSpan, _StretchScore]) -> RowScore:
     sentences = [
         _sentence(row, {stretch: judged[stretch] for stretch in stretches})
         for _, stretches in groupby(row.text.stretches, lambda stretch: stretch.sentence)
@@ -140,12 +134,12 @@ def _row_score(row: LaidOutRow, judged: dict[Stretch, _StretchScore]) -> RowScor
         notes.add(Note.BLANK)
     elif sentences and not row.source.stretches:
         notes.add(Note.NO_SOURCE)
-        sentences = [s if s.is_idle else s._replace(probability=0.0) for s in sentences]
+        sentences = [s if s.is_non_claim else s._replace(probability=0.0) for s in sentences]
     weakest = min((sentence.probability for sentence in sentences), default=0.0)
     return RowScore(weakest, frozenset(notes), sentences)
 
 
-def _sentence(row: LaidOutRow, judged: dict[Stretch, _StretchScore]) -> SentenceScore:
+def _sentence(row: LaidOutRow, judged: dict[TokenSpan, _StretchScore]) -> SentenceScore:
     weakest = max(judged, key=lambda stretch: judged[stretch].doubt)
     doubt, marks, read = judged[weakest]
     sentence = row.text.sentences[weakest.sentence]
@@ -160,13 +154,15 @@ def _sentence(row: LaidOutRow, judged: dict[Stretch, _StretchScore]) -> Sentence
         end=sentence.end,
         probability=logistic(-doubt),
         is_contradicted=bool(marks[np.argsort(marks[:, 0])[-WORST_TOKENS:], 1].mean() > 0),
-        is_idle=all(each.marks[:, 2].mean() > 0 for each in judged.values()),
+        is_non_claim=all(each.marks[:, 2].mean() > 0 for each in judged.values()),
         evidence=[[source.passages[n], *source.sentences[n][:2]] for n in dict.fromkeys(numbers)],
         words=[word for word in words if word[2] >= least],
     )
 
 
-def _words(text: Tokenized, stretch: Stretch, marks: Marks) -> Iterator[tuple[int, int, float]]:
+def _words(
+    text: Tokenized, stretch: TokenSpan, marks: TokenLogits
+) -> Iterator[tuple[int, int, float]]:
     """Each word's place in the user's string, and the probability of its least supported token."""
     tokens = text.spans[stretch.start : stretch.end]
     for start, end in word_spans(text.text, *text.span_of(stretch)):

@@ -2,19 +2,20 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, chain, zip_longest
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bertscore.checks.text.language import language_of
+from bertscore.checks.text.sentences import Sentence, split
 from bertscore.model.tokenizing.tokens import Ids, Tokenizer
 from bertscore.notes import Note, Notes
+from bertscore.prose.citations import generated_citation_spans
 from bertscore.prose.cleaning import cleaned
-from bertscore.prose.language import language_of
 from bertscore.prose.rewriting import Span
-from bertscore.prose.sentences import Sentence, split
 
 _EVIDENCE = 4  # sentences of the source for each one of the text
 _ALONE = 0.2  # the weight of what a sentence matches by itself, beside what it adds to the others
@@ -28,7 +29,7 @@ class Parsing(NamedTuple):
         return (self.lang or language_of(text)).partition("-")[0]
 
 
-class Stretch(NamedTuple):
+class TokenSpan(NamedTuple):
     """The tokens of a sentence, or of a part of one that is too long for a pass."""
 
     sentence: int
@@ -54,29 +55,29 @@ class Tokenized:
         self._offsets = [0, *accumulate(len(text) + 1 for text in closed)]
         (tokens,) = tokenizer([self.text], truncate=False, spans=True)
         # A stray separator would move the border between the texts, as the model sees it.
-        is_word = ~np.isin(tokens.ids, tokenizer.markers)
+        is_word = ~np.isin(tokens.ids, tokenizer.special_ids)
         kept = [(i, span) for i, span in enumerate(tokens.spans) if span and is_word[i]]
         self.ids: Ids = tokens.ids[[index for index, _ in kept]]
         self.spans: list[Span] = [span for _, span in kept]  # in `text`
         self.notes: Notes = tokens.notes
         borders = np.searchsorted([end for _, end in self.spans], self._offsets).tolist()
         self.stretches = [
-            Stretch(number, start, min(start + longest, borders[number + 1]))
+            TokenSpan(number, start, min(start + longest, borders[number + 1]))
             for number in range(len(sentences))
             for start in range(borders[number], borders[number + 1], longest)
         ]
         self._last_of = {stretch.sentence: n for n, stretch in enumerate(self.stretches)}
 
-    def ids_of(self, stretches: Sequence[Stretch]) -> Ids:
+    def ids_of(self, stretches: Sequence[TokenSpan]) -> Ids:
         return np.concatenate([self.ids[:0], *(self.ids[s.start : s.end] for s in stretches)])
 
-    def span_of(self, stretch: Stretch) -> Span:
+    def span_of(self, stretch: TokenSpan) -> Span:
         return self.spans[stretch.start][0], self.spans[stretch.end - 1][1]
 
-    def text_of(self, stretch: Stretch) -> str:
+    def text_of(self, stretch: TokenSpan) -> str:
         return self.text[slice(*self.span_of(stretch))]
 
-    def lead_ins(self, stretch: Stretch, most: int) -> list[int]:
+    def lead_ins(self, stretch: TokenSpan, most: int) -> list[int]:
         """The stretches that introduce it, the outermost first, with at most so many tokens.
 
         An item of a list says nothing, or the opposite, without the lines above it.
@@ -97,9 +98,9 @@ class Tokenized:
         offset = self._offsets[sentence]
         return words.origin(*(min(max(at - offset, 0), len(words.text)) for at in (start, end)))
 
-    def parts(self, most: int) -> Iterator[list[Stretch]]:
+    def parts(self, most: int) -> Iterator[list[TokenSpan]]:
         """Neighbouring stretches, with at most so many tokens together."""
-        part: list[Stretch] = []
+        part: list[TokenSpan] = []
         for stretch in self.stretches:
             if part and stretch.end - part[0].start > most:
                 yield part
@@ -193,7 +194,7 @@ def source_of(passages: Sequence[str], tokenizer: Tokenizer, how: Parsing, most:
     by_passage = {}
     lang = how.language(sample_of(passages))
     for number, passage in enumerate(passages):
-        sentences = split(cleaned(passage, how.clean, keeps_markdown=True).words, lang)
+        sentences = split(cleaned(passage, how.clean, True, is_source=True).words, lang)
         kept = [n for n, sentence in enumerate(sentences) if not _heads_rows(sentences, n)]
         places: dict[int | None, int | None] = {old: new for new, old in enumerate(kept)}
         for old, sentence in enumerate(sentences):
@@ -208,13 +209,11 @@ def _heads_rows(sentences: Sequence[Sentence], number: int) -> bool:
     return [s.kind for s in sentences[number : number + 2]] == ["header", "row"]
 
 
-def text_of(
-    text: str, tokenizer: Tokenizer, how: Parsing, most: int, indexed: Container[str] = ()
-) -> Tokenized:
-    """A generated text, without its citations. `indexed` is as in `citation_spans`."""
+def text_of(text: str, tokenizer: Tokenizer, how: Parsing, most: int) -> Tokenized:
+    """A generated text. A bracket that may be a citation or a fact stays."""
     words, notes = cleaned(text, how.clean, keeps_markdown=True)
     lang = how.language(words.text)
-    sentences = split(words, lang, hides_citations=True, indexed=indexed)
+    sentences = split(words, lang, generated_citation_spans)
     tokenized = Tokenized(sentences, tokenizer, max(most // 2, 1), lang)
     tokenized.notes |= notes | ({Note.TOO_DEEP} if sentences.is_too_deep else set())
     return tokenized

@@ -13,12 +13,13 @@ from torch import Tensor
 from bertscore.checks import marking
 from bertscore.checks.row_scores import RowScore
 from bertscore.checks.row_verdicts import RowVerdict
+from bertscore.corpus.verdict_base import VerdictBase
 from bertscore.errors import brief
 from bertscore.explain import page
 from bertscore.metric.signature import Signature
 from bertscore.notes import in_words
 from bertscore.options.inputs import ROW, Place, Row
-from bertscore.options.values import StrPath
+from bertscore.options.validation import StrPath
 from bertscore.storage.writing import write_text
 from bertscore.tables.added_columns import COLUMN_TYPES
 
@@ -33,7 +34,7 @@ _LOG.addHandler(logging.NullHandler())
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Verdicts:
+class Verdicts(VerdictBase):
     """Each row's `probability`, and whether it `passed`: tensors of the shape (rows,).
 
     A row passes from a probability of `threshold`. `assert verdicts` holds if there are rows, and
@@ -169,6 +170,15 @@ class Verdicts:
             raise AttributeError("Only the verdicts of check_support have sentences and claims.")
         return map(self.row, range(len(self.rows)))
 
+    def _signature_parts(self) -> Sequence[Signature]:
+        return self._signatures
+
+    def _html_header(self) -> str:
+        return f"<style>{marking.STYLE}</style>{marking.KEY if self.check == 'support' else ''}"
+
+    def _row_html(self, title: str, number: int) -> str:
+        return marking.row_html(title, self.row(number))
+
     def _repr_html_(self) -> str:
         return self._fragment(_NOTEBOOK_ROWS)
 
@@ -187,7 +197,3 @@ def _frame(records: list[Any], types: dict[str, type]) -> "DataFrame":
 
     numeric = {name: kind for name, kind in types.items() if kind in (int, float, bool)}
     return pd.DataFrame(records, columns=list(types), dtype=object).astype(numeric)
-
-
-def signatures_of(verdicts: Verdicts) -> Sequence[Signature]:
-    return verdicts._signatures

@@ -16,7 +16,7 @@ from bertscore.cli.shared import files, gates, options
 from bertscore.cli.shared.options import add_flag
 from bertscore.errors import InputError
 from bertscore.options.inputs import Place
-from bertscore.options.values import whole_number
+from bertscore.options.validation import whole_number
 from bertscore.tables.rows import FileRows
 
 

@@ -6,9 +6,9 @@ example: bertscore correlate rated.jsonl --lang en --human rating --by lang_pair
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
-from bertscore.analysis.presenting.layout import interval, laid_out, to_json
+from bertscore.analysis.presenting.layout import format_table, interval, to_json
 from bertscore.cli.shared import files, gates, options, ratings
-from bertscore.options.values import whole_number
+from bertscore.options.validation import whole_number
 
 if TYPE_CHECKING:
     from bertscore.analysis.correlation import Agreement
@@ -62,7 +62,7 @@ def run(arguments: Namespace) -> None:
         _lines(agreement.system, "systems") if agreement.system else []
     )
     titles = ["Pearson", "Spearman", "Kendall", "AUC"][: len(agreement.coefficients())]
-    print(laid_out([["Over", "n", *(f"{title} [95%]" for title in titles)], *lines]))
+    print(format_table([["Over", "n", *(f"{title} [95%]" for title in titles)], *lines]))
     if best := agreement.threshold:
         print(
             f"\nThe best cut-off is {best.value:.6g}. In cross-validation, it is right on "

@@ -5,7 +5,7 @@ example: bertscore tune rated.jsonl -m my-model --by lang_pair
 
 from argparse import ArgumentParser, Namespace
 
-from bertscore.analysis.presenting.layout import laid_out, to_json
+from bertscore.analysis.presenting.layout import format_table, to_json
 from bertscore.cli.shared import files, options, ratings
 from bertscore.options.inputs import each_pair
 
@@ -34,5 +34,5 @@ def run(arguments: Namespace) -> None:
         print(to_json({**result.attrs, "best_layer": best, "pearson": pearson, "layers": layers}))
         return
     lines = [[str(layer), *(f"{r:.4f}" for r in values)] for layer, *values in result.itertuples()]
-    print(laid_out([["layer", "r of P", "r of R", "r of F1"], *lines]))
+    print(format_table([["layer", "r of P", "r of R", "r of F1"], *lines]))
     print(f"\nBest layer: {best}. Use it with --num_layers {best}.")

@@ -7,9 +7,10 @@ from itertools import chain
 from typing import TypeVar
 
 from bertscore.errors import InputError
-from bertscore.metric.base import Metric
+from bertscore.metric.metric import Metric
 from bertscore.metric.pairs import TokenRow
-from bertscore.model.tokenizing.tokens import Tokens
+from bertscore.model.devices import release_free_memory
+from bertscore.model.tokenizing.tokens import Tokenizer, Tokens
 from bertscore.options.inputs import ROW, Place, Row
 
 T = TypeVar("T")
@@ -36,9 +37,7 @@ def blocks(
         yield block
 
 
-def token_chunks(
-    metric: Metric, rows: Iterable[Row], place: Place, spans: bool = False
-) -> Iterator[list[TokenRow]]:
+def token_chunks(metric: Metric, rows: Iterable[Row], place: Place) -> Iterator[list[TokenRow]]:
     """Rows whose distinct texts have about as many tokens as the model's budget.
 
     Neighbours that share their references (systems on one segment, samples for one prompt) stay
@@ -49,11 +48,12 @@ def token_chunks(
     seen: set[bytes] = set()
     tokens = pairs = 0
     last: list[bytes] = []
-    for candidate, group in tokenize_rows(metric, rows, place, spans):
+    for candidate, group in tokenize_rows(metric, rows, place):
         references = [reference.ids.tobytes() for reference in group]
         allowance = 2 if references == last else 1
         if tokens >= allowance * budget or pairs >= allowance * _CHUNK_PAIRS:
             yield chunk
+            release_free_memory()
             chunk = []
             seen = set()
             tokens = 0
@@ -76,10 +76,10 @@ def tokenize_rows(
     tokenized = each(partial(_tokenize_block, metric, spans), blocks(rows, Row.characters))
     for number, (candidate, references) in enumerate(chain.from_iterable(tokenized)):
         if metric.settings.long_text == "error":
-            title = "The candidate" if references else "The text"
-            refuse_if_long(metric, candidate, f"{title} in {place(number)}")
+            tokenizer = metric.embedder.tokenizer
+            refuse_if_long(tokenizer, candidate, f"The candidate in {place(number)}")
             for reference in references:
-                refuse_if_long(metric, reference, f"A reference in {place(number)}")
+                refuse_if_long(tokenizer, reference, f"A reference in {place(number)}")
         yield candidate, references
 
 
@@ -90,9 +90,9 @@ def refuse_long_texts(metric: Metric, rows: Iterable[Row], place: Place) -> None
             pass
 
 
-def refuse_if_long(metric: Metric, tokens: Tokens, where: str) -> None:
-    limit = metric.embedder.tokenizer.max_length
-    if metric.settings.long_text == "error" and tokens.length > limit:
+def refuse_if_long(tokenizer: Tokenizer, tokens: Tokens, where: str) -> None:
+    limit = tokenizer.max_length
+    if tokens.length > limit:
         raise InputError(
             f"{where} has {tokens.length:,} tokens; the model's limit is {limit}. Split it, or use "
             "long_text='window' to score all of it."

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from torch import Tensor
 
-from bertscore.metric.base import Metric
+from bertscore.metric.metric import Metric
 from bertscore.notes import Notes, in_words
 
 if TYPE_CHECKING:

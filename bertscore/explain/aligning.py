@@ -5,27 +5,28 @@ from torch import Tensor
 
 from bertscore.corpus import scoring
 from bertscore.corpus.chunks import tokenize_rows
-from bertscore.corpus.notices import warn_about
+from bertscore.corpus.note_warnings import warn_about
 from bertscore.errors import InputError
 from bertscore.explain.alignment import Alignment
 from bertscore.explain.units import END, START, Span, Unit
 from bertscore.limits import MAX_ALIGNMENT_CELLS
-from bertscore.metric.bertscore import BERTScoreMetric, EmbeddedTexts
-from bertscore.metric.matching import similarity
+from bertscore.metric.bertscore import cosine_similarity
+from bertscore.metric.metric import Metric
 from bertscore.metric.pairs import Pairs
 from bertscore.metric.rescaling import rescale
-from bertscore.model.guard import neutrally
+from bertscore.model.inference import inference_context
 from bertscore.model.tokenizing.tokens import Tokens
 from bertscore.options.inputs import Row
 
 Label = tuple[str, Span | None]
 
 
-def align(metric: BERTScoreMetric, row: Row) -> Alignment:
-    return neutrally(lambda: _aligned(metric, row))
+def align(metric: Metric, row: Row) -> Alignment:
+    with inference_context(metric.embedder.encoder.device):
+        return _aligned(metric, row)
 
 
-def _aligned(metric: BERTScoreMetric, row: Row) -> Alignment:
+def _aligned(metric: Metric, row: Row) -> Alignment:
     ((candidate, references),) = tokenize_rows(metric, [row], spans=True)
     longest = max(len(reference.ids) for reference in references)
     if len(candidate.ids) * longest > MAX_ALIGNMENT_CELLS:
@@ -39,19 +40,22 @@ def _aligned(metric: BERTScoreMetric, row: Row) -> Alignment:
     cosines = torch.zeros(len(candidate.ids), len(reference.ids))
     weights = [metric.weights.of(text) for text in (candidate, reference)]
 
-    def keep_the_best(pairs: Pairs, texts: EmbeddedTexts, scores: Tensor) -> None:
-        nonlocal reference, highest, cosines, weights
-        f1, index = scores[metric.measures.index("f1"), layer].max(0)
-        if f1 > highest:
-            reference = pairs.references[int(index)]
-            highest = float(f1)
-            sides = (texts[text].vectors[layer] for text in (candidate, reference))
-            cosines = similarity(*sides).clamp(max=1).cpu()
-            weights = [texts[text].weights for text in (candidate, reference)]
-
-    result = scoring.score_chunk(metric, [(candidate, references)], keep_the_best)
-    warn_about(result.notes, limit=metric.embedder.tokenizer.max_length)
-    precision, recall, f1 = (measure.flatten()[layer].item() for measure in result.scores)
+    pairs = Pairs.of_rows([(candidate, references)])
+    by_pair = []
+    for batch in pairs.batches(metric.embedder.chunk_tokens):
+        embedded = metric.embed(batch)
+        by_pair.append(metric.match(batch, embedded))
+        best_f1, index = by_pair[-1][metric.measures.index("f1"), layer].max(0)
+        if best_f1 > highest:
+            reference = batch.references[int(index)]
+            highest = float(best_f1)
+            sides = (embedded[text].vectors[layer] for text in (candidate, reference))
+            cosines = cosine_similarity(*sides).clamp(max=1).cpu()
+            weights = [embedded[text].weights for text in (candidate, reference)]
+        del embedded  # before the next batch's vectors arrive
+    notes = scoring.notes_of(metric, (candidate, references))
+    warn_about([notes], limit=metric.embedder.tokenizer.max_length)
+    precision, recall, f1 = metric.by_row(pairs, by_pair)[:3, layer, 0].tolist()
     chosen = references.index(reference)
     is_blank = candidate.blank or reference.blank
     # A token is rescaled as the measure that it counts towards; the matrix, as F1.
@@ -85,7 +89,7 @@ def _aligned(metric: BERTScoreMetric, row: Row) -> Alignment:
     )
 
 
-def _labels(metric: BERTScoreMetric, text: str, tokens: Tokens) -> list[Label]:
+def _labels(metric: Metric, text: str, tokens: Tokens) -> list[Label]:
     opening = len(metric.embedder.tokenizer.prefix)
     return [
         (text[span[0] : span[1]] if span else START if index < opening else END, span)

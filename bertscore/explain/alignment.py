@@ -16,7 +16,7 @@ from bertscore.explain.units import (
     merged,
     word_groups,
 )
-from bertscore.options.values import choice
+from bertscore.options.validation import choice
 from bertscore.storage.writing import write_text
 
 if TYPE_CHECKING:

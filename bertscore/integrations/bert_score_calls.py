@@ -9,9 +9,11 @@ from typing import Any
 
 from bertscore import api, scorer
 from bertscore.integrations import bert_score_names as utils
+from bertscore.metric.metric import Metric
+from bertscore.metric.variants import cache_for, metric_class
 from bertscore.metric.weights import TokenWeights
-from bertscore.model.keeper import kept_or_loaded
 from bertscore.options.languages import language_code
+from bertscore.options.settings import Settings
 
 _VIEWS = ("_model", "_tokenizer", "_idf_dict")
 _READABLE = (
@@ -66,9 +68,12 @@ class StandInScorer(scorer.BERTScorer):
     """`_model`, `_tokenizer` and `_idf_dict` are made on first use. Each call follows them."""
 
     __init__ = _with_their_tables(scorer.BERTScorer.__init__)
-    _load = staticmethod(kept_or_loaded)  # since evaluate makes a new scorer for each call
     _has_scored = False
     _followed: object = utils.state_of(None, None)
+
+    def _load(self, settings: Settings) -> Metric:
+        """From the cache of models, since evaluate makes a new scorer for each call."""
+        return metric_class(settings).load(settings, cache_for(settings))
 
     def __getattr__(self, name: str) -> Any:
         if name in _READABLE:
@@ -80,7 +85,9 @@ class StandInScorer(scorer.BERTScorer):
         if name == "_idf_dict":
             view = metric.idf and utils.as_dict(metric.idf)
         elif name == "_tokenizer":
-            view = utils.own_tokenizer(metric.embedder.tokenizer.stock, self.use_fast_tokenizer)
+            view = utils.own_tokenizer(
+                metric.embedder.tokenizer.hf_tokenizer, self.use_fast_tokenizer
+            )
         elif metric.embedder.checkpoint.head or metric.settings.revision:
             raise AttributeError(
                 "With a preset or a revision, pass your own BERTScorer(model=...)."
@@ -121,9 +128,9 @@ class StandInScorer(scorer.BERTScorer):
     def _follow(self) -> None:
         views = vars(self)
         if self._followed != (state := self._state()):
-            reloaded = utils.loaded(
-                self.metric.settings, views.get("_model"), views.get("_tokenizer")
-            )
+            model, tokenizer = views.get("_model"), views.get("_tokenizer")
+            settings = utils.following(self.metric.settings, model, tokenizer)
+            reloaded = metric_class(settings).load(settings)
             self.metric = replace(reloaded, idf=self.metric.idf)
             self._followed = state
         if views.get("_idf_dict") is not None:

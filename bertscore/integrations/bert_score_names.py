@@ -15,19 +15,18 @@ from torch.nn.utils.rnn import pad_sequence
 from bertscore.corpus.scoring import idf_of
 from bertscore.errors import InputError
 from bertscore.metric import matching
-from bertscore.metric.bertscore import BERTScoreMetric, f_measure
+from bertscore.metric.bertscore import weighted_mean
+from bertscore.metric.metric import Metric
 from bertscore.metric.signature import base_hash
-from bertscore.metric.variants import Loader, plan
 from bertscore.metric.weights import TokenWeights
-from bertscore.model import loading, stock_loading
-from bertscore.model.embedder import Embedder
-from bertscore.model.guard import neutrally
-from bertscore.model.keeper import kept
+from bertscore.model import hf_loading, loading
+from bertscore.model.inference import inference_context
+from bertscore.model.model_cache import RECENT_MODELS
 from bertscore.model.network import structure
 from bertscore.options import catalog, inputs
 from bertscore.options.languages import language_code
-from bertscore.options.settings import BATCH_SIZE, Settings
-from bertscore.scorer import scorer_with
+from bertscore.options.settings import Settings
+from bertscore.scorer import BERTScorer
 
 THEIR_OPTIONS: dict[str, Any] = {"clean": "none", "long_text": "truncate"}  # for their numbers
 _SCIBERT = {f"scibert-scivocab-{c}": f"allenai/scibert_scivocab_{c}" for c in ("cased", "uncased")}
@@ -72,7 +71,7 @@ def cache_scibert(model_type: str, cache_folder: str = "") -> str:
 
 def get_tokenizer(model_type: str, use_fast: bool = False) -> Any:
     checkpoint, _ = loading.load(Settings(model_type=cache_scibert(model_type), num_layers=0))
-    return own_tokenizer(checkpoint.vocabulary.stock, use_fast)
+    return own_tokenizer(checkpoint.vocabulary.hf_tokenizer, use_fast)
 
 
 def own_tokenizer(tokenizer: Any, use_fast: bool) -> Any:
@@ -83,7 +82,7 @@ def own_tokenizer(tokenizer: Any, use_fast: bool) -> Any:
 def get_model(model_type: str, num_layers: int, all_layers: bool | None = None) -> Any:
     name = cache_scibert(model_type)
     every = bool(all_layers)
-    model = stock_loading.model(Settings(model_type=name, num_layers=num_layers, all_layers=every))
+    model = hf_loading.model(Settings(model_type=name, num_layers=num_layers, all_layers=every))
     if not every:
         _layer[model] = num_layers
     return model
@@ -114,9 +113,9 @@ def get_bert_embedding(
     """Padded vectors (texts, tokens, [layers,] width), their mask and their IDF weights."""
     metric = _metric(model, tokenizer, all_layers)
     ids = [tokens.ids for tokens in metric.tokenize(inputs.texts(all_sens, "all_sens"))]
-    size = batch_size if batch_size > 0 else BATCH_SIZE
+    size = batch_size if batch_size > 0 else None
     layers = metric.embedder.layers
-    vectors = dict(metric.embedder.encoder.vectors(ids, layers, size, unit=False))
+    vectors = dict(metric.embedder.encoder.vectors(ids, layers, size, normalize=False))
     states = [vectors[i].transpose(0, 1) if all_layers else vectors[i][0] for i in range(len(ids))]
     mask = [state.new_ones(len(state), dtype=torch.long) for state in states]
     idf = [
@@ -147,16 +146,11 @@ def greedy_cos_idf(
         rows = zip(unit, weights, masks.bool().cpu(), strict=True)
         return [matching.Embedded(v[:, real], w[real].numpy()) for v, w, real in rows]
 
-    def measures() -> tuple[Tensor, ...]:
+    with inference_context(ref_embedding.device):
         sides = texts(hyp_embedding, hyp_masks, hyp_idf), texts(ref_embedding, ref_masks, ref_idf)
-        matched = matching.match_pairs(*sides, lambda cosines, weights: (cosines * weights).sum(-1))
+        scores = matching.match_pairs(*sides, weighted_mean).clamp(max=1.0)
         is_blank = (hyp_masks.sum(1) == 2) | (ref_masks.sum(1) == 2)
-        precision, recall = (matched if all_layers else matched[:, 0]) * ~is_blank.to(
-            matched.device
-        )
-        return precision, recall, f_measure(precision, recall)
-
-    return neutrally(measures, ref_embedding.device)
+        return tuple((scores if all_layers else scores[:, 0]) * ~is_blank.to(scores.device))
 
 
 def bert_cos_score_idf(
@@ -166,7 +160,7 @@ def bert_cos_score_idf(
     tokenizer: Any,
     idf_dict: Mapping[int, float],
     verbose: bool = False,
-    batch_size: int = BATCH_SIZE,
+    batch_size: int = 64,
     device: str | torch.device | None = None,
     all_layers: bool = False,
 ) -> Tensor:
@@ -175,7 +169,7 @@ def bert_cos_score_idf(
     if idf_dict or isinstance(idf_dict, defaultdict):
         weights = TokenWeights.from_mapping(idf_dict, metric.embedder.tokenizer)
         metric = replace(metric, settings=replace(metric.settings, idf=True), idf=weights)
-    return torch.stack(scorer_with(metric).score(hyps, refs, verbose, batch_size), -1)
+    return torch.stack(BERTScorer.from_metric(metric).score(hyps, refs, verbose, batch_size), -1)
 
 
 def state_of(model: Any, tokenizer: Any) -> object:
@@ -189,10 +183,8 @@ def state_of(model: Any, tokenizer: Any) -> object:
     return id(model), weights, id(tokenizer), rules
 
 
-def loaded(
-    settings: Settings, model: Any, tokenizer: Any, loader: Loader = Embedder.load
-) -> BERTScoreMetric:
-    """A metric that follows the caller's objects as they are now. Either may be None."""
+def following(settings: Settings, model: Any, tokenizer: Any) -> Settings:
+    """Settings that follow the caller's objects as they are now. Either may be None."""
     if model is not None:
         depth = structure.layers_in(model)
         device = str(next(model.parameters()).device)
@@ -202,25 +194,17 @@ def loaded(
         # Before transformers 5, the class of a tokenizer with this attribute ended in "Fast".
         is_fast = _is_fast.get(tokenizer, hasattr(tokenizer, "backend_tokenizer"))
         settings = replace(settings, tokenizer=tokenizer, use_fast_tokenizer=is_fast)
-    return plan(settings).load(loader)
+    return settings
 
 
-def _metric(model: Any, tokenizer: Any, all_layers: bool = False) -> BERTScoreMetric:
+def _metric(model: Any, tokenizer: Any, all_layers: bool = False) -> Metric:
     """Our copy is made once, and again only after a change."""
     given, state = model or tokenizer, (state_of(model, tokenizer), all_layers)
-
-    def load(settings: Settings, head: loading.Head | None) -> Embedder:
-        return kept(ref(given), state, partial(Embedder.load, settings, head))
 
     name = given.name_or_path or None
     settings = Settings(
         model_type=name, num_layers=0, all_layers=all_layers, device="cpu", **THEIR_OPTIONS
     )
-    return loaded(settings, model, tokenizer, load)
-
-
-def __getattr__(name: str) -> Any:
-    raise AttributeError(
-        f"bert_score.utils.{name} is not offered. get_bert_embedding gives padded vectors, and "
-        "BERTScorer.align gives tokens, weights and similarities."
-    )
+    settings = Metric.check(following(settings, model, tokenizer))
+    embedder = RECENT_MODELS.get_or_load_by_key(ref(given), state, settings)
+    return Metric.with_embedder(settings, embedder)

@@ -9,7 +9,7 @@ from typing import Any
 
 import bertscore
 from bertscore.options.settings import Settings
-from bertscore.options.values import share
+from bertscore.options.validation import share
 
 # A model already uses every core, and dozens of passes at once would only fill the memory.
 _TURN = threading.Lock()

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import torch
 
-from bertscore.checks.checker import Checker
+import bertscore
 from bertscore.corpus.scoring import document_frequencies
 from bertscore.errors import InputError, require
-from bertscore.metric.variants import plan
+from bertscore.metric.variants import metric_class
 from bertscore.metric.weights import Frequencies, idf_table
 from bertscore.options import inputs
 from bertscore.options.settings import FOR_CHECKS, Settings
-from bertscore.options.values import choice, share, whole_number
+from bertscore.options.validation import choice, share, whole_number
 from bertscore.scorer import BERTScorer, checked_scorer
 from bertscore.tables.added_columns import AddedColumns
 from bertscore.tables.cells import Cells, Names
@@ -66,10 +66,12 @@ def score_dataset(
             options[name] = os.path.abspath(os.path.expanduser(options[name]))
     # A mistake should fail here, and not in an actor that restarts.
     if check is None:
-        plan(Settings(**options))
+        settings = Settings(**options)
+        metric_class(settings).check(settings)
     else:
         choice("check", check, ("answers", "support"))
         share("threshold", threshold)
+        require("bertscore.checks", "checks")
         Settings(**{choice("option", name, FOR_CHECKS): value for name, value in options.items()})
     header = dataset.columns() or []
     cells = Cells("The dataset", header, lambda index: [])
@@ -101,7 +103,9 @@ def score_dataset(
 
     if options.get("idf") is True and options.get("idf_sents") is None:
         options["idf"] = _whole_idf(run(CountReferences, options=options))
-    added = AddedColumns(header, check or "scores", overwrite)
+    added = AddedColumns(
+        header, check or "scores", overwrite, inputs=[candidate, reference, questions]
+    )
     return run(AddResults, options=options, added=added, check=check, threshold=threshold)
 
 
@@ -145,7 +149,9 @@ class AddResults(_Actor):
         super().__init__(**arguments)
         self._added, self._check = added, check
         if check:
-            self._evaluate: Any = partial(getattr(Checker(**options), check), threshold=threshold)
+            self._evaluate: Any = partial(
+                getattr(bertscore.Checker(**options), check), threshold=threshold
+            )
         else:
             self._evaluate = checked_scorer(BERTScorer(**options)).evaluate
 

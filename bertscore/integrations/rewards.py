@@ -1,11 +1,11 @@
 """Rewards for TRL, from a scorer or from a check."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from bertscore.checks.checker import Checker
 from bertscore.corpus.result import Scores
 from bertscore.errors import InputError
 from bertscore.metric.rescaling import rescale
@@ -13,6 +13,19 @@ from bertscore.options import inputs
 from bertscore.options.chats import unwrapped
 from bertscore.prose.cleaning import SPECIAL_TOKENS, cleaned
 from bertscore.scorer import BERTScorer
+
+if TYPE_CHECKING:
+    from bertscore.checks.checker import Checker
+
+# The format that many training prompts ask for. A text with words outside the tags stays whole.
+_TAGGED_ANSWER = re.compile(r"<(answer|final_answer)>((?:(?!</?\1>).)*)</\1>", re.DOTALL)
+
+
+def _final_text(text: str) -> str:
+    """What follows the reasoning, without a pair of answer tags around all of it."""
+    answer = SPECIAL_TOKENS.sub("", cleaned(text, "safe").words.text).strip()
+    tagged = _TAGGED_ANSWER.fullmatch(answer)
+    return tagged[2].strip() if tagged else answer
 
 
 @dataclass(kw_only=True)
@@ -39,8 +52,7 @@ class Reward(ABC):
         rows = [
             row
             for row, answer in enumerate(answers)
-            if SPECIAL_TOKENS.sub("", cleaned(answer, "safe").words.text).strip()
-            and references[row] is not None
+            if _final_text(answer) and references[row] is not None
         ]
         asked = self._asked(columns)
         values = self._values(
@@ -76,7 +88,11 @@ class ScoreReward(Reward):
         return f"bertscore_{self.measure}"
 
     def _values(self, answers: list[str], references: list[Any], **how: Any) -> list[float]:
-        result = self.scorer.evaluate(inputs.rows(answers, references), **how)
+        pairs = [
+            (_final_text(row.candidate), list(map(_final_text, row.references)))
+            for row in inputs.rows(answers, references)
+        ]
+        result = self.scorer.evaluate(pairs, **how)
         return result.measures[self.measure].tolist()
 
     def _floor(self) -> float:
@@ -88,7 +104,7 @@ class ScoreReward(Reward):
 
 @dataclass(kw_only=True)
 class CheckReward(Reward):
-    checker: Checker
+    checker: "Checker"
     check: str
     threshold: float
 

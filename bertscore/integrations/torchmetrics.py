@@ -14,7 +14,7 @@ from bertscore.digests import digest
 from bertscore.errors import InputError, InputTypeError, require
 from bertscore.options import inputs
 from bertscore.options.inputs import References, Row, Texts
-from bertscore.options.values import choice
+from bertscore.options.validation import choice
 from bertscore.scorer import BERTScorer, checked_scorer
 
 if TYPE_CHECKING:

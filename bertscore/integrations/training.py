@@ -1,13 +1,15 @@
 """Callables for training loops: a metric for `Seq2SeqTrainer`, and a reward for TRL."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from bertscore.checks.checker import Checker
 from bertscore.corpus.result import Scores
 from bertscore.integrations.rewards import CheckReward, Reward, ScoreReward
 from bertscore.integrations.trainer_metrics import TrainerMetrics
-from bertscore.options.values import choice, share
+from bertscore.options.validation import choice, share
 from bertscore.scorer import BERTScorer, checked_scorer
+
+if TYPE_CHECKING:
+    from bertscore.checks.checker import Checker
 
 
 def compute_metrics(tokenizer: Any, scorer: BERTScorer) -> TrainerMetrics:
@@ -20,7 +22,7 @@ def compute_metrics(tokenizer: Any, scorer: BERTScorer) -> TrainerMetrics:
 
 
 def reward(
-    scorer: BERTScorer | Checker,
+    scorer: "BERTScorer | Checker",
     reference: str = "reference",
     *,
     measure: str = "f1",
@@ -43,7 +45,7 @@ def reward(
         check: For a `Checker`: "answers" or "support". There, a text with no claim gets 0.
         threshold: For a `Checker`, the probability from which a row or a claim passes.
     """
-    if isinstance(scorer, Checker):
+    if not isinstance(scorer, BERTScorer) and hasattr(scorer, "support"):
         measures = ["probability", "passed"]
         if choice("check", check, ("answers", "support")) == "support":
             measures.append("supported")
@@ -57,7 +59,8 @@ def reward(
             threshold=share("threshold", threshold),
         )
     # IDF from each batch would make a reward depend on its neighbours, so this demands a table.
-    checked_scorer(scorer).for_references(None)
+    scorer = checked_scorer(scorer)
+    scorer.for_references(None)
     if questions is not None:
         scorer.metric.with_questions()  # raises if they would be ignored
     measure = choice("measure", measure, Scores._fields)

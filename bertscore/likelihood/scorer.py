@@ -3,33 +3,30 @@
 import copy
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from bertscore.corpus.chunks import refuse_long_texts, token_chunks
-from bertscore.corpus.notices import Tally
-from bertscore.corpus.pipeline import Job
+from bertscore.corpus.chunks import blocks, refuse_if_long
+from bertscore.corpus.note_warnings import NoteCounter
 from bertscore.errors import InputError, ModelError, brief
 from bertscore.likelihood.masking import MASKINGS, Copy, copies
-from bertscore.metric.base import Metric
-from bertscore.metric.pairs import TokenRow
 from bertscore.metric.signature import Signature
+from bertscore.model.batching import in_input_order
 from bertscore.model.devices import send
 from bertscore.model.embedder import Embedder
+from bertscore.model.inference import inference_context
 from bertscore.model.tokenizing.tokens import Tokens
 from bertscore.options import inputs
-from bertscore.options.inputs import ROW, Place, Row, Texts
+from bertscore.options.inputs import ROW, Place, Texts
 from bertscore.options.settings import Settings, documents_options
-from bertscore.options.values import StrPath, choice
-from bertscore.prose.rewriting import Span
+from bertscore.options.validation import StrPath, choice
+from bertscore.progress import Progress
 from bertscore.tables.nbest import hypotheses
 
-_BATCH_SIZE = 256
+_CHUNK_TEXTS = 128
 
 
 class TokenScore(NamedTuple):
@@ -70,7 +67,7 @@ class MaskedLMScorer:
 
     Args:
         model_type: A hub name or a folder, with a trained masked-LM head.
-        batch_size: The most masked copies in one pass. At the default, a budget of tokens decides.
+        batch_size: The most masked copies in one pass. By default, a budget of tokens decides.
         long_text: "error", or "window" to score each token with the context that fits.
     """
 
@@ -78,7 +75,7 @@ class MaskedLMScorer:
         self,
         model_type: StrPath | None = None,
         *,
-        batch_size: int = _BATCH_SIZE,
+        batch_size: int | None = None,
         long_text: str = "error",
         device: str | int | torch.device | None = None,
         dtype: str | torch.dtype = "float32",
@@ -98,8 +95,6 @@ class MaskedLMScorer:
         settings = Settings(**options, **fixed).completed()
         self._model = Embedder.load(settings, "masked-lm")
         self.batch_size = settings.batch_size
-        weights = Metric.default_weights(settings, self._model.tokenizer)
-        self._metric = Metric(settings.without_user_objects(), self._model, weights, baseline=None)
         if self._model.tokenizer.spec.ids["mask"] is None:
             raise ModelError(f"The tokenizer of {settings.name!r} has no mask token.")
 
@@ -176,35 +171,42 @@ class MaskedLMScorer:
     def _scores(
         self, texts: list[str], masking: str, verbose: bool, place: Place = ROW
     ) -> Iterator[list[TokenScore]]:
-        rows = [Row(text, references=()) for text in texts]
-        job = Job(
-            chunks=partial(token_chunks, self._metric, spans=True),
-            compute=partial(self._by_token, choice("masking", masking, MASKINGS)),
-        )
-        refuse_long_texts(self._metric, rows, place)
-        with Tally(place) as tally:
-            results = chain.from_iterable(job.run(rows, verbose, len(rows), place))
-            for text, (tokens, values) in zip(texts, results, strict=True):
-                tally.add([tokens.notes])
-                yield [TokenScore(text[slice(*span)], span, value) for span, value in values]
+        choice("masking", masking, MASKINGS)
+        tokenizer = self._model.tokenizer
+        if self._model.settings.long_text == "error":  # Fail before the work, not hours into it.
+            tokenized = (t for block in blocks(texts, len) for t in tokenizer(block, False))
+            for number, tokens in enumerate(tokenized):
+                refuse_if_long(tokenizer, tokens, f"The text in {place(number)}")
+        with NoteCounter(place) as counter, Progress(verbose, len(texts)) as bar:
+            for chunk in blocks(texts, len, _CHUNK_TEXTS):
+                distinct = list(dict.fromkeys(chunk))
+                tokens_of = dict(zip(distinct, tokenizer(distinct, False, True), strict=True))
+                with bar.step(len(chunk)):
+                    scores = self._by_token(tokens_of, masking)
+                for text in chunk:
+                    counter.add([tokens_of[text].notes])
+                    yield list(scores[text])
 
-    def _by_token(
-        self, masking: str, chunk: Sequence[TokenRow]
-    ) -> list[tuple[Tokens, list[tuple[Span, float]]]]:
-        """For each text, the span and the log-probability of each token that is scored."""
-        texts = [tokens for tokens, _ in chunk]
-        by_text = {t: list(copies(t, self._model.tokenizer, masking)) for t in dict.fromkeys(texts)}
-        jobs = [masked for group in by_text.values() for masked in group]
-        lengths = [len(job.ids) for job in jobs]
-        most = len(jobs) if self.batch_size == _BATCH_SIZE else self.batch_size
-        work = partial(self._predict, jobs)
-        values = self._model.encoder.gather(work, lengths, most) if jobs else torch.zeros(0)
-        remaining = iter(self._metric.checked(values).tolist())
-        scored = {t: [(masked.span, next(remaining)) for masked in by_text[t]] for t in by_text}
-        return [(tokens, scored[tokens]) for tokens in texts]
+    def _by_token(self, texts: Mapping[str, Tokens], masking: str) -> dict[str, list[TokenScore]]:
+        tokenizer, encoder = self._model.tokenizer, self._model.encoder
+        by_text = {text: list(copies(tokens, tokenizer, masking)) for text, tokens in texts.items()}
+        masked = [each for group in by_text.values() for each in group]
+        results = []
+        for attempt in encoder.batches([len(each.ids) for each in masked], self.batch_size):
+            with attempt as batch:
+                results.append((batch, self._predict([masked[index] for index in batch])))
+        with inference_context(encoder.device):
+            values = in_input_order(results, 0).cpu() if results else torch.zeros(0)
+        self._model.check_finite(values)
+        remaining = iter(values.tolist())
+        return {
+            text: [
+                TokenScore(text[slice(*each.span)], each.span, next(remaining)) for each in group
+            ]
+            for text, group in by_text.items()
+        }
 
-    def _predict(self, jobs: list[Copy], batch: list[int]) -> Tensor:
-        chosen = [jobs[index] for index in batch]
+    def _predict(self, chosen: list[Copy]) -> Tensor:
         masked = [job.masked(self._model.tokenizer.spec.ids["mask"] or 0) for job in chosen]
         logits = self._model.encoder.logits(masked, [job.position for job in chosen])
         targets = send(np.array([[job.ids[job.position]] for job in chosen]), logits.device)

@@ -9,7 +9,9 @@ import torch
 from torch import Tensor
 
 from bertscore.errors import InputError, InputTypeError, brief
-from bertscore.metric.bertscore import BERTScoreMetric, f_measure
+from bertscore.metric.bertscore import f_measure
+from bertscore.metric.metric import Metric
+from bertscore.metric.pairs import Pairs
 from bertscore.model.tokenizing.tokens import Tokens
 from bertscore.notes import Note
 from bertscore.options.settings import Settings
@@ -41,12 +43,12 @@ class InContext(str):
 
 
 @dataclass(frozen=True)
-class Code(BERTScoreMetric):
+class Code(Metric):
     no_punc: bool
     has_sources: bool
 
-    measures = (*BERTScoreMetric.measures, "f3")
-    spools = False
+    measures = (*Metric.measures, "f3")
+    can_use_disk = False
 
     @classmethod
     def complete(cls, settings: Settings) -> Settings:
@@ -69,13 +71,14 @@ class Code(BERTScoreMetric):
             self._keep_code(text, tokens) for text, tokens in zip(texts, tokenized, strict=True)
         ]
 
-    def measure(self, precision: Tensor, recall: Tensor) -> Tensor:
-        return _with_f3(super().measure(precision, recall))
+    def finish(self, pairs: Pairs, scores: Tensor) -> Tensor:
+        return _with_f3(scores)
 
     @property
     def hash(self) -> str:
-        suffixes = ["code", *["with-punc"] * (not self.no_punc), *["sources"] * self.has_sources]
-        return "_".join([super().hash, *suffixes])
+        punctuation = "" if self.no_punc else "_with-punc"
+        sources = "_sources" if self.has_sources else ""
+        return f"{super().hash}_code{punctuation}{sources}"
 
     def describe(self) -> dict[str, object]:
         return super().describe() | {"no_punc": self.no_punc, "sources": self.has_sources}

@@ -1,6 +1,6 @@
 """Which candidate meets which reference. A blank text meets none, so its row scores 0."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -8,8 +8,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bertscore.metric import matching
-from bertscore.metric.matching import Embedded, Pool
 from bertscore.model.tokenizing.tokens import Tokens
 
 TokenRow = tuple[Tokens, Sequence[Tokens]]  # a candidate and its references
@@ -66,13 +64,10 @@ class Pairs:
                 size = 0
                 seen = set()
 
-    def exceed(self, tokens: int) -> bool:
-        """Whether they have a text of more than so many."""
-        return any(len(text.ids) > tokens for text in (*self.candidates, *self.references))
-
-    def match(self, texts: Mapping[Tokens, Embedded], pool: Pool) -> Tensor:
-        """Precision and recall, on the device: (2, layers, pairs)."""
-        return matching.match_pairs(*self._sides(texts), pool)
+    @property
+    def longest(self) -> int:
+        """The number of tokens in the longest text."""
+        return max(len(text.ids) for text in (*self.candidates, *self.references))
 
     def combine(self, scores: Tensor, rule: str) -> Tensor:
         """From (measures, layers, pairs) to (measures, layers, rows), by the `multi_ref` rule."""
@@ -88,9 +83,6 @@ class Pairs:
         first = torch.full(empty.shape[1:], count).scatter_reduce(1, index[0], numbers, "amin")
         return torch.nn.functional.pad(scores, (0, 1)).gather(2, first.expand_as(empty))
 
-    def _sides(self, texts: Mapping[Tokens, Embedded]) -> tuple[list[Embedded], list[Embedded]]:
-        return [texts[t] for t in self.candidates], [texts[t] for t in self.references]
-
 
 class Grid(Pairs):
     """Each candidate with every reference. Each cell is a row of the result."""
@@ -104,12 +96,3 @@ class Grid(Pairs):
 
     def __iter__(self) -> Iterator[tuple[Tokens, Tokens]]:
         return product(self.candidates, self.references)
-
-    def batches(self, tokens: int) -> Iterable[Pairs]:
-        return [self] if len(self.owners) else []
-
-    def exceed(self, tokens: int) -> bool:
-        return False  # A grid holds all its texts' vectors anyway.
-
-    def match(self, texts: Mapping[Tokens, Embedded], pool: Pool) -> Tensor:
-        return matching.match_grid(*self._sides(texts), pool).flatten(2)

@@ -1,6 +1,6 @@
 """What the presets share: a model that is fixed, and standardized vectors."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import torch
@@ -23,10 +23,15 @@ def refuse_own_model(settings: Settings) -> None:
         )
 
 
-def standardize(vectors: Tensor, moments: Tensor) -> Tensor:
-    """Give every dimension an equal say. Left alone, a few large ones decide most of a cosine."""
-    mean, deviation = moments
+def standardize(vectors: Tensor, moments_file: str) -> Tensor:
+    """Z-score each dimension, then L2-normalize. Otherwise a few large ones decide each cosine."""
+    mean, deviation = _on_device(read_moments(moments_file), vectors.device)
     return torch.nn.functional.normalize((vectors - mean) / deviation, dim=-1)
+
+
+@lru_cache(maxsize=8)
+def _on_device(moments: Tensor, device: torch.device) -> Tensor:
+    return moments.to(device)
 
 
 @cache

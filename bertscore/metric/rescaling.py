@@ -1,4 +1,4 @@
-"""Stretch raw scores so that unrelated sentences score about 0."""
+"""TokenSpan raw scores so that unrelated sentences score about 0."""
 
 import os
 from collections.abc import Sequence

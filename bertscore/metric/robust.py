@@ -7,14 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bertscore import progress
 from bertscore.digests import digest
-from bertscore.metric.bertscore import BERTScoreMetric, EmbeddedTexts
+from bertscore.metric.bertscore import f_measure
+from bertscore.metric.metric import Metric
 from bertscore.metric.pairs import Pairs
 from bertscore.metric.presets import read_moments, refuse_own_model, standardize
 from bertscore.metric.weights import TokenWeights
 from bertscore.model.entailment import EntailmentModel
-from bertscore.model.tokenizing.tokens import Tokenizer, Tokens
+from bertscore.model.tokenizing.tokens import Tokenizer
 from bertscore.options import catalog, languages
 from bertscore.options.settings import Settings
 
@@ -76,8 +76,8 @@ _USUAL_SENTENCE, _LONG_SENTENCE = 25, 100  # in tokens
 
 
 @dataclass(frozen=True)
-class Robust(BERTScoreMetric):
-    head, is_preset = "classifier", True
+class Robust(Metric):
+    head = "classifier"
 
     @property
     def recipe(self) -> Recipe:
@@ -98,21 +98,16 @@ class Robust(BERTScoreMetric):
         rarity = dict(enumerate(np.log(ranks.clip(min=2)).tolist()))
         return TokenWeights(rarity | dict.fromkeys(tokenizer.unweighted, 0.0), 0.0, tokenizer)
 
-    def embed(self, pairs: Pairs) -> dict[Tokens, Tensor]:
-        with progress.part(0.25):
-            return super().embed(pairs)
-
-    def adjust(self, vectors: Tensor) -> Tensor:
-        return standardize(vectors, read_moments(self.recipe.moments).to(vectors.device))
+    def transform(self, vectors: Tensor) -> Tensor:
+        return standardize(vectors, self.recipe.moments)
 
     def pool(self, cosines: Tensor, weights: Tensor) -> Tensor:
         return self.recipe.pool(cosines, weights)
 
-    def match(self, pairs: Pairs, texts: EmbeddedTexts) -> Tensor:
-        with progress.part(0.75):
-            margins = self.margins(pairs)
+    def finish(self, pairs: Pairs, scores: Tensor) -> Tensor:
         lengths = torch.tensor([len(reference.ids) for _, reference in pairs], device="cpu")
-        return self.recipe.discount(super().match(pairs, texts), margins[:, None], lengths)
+        precision, recall = self.recipe.discount(scores[:2], self.margins(pairs)[:, None], lengths)
+        return torch.stack([precision, recall, f_measure(precision, recall)])
 
     def margins(self, pairs: Pairs) -> Tensor:
         """(2, pairs). First, as in precision: does the reference support the candidate?"""

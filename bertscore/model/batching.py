@@ -1,64 +1,80 @@
-"""Group work of similar size under a budget, which shrinks for one run if memory runs out."""
+"""Group items of similar length into batches, which shrink if the memory runs out."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from bertscore.model.cache import drop_cached_vectors
 from bertscore.model.devices import is_out_of_memory, send
+from bertscore.model.vector_cache import drop_cached_vectors
 
-T = TypeVar("T")
+Attempt = AbstractContextManager[list[int]]
 
 
-class Batcher:
-    """Cuts items into batches of at most `budget` padded tokens, longest first.
+class Batches:
+    """Batches of at most `budget` padded tokens, the longest items first.
 
-    `min_fill` is how short an item may be, as a share of its batch's longest: 1 allows only
-    equal lengths, 0 any mix.
+    If the memory runs out inside the `with` block, that batch's items come again, in smaller
+    batches:
+
+        for attempt in Batches(lengths, budget, min_fill):
+            with attempt as indices:
+                ...
+
+    Args:
+        lengths: The number of tokens in each item.
+        budget: The most tokens in a batch, padding included.
+        min_fill: How short an item may be, as a share of its batch's longest. 1 allows only equal
+            lengths, and 0 any mix.
+        batch_size: The most items in a batch, if that is limited too.
     """
 
-    def __init__(self, budget: int, min_fill: float) -> None:
-        self.budget, self._min_fill = budget, min_fill
+    def __init__(
+        self, lengths: Sequence[int], budget: int, min_fill: float, batch_size: int | None = None
+    ) -> None:
+        self._lengths = lengths
+        self._budget = budget
+        self._min_fill = min_fill
+        self._batch_size = batch_size or len(lengths)
+        self._order = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
+        self._done = 0
 
-    def run(
-        self, work: Callable[[list[int]], T], lengths: Sequence[int], max_rows: int
-    ) -> Iterator[tuple[list[int], T]]:
-        """Yield each batch's indices with `work(indices)`."""
-        order = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
-        done = 0
-        budget = self.budget
-        while done < len(order):
-            longest = max(lengths[order[done]], 1)
-            batch = order[done : done + max(1, min(max_rows, budget // longest))]
-            batch = batch[:1] + [i for i in batch[1:] if lengths[i] >= self._min_fill * longest]
-            try:
-                result = work(batch)
-            except RuntimeError as error:
-                if not is_out_of_memory(error):
-                    raise
-                if drop_cached_vectors():
-                    continue
-                if len(batch) == 1:
-                    raise MemoryError(
-                        f"Out of memory on a single item of {longest} tokens. Lower max_length, "
-                        "or use a smaller model or another device."
-                    ) from error
-                budget = longest * (len(batch) // 2)
-                continue
-            done += len(batch)
-            yield batch, result
+    def __iter__(self) -> Iterator[Attempt]:
+        while self._done < len(self._order):
+            yield self._attempt()
+
+    @contextmanager
+    def _attempt(self) -> Iterator[list[int]]:
+        longest = max(self._lengths[self._order[self._done]], 1)
+        size = max(1, min(self._batch_size, self._budget // longest))
+        first, *others = self._order[self._done : self._done + size]
+        batch = [first, *(i for i in others if self._lengths[i] >= self._min_fill * longest)]
+        try:
+            yield batch
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
+            if drop_cached_vectors():
+                return
+            if len(batch) == 1:
+                raise MemoryError(
+                    f"Out of memory on a single item of {longest} tokens. Lower max_length, "
+                    "or use a smaller model or another device."
+                ) from error
+            self._budget = longest * (len(batch) // 2)
+        else:
+            self._done += len(batch)
 
 
-def in_input_order(batches: list[tuple[list[int], Tensor]], axis: int) -> Tensor:
-    """Join the results of `Batcher.run` along `axis`, and undo its sorting."""
-    joined = torch.cat([result for _, result in batches], axis)
-    order = np.argsort(np.concatenate([batch for batch, _ in batches]))
+def in_input_order(results: list[tuple[list[int], Tensor]], axis: int) -> Tensor:
+    """Join the batches' results along `axis`, and undo the sorting of `Batches`."""
+    joined = torch.cat([result for _, result in results], axis)
+    order = np.argsort(np.concatenate([batch for batch, _ in results]))
     return joined.index_select(axis, send(order, joined.device))
 
 
-def coarse(size: int) -> int:
+def bucket_size(size: int) -> int:
     """The next of 8, 12, 16, 24, 32, 48 and so on. Accelerators plan, and keep, each new shape."""
     return max(8, size + -size % 2 ** max(size.bit_length() - 2, 0))

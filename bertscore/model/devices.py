@@ -18,7 +18,8 @@ def find_device(name: str | None) -> torch.device:
         has_mps = torch.backends.mps.is_available()
         name = "cuda" if torch.cuda.is_available() else "mps" if has_mps else "cpu"
     try:
-        probe = torch.zeros(1, device=name)
+        # With arithmetic, since filling and copying work even where torch has no kernels.
+        probe = torch.zeros(1, device=name).add(1)
         probe.cpu()
     except (RuntimeError, AssertionError, ImportError) as error:
         reason = str(error).partition("\n")[0][:120]
@@ -36,8 +37,9 @@ def send(array: NDArray[Any], device: torch.device) -> torch.Tensor:
     # NumPy 1 counts in 32 bits on Windows, and torch wants its indices in 64.
     tensor = torch.from_numpy(array.astype(np.int64) if array.dtype == np.int32 else array)
     if device.type == "cuda":
-        return tensor.pin_memory().to(device, non_blocking=True)
-    return tensor.to(device)
+        tensor = tensor.pin_memory()
+    # MPS may read the array after it has been freed, unless the copy blocks.
+    return tensor.to(device, non_blocking=device.type != "mps")
 
 
 def is_out_of_memory(error: RuntimeError) -> bool:

@@ -1,8 +1,9 @@
 """Load a packed family from its config and its mapped weights, without transformers' models."""
 
 import json
+import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import safetensors
@@ -11,14 +12,15 @@ from torch import Tensor
 
 from bertscore.model import families, hub
 from bertscore.model.families import Config, Layout
-from bertscore.model.guard import quietly
+from bertscore.model.inference import quiet_transformers
 from bertscore.model.spec import FALLBACK_LENGTH, ModelSpec, checked_depth
 from bertscore.options.settings import Settings
 from bertscore.storage import derived
 
 Shapes = Iterator[tuple[str, tuple[int, ...]]]
 _OLD_NAMES = {"LayerNorm.gamma": "LayerNorm.weight", "LayerNorm.beta": "LayerNorm.bias"}
-_WORDS = "embeddings.word_embeddings.weight"
+WORD_EMBEDDINGS = "embeddings.word_embeddings.weight"
+_LAYERS_IN_A_MAPPING = 6
 
 
 def load(
@@ -26,7 +28,7 @@ def load(
 ) -> tuple[ModelSpec, Config, dict[str, Tensor]] | None:
     """The config has only the layers that are needed, and the tensors' names have no prefix.
 
-    None for anything unexpected, which the stock path then loads, or refuses with its reason.
+    None for anything unexpected, which transformers then loads, or refuses with its reason.
     """
     if head == "token-classifier" or hub.has_adapter(folder):
         return None
@@ -34,7 +36,7 @@ def load(
     has_own_code = settings.trust_remote_code and "auto_map" in written
     if written.get("model_type") not in families.LAYOUTS or has_own_code:
         return None
-    config = derived.remembered("config", lambda: _with_defaults(folder), [file])
+    config = derived.get_or_compute("config", lambda: _with_defaults(folder), [file])
     if (layout := families.layout_of(config)) is None:
         return None
     if head == "masked-lm" and not (layout.masked_lm and config.get("tie_word_embeddings", True)):
@@ -65,21 +67,17 @@ def load(
 def _with_defaults(folder: Path) -> Config:
     import transformers
 
-    config = quietly(lambda: transformers.AutoConfig.from_pretrained(folder, local_files_only=True))
+    with quiet_transformers():
+        config = transformers.AutoConfig.from_pretrained(folder, local_files_only=True)
     return dict(config.to_dict())
 
 
 def _stored_tensors(folder: Path, prefix: str) -> dict[str, Tensor] | None:
-    """They map their files where the format allows it, so nothing is read before it is used.
-
-    The words get a mapping of their own, since a mapping stays whole while any tensor uses it.
-    """
+    """They map their files where the format allows it, so nothing is read before it is used."""
     tensors: dict[str, Tensor] = {}
     for file in hub.weight_files(folder):
-        is_mapped = file.suffix == ".safetensors" or zipfile.is_zipfile(file)
-        part = _tensors_in(file, is_mapped, "")
-        part |= _tensors_in(file, is_mapped, _WORDS) if is_mapped else {}
-        for name, tensor in part.items():
+        read = _safetensors if file.suffix == ".safetensors" else _pickled_tensors
+        for name, tensor in read(file).items():
             for old, new in _OLD_NAMES.items():
                 name = name.replace(old, new)
             if tensors.setdefault(name.removeprefix(prefix), tensor) is not tensor:
@@ -87,14 +85,37 @@ def _stored_tensors(folder: Path, prefix: str) -> dict[str, Tensor] | None:
     return tensors
 
 
-def _tensors_in(file: Path, is_mapped: bool, ending: str) -> dict[str, Tensor]:
-    """Those whose names have this `ending`."""
-    if file.suffix == ".safetensors":
+def _safetensors(file: Path) -> dict[str, Tensor]:
+    with safetensors.safe_open(file, "pt") as opened:
+        groups = _mapping_groups(opened.keys())
+    tensors: dict[str, Tensor] = {}
+    for names in groups:
         with safetensors.safe_open(file, "pt") as opened:
-            names = opened.keys()
-            return {name: opened.get_tensor(name) for name in names if name.endswith(ending)}
-    tensors = torch.load(file, "cpu", weights_only=True, mmap=is_mapped)
-    return {name: tensor for name, tensor in tensors.items() if name.endswith(ending)}
+            tensors |= {name: opened.get_tensor(name) for name in names}
+    return tensors
+
+
+def _pickled_tensors(file: Path) -> dict[str, Tensor]:
+    can_map = zipfile.is_zipfile(file)
+    tensors: dict[str, Tensor] = torch.load(file, "cpu", weights_only=True, mmap=can_map)
+    for names in _mapping_groups(tensors)[1:] if can_map else ():
+        mapped_again = torch.load(file, "cpu", weights_only=True, mmap=True)
+        tensors |= {name: mapped_again[name] for name in names}
+    return tensors
+
+
+def _mapping_groups(names: Iterable[str]) -> list[list[str]]:
+    """The word embeddings, and then the other tensors by a few layers at a time.
+
+    A mapping stays in memory while any tensor uses it. With one for each group, prepacking can let
+    go of the file piece by piece.
+    """
+    groups: dict[int | None, list[str]] = {}
+    for name in names:
+        layer = re.search(r"\.layer\.(\d+)\.", name)
+        number = int(layer[1]) // _LAYERS_IN_A_MAPPING if layer else 0
+        groups.setdefault(None if name.endswith(WORD_EMBEDDINGS) else number, []).append(name)
+    return list(groups.values())
 
 
 def _chosen(
@@ -112,7 +133,7 @@ def _chosen(
     if head == "masked-lm" and layout.masked_lm:
         # A checkpoint may hold a second copy of what is tied, and must then hold the same.
         output, bias = layout.masked_lm.output, layout.masked_lm.bias
-        for copy, original in [(f"{output}.weight", _WORDS), (f"{output}.bias", bias)]:
+        for copy, original in [(f"{output}.weight", WORD_EMBEDDINGS), (f"{output}.bias", bias)]:
             if original and copy in stored and not torch.equal(stored[copy], stored[original]):
                 return None
     return {name: stored[name].detach() for name in shapes}
@@ -144,7 +165,7 @@ def _encoder_shapes(config: Config, layout: Layout) -> Shapes:
 
 def _embedding_shapes(config: Config, layout: Layout, width: int) -> Shapes:
     size = _embedding_size(config, width)
-    yield _WORDS, (config["vocab_size"], size)
+    yield WORD_EMBEDDINGS, (config["vocab_size"], size)
     if not families.has_only_relative_positions(config):
         yield "embeddings.position_embeddings.weight", (config["max_position_embeddings"], size)
     if config["model_type"] != "distilbert" and config["type_vocab_size"] > 0:

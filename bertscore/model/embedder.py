@@ -10,15 +10,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from bertscore import progress
-from bertscore.errors import InputError
+from bertscore.errors import InputError, ModelError
 from bertscore.model import loading
-from bertscore.model.cache import VectorCache
 from bertscore.model.devices import find_device, send
 from bertscore.model.encoder import Encoder
-from bertscore.model.network.arithmetic import Network, choose_dtype
+from bertscore.model.network.dtypes import Network, choose_dtype
 from bertscore.model.tokenizing.tokens import Ids, Tokenizer, Tokens
 from bertscore.model.tokenizing.windows import windows
+from bertscore.model.vector_cache import VectorCache
 from bertscore.options.settings import Settings
 
 _CHUNK_BYTES = 96 * 2**20
@@ -28,11 +27,17 @@ _PART_TOKENS = 8192
 
 class Embedder:
     def __init__(
-        self, settings: Settings, checkpoint: loading.Checkpoint, encoder: Encoder
+        self,
+        settings: Settings,
+        checkpoint: loading.Checkpoint,
+        encoder: Encoder,
+        cache: VectorCache | None = None,
     ) -> None:
-        self.settings, self.checkpoint, self.encoder = settings, checkpoint, encoder
-        self.tokenizer = Tokenizer(checkpoint).with_settings(settings)
-        self.cache = VectorCache(settings.cache_mb)
+        self.settings = settings.without_user_objects()
+        self.checkpoint = checkpoint
+        self.encoder = encoder
+        self.tokenizer = Tokenizer(checkpoint, settings)
+        self.cache = cache or VectorCache(settings.cache_mb)
 
     @property
     def layer(self) -> int:
@@ -46,18 +51,14 @@ class Embedder:
     @classmethod
     def load(cls, settings: Settings, head: loading.Head | None = None) -> "Embedder":
         device = find_device(settings.device)  # a wrong name should not cost a download first
-        checkpoint, source = loading.load(settings, head)
+        checkpoint, factory = loading.load(settings, head)
         dtype = choose_dtype(settings.dtype, device, checkpoint.spec, bool(head))
-        encoder = Encoder(checkpoint, source, device, dtype)
-        return cls(settings.without_user_objects(), checkpoint, encoder)
+        encoder = Encoder(checkpoint, factory, device, dtype)
+        return cls(settings, checkpoint, encoder)
 
     def with_settings(self, settings: Settings) -> "Embedder":
         """The same model and cache, for settings that differ only in what needs no loading."""
-        other = object.__new__(Embedder)  # A copy would go through `__reduce__`.
-        vars(other).update(vars(self))
-        other.settings = settings.without_user_objects()
-        other.tokenizer = self.tokenizer.with_settings(settings)
-        return other
+        return Embedder(settings, self.checkpoint, self.encoder, self.cache)
 
     def moved_to(self, device: str | None) -> "Embedder":
         """The same model on another device. This embedder stays as it is."""
@@ -69,9 +70,11 @@ class Embedder:
         if best != self.encoder.dtype_name and can_reload:  # "fast" starts from float32 weights
             with suppress(InputError):
                 pinned = replace(settings, revision=checkpoint.commit)
-                again, source = loading.load(pinned, checkpoint.head)
+                again, factory = loading.load(pinned, checkpoint.head)
                 if again.revision == checkpoint.revision:
-                    return Embedder(settings, checkpoint, Encoder(checkpoint, source, target, best))
+                    return Embedder(
+                        settings, checkpoint, Encoder(checkpoint, factory, target, best)
+                    )
         return Embedder(settings, checkpoint, self.encoder.moved_to(target, best))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -98,7 +101,7 @@ class Embedder:
         }
 
     def embed(
-        self, candidates: Sequence[Tokens], references: Sequence[Tokens], batch_size: int
+        self, candidates: Sequence[Tokens], references: Sequence[Tokens], batch_size: int | None
     ) -> dict[Tokens, Tensor]:
         """Each text's vectors: (layers, scored tokens, width). Equal texts are encoded once."""
         how = f"{self.layer} {self.tokenizer.max_length} ".encode()  # the limit sets the windows
@@ -115,16 +118,25 @@ class Embedder:
             for t, key in keys.items()
         }
 
-    def in_parts(self, tokens: Tokens, batch_size: int) -> Iterator[Tensor]:
+    def embed_in_parts(self, tokens: Tokens, batch_size: int | None) -> Iterator[Tensor]:
         """As `embed`, for one text, of whose vectors only a few thousand are held at once."""
         cut = windows(tokens.ids, self.tokenizer)
         count = max(_PART_TOKENS // self.tokenizer.max_length // len(self.layers), 1)
         for part in (cut[start : start + count] for start in range(0, len(cut), count)):
-            with progress.part(len(part) / len(cut)):
-                found = dict(self.encoder.vectors([w.ids for w in part], self.layers, batch_size))
+            found = dict(self.encoder.vectors([w.ids for w in part], self.layers, batch_size))
             yield torch.cat([found[index][:, w.keep] for index, w in enumerate(part)], 1)
 
-    def _encode(self, texts: dict[bytes, Ids], batch_size: int) -> Iterator[tuple[bytes, Tensor]]:
+    def check_finite(self, values: Tensor) -> None:
+        """Refuse scores or logits that hold NaN or infinity. They must be on the host."""
+        if not values.isfinite().all():
+            raise ModelError(
+                f"{self.settings.name!r} gave values that are not finite, in "
+                f"{self.encoder.dtype_name}. Use dtype='float32', and check the weights."
+            )
+
+    def _encode(
+        self, texts: dict[bytes, Ids], batch_size: int | None
+    ) -> Iterator[tuple[bytes, Tensor]]:
         cut = {key: windows(ids, self.tokenizer) for key, ids in texts.items()}
         jobs = [(key, window) for key, parts in cut.items() for window in parts]
         sequences = [window.ids for _, window in jobs]

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from bertscore.errors import InputError, ModelError
+from bertscore.model.batching import in_input_order
 from bertscore.model.embedder import Embedder
+from bertscore.model.inference import inference_context
 from bertscore.model.tokenizing.tokens import Ids, Tokenizer
 
 # How checkpoints name the two labels, without case or punctuation. The first match counts.
@@ -78,7 +79,9 @@ class EntailmentModel:
 
     def margins(self, pairs: Sequence[tuple[Ids, Ids]]) -> Tensor:
         """The entailment logit minus the contradiction logit. The result is on the host."""
-        return self._ask(pairs, lambda logits: logits[:, [self._yes]] - logits[:, [self._no]])[:, 0]
+        return self._ask(
+            pairs, lambda logits: (logits[:, self._yes] - logits[:, self._no])[:, None]
+        )[:, 0]
 
     def entailments(self, pairs: Sequence[tuple[Ids, Ids]]) -> list[Entailment]:
         def measure(logits: Tensor) -> Tensor:
@@ -108,26 +111,21 @@ class EntailmentModel:
             questions.append(([numbers[key] for key in keys], any_will_do))
         joined = [self.format.ids(*part) for part in distinct]
 
-        def work(batch: list[int]) -> Tensor:
-            segments = self.format.segments([distinct[index] for index in batch])
-            return measure(encoder.logits([joined[i] for i in batch], [0] * len(batch), segments))
-
-        lengths = list(map(len, joined))
-        values = encoder.gather(work, lengths, self._embedder.settings.max_batch_rows).numpy()
-        check_finite(values, self._embedder)
+        results = []
+        for attempt in encoder.batches(list(map(len, joined)), self._embedder.settings.batch_size):
+            with attempt as batch:
+                segments = self.format.segments([distinct[index] for index in batch])
+                logits = encoder.logits([joined[i] for i in batch], [0] * len(batch), segments)
+                results.append((batch, measure(logits)))
+        with inference_context(encoder.device):
+            on_host = in_input_order(results, 0).cpu()
+        self._embedder.check_finite(on_host)
+        values = on_host.numpy()
         pooled = [
             values[pieces[values[pieces, 0].argmax()]] if any_will_do else values[pieces].mean(0)
             for pieces, any_will_do in questions
         ]
         return torch.from_numpy(np.array(pooled))
-
-
-def check_finite(logits: NDArray[np.float32], embedder: Embedder) -> None:
-    if not np.isfinite(logits).all():
-        raise ModelError(
-            f"{embedder.settings.name!r} gave logits that are not finite, in "
-            f"{embedder.encoder.dtype_name}. Use dtype='float32', and check the weights."
-        )
 
 
 def _pieces(premise: Ids, hypothesis: Ids, room: int) -> tuple[list[tuple[Ids, Ids]], bool]:

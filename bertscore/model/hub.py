@@ -5,17 +5,16 @@ import os
 import sys
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import huggingface_hub
 import safetensors
 import torch
-from huggingface_hub import constants
 
 from bertscore.errors import InputError, MissingExtraError, ModelError
 from bertscore.options.settings import Settings
-from bertscore.storage import derived
 from bertscore.version import is_transformers_4
 
 T = TypeVar("T")
@@ -28,13 +27,14 @@ _WEIGHTS = [  # the first that exists is used
 _ADAPTER = "adapter_config.json"
 _ADAPTER_WEIGHTS = ["adapter_model.safetensors", "adapter_model.bin"]
 # Without this file a tokenizer still loads, but with other rules: a cased one turns uncased.
-_RULES = "tokenizer_config.json"
+_TOKENIZER_CONFIG = "tokenizer_config.json"
 # In the order of their download. A tokenizer that loads from the first few needs no later one.
 _TOKENIZER_FILES = f"""
-    {_RULES} added_tokens.json special_tokens_map.json tokenizer.json vocab.txt vocab.json
-    merges.txt spiece.model spm.model sentencepiece.bpe.model sentencepiece.model tokenizer.model
-    bpe.codes dict.txt entity_vocab.json source.spm target.spm vocab-src.json vocab-tgt.json
-    emoji.json prophetnet.tokenizer word_shape.json word_pronunciation.json byte_maps.json
+    {_TOKENIZER_CONFIG} added_tokens.json special_tokens_map.json tokenizer.json vocab.txt
+    vocab.json merges.txt spiece.model spm.model sentencepiece.bpe.model sentencepiece.model
+    tokenizer.model bpe.codes dict.txt entity_vocab.json source.spm target.spm vocab-src.json
+    vocab-tgt.json emoji.json prophetnet.tokenizer word_shape.json word_pronunciation.json
+    byte_maps.json
 """.split()
 
 
@@ -58,7 +58,7 @@ def fetch(settings: Settings, load: Callable[[Path], T]) -> T:
     try:
         folder = _download(settings)
     except Exception as error:
-        if failure or not (folder := _cached(settings, trusts_absence=True)):
+        if failure or not (folder := _cached(settings, is_offline=True)):
             raise failure or _unavailable(settings, error) from None
     try:
         return load(folder)
@@ -108,57 +108,52 @@ def folder_of(tokenizer: Any, settings: Settings) -> Path | None:
         return Path(vocabulary).parent
     if not (name := tokenizer.name_or_path) or os.path.isdir(name):
         return Path(name) if name else None
-    folder = _snapshot(
-        redirected(settings, name, settings.revision if name == settings.name else None)
-    )
-    return folder if folder.is_dir() else None
+    revision = settings.revision if name == settings.name else None
+    found = (_cached_file(redirected(settings, name, revision), file) for file in _TOKENIZER_FILES)
+    return next((path.parent for path in found if path), None)
 
 
 def _access(settings: Settings) -> dict[str, Any]:
     cache = settings.cache_dir
-    if cache is None and is_transformers_4():  # which has variables of its own
-        names = (
-            "TRANSFORMERS_CACHE",
-            "PYTORCH_TRANSFORMERS_CACHE",
-            "PYTORCH_PRETRAINED_BERT_CACHE",
-        )
-        cache = next(filter(None, map(os.environ.get, names)), None)
+    if cache is None and is_transformers_4():  # which has a variable of its own
+        cache = os.environ.get("TRANSFORMERS_CACHE") or None
     return {"revision": settings.revision, "cache_dir": cache, "token": settings.token}
 
 
-def _cached(settings: Settings, trusts_absence: bool = False) -> Path | None:
-    """The snapshot, if each file that we need is in it, or is known not to exist.
-
-    `hf download` fetches all the files that there are, and leaves no marks for the others. With
-    `trusts_absence`, a snapshot without marks is taken for one of those.
-    """
+def _look_up(settings: Settings, file: str) -> object:
+    """The file's path in the cache, the hub's mark that there is no such file, or None."""
+    cache = _access(settings)["cache_dir"]
+    cache = cache and Path(cache).expanduser().resolve()
     try:
-        folder = _snapshot(settings)
-        if not (has_adapter(folder) or (folder / "config.json").is_file()):
-            return None
-        if settings.model is None and not _has_weights(lambda name: _present(folder / name)):
-            return None
-    except (OSError, ValueError):
+        return huggingface_hub.try_to_load_from_cache(settings.name, file, cache, settings.revision)
+    except (OSError, ValueError):  # such as a name that no repository can have
         return None
-    if settings.tokenizer is not None or (folder / _RULES).exists():
-        return folder
-    marks = folder.parents[1] / ".no_exist" / folder.name
-    is_known_absent = (marks / _RULES).exists() or bool(derived.find(["no rules", folder.name]))
-    if trusts_absence and not marks.exists():
-        is_known_absent = is_known_absent or not any(folder.parents[1].glob("blobs/*.incomplete"))
-    return folder if is_known_absent else None
 
 
-def _snapshot(settings: Settings) -> Path:
-    """Where the cache's documented layout puts it.
+def _cached_file(settings: Settings, file: str) -> Path | None:
+    path = _look_up(settings, file)
+    return Path(path) if isinstance(path, str) else None
 
-    The hub's own `try_to_load_from_cache` would add 0.2 seconds of imports to every start.
+
+def _cached(settings: Settings, is_offline: bool = False) -> Path | None:
+    """The model's snapshot, if each file that we need is in it, or is known not to exist.
+
+    `hf download` and mirrors leave no mark for a file that does not exist. So when the hub cannot
+    be asked, a snapshot without any marks is taken to be complete.
     """
-    cache = Path(_access(settings)["cache_dir"] or constants.HF_HUB_CACHE).expanduser().resolve()
-    repository = cache / f"models--{settings.name.replace('/', '--')}"
-    revision = settings.revision or "main"
-    pointer = repository / "refs" / revision
-    return repository / "snapshots" / (pointer.read_text() if pointer.is_file() else revision)
+    config = _cached_file(settings, _ADAPTER) or _cached_file(settings, "config.json")
+    if config is None:
+        return None
+    try:
+        if settings.model is None and not _has_weights(partial(_cached_file, settings)):
+            return None
+    except (OSError, ValueError):  # The index of the shards is damaged.
+        return None
+    if settings.tokenizer is not None or _look_up(settings, _TOKENIZER_CONFIG):
+        return config.parent
+    marks = (_look_up(settings, file) for file in _TOKENIZER_FILES)
+    has_marks = any(mark and not isinstance(mark, str) for mark in marks)
+    return config.parent if is_offline and not has_marks else None
 
 
 def _download(settings: Settings) -> Path:
@@ -185,16 +180,16 @@ def _download(settings: Settings) -> Path:
             return None
 
     folder = (if_present(_ADAPTER) or Path(download("config.json"))).parent
-    print(f"Fetching {name} into {folder.parents[1]}. This happens once.", file=sys.stderr)
+    if not _cached(settings, is_offline=True):
+        print(f"Fetching {name} into {folder.parents[1]}. This happens once.", file=sys.stderr)
 
     def get(file: str) -> Path | None:
         if (path := if_present(file)) and not (folder / file).exists():
             raise ModelError(f"{name!r} changed on the hub while it was fetched. Try again.")
         return path
 
-    for file in ["config.json", *_TOKENIZER_FILES * (settings.tokenizer is None)]:
-        if not get(file) and file == _RULES:  # The hub's library marks that, but not for a mirror.
-            derived.keep(["no rules", folder.name], lambda note: note.write_text(name))
+    for file in ["config.json", *(_TOKENIZER_FILES if settings.tokenizer is None else [])]:
+        get(file)
     if settings.model is None and not _has_weights(get):
         raise ModelError(f"{name!r} has no PyTorch weights, or lacks a part of them.")
     return folder
@@ -218,10 +213,6 @@ def _has_weights(get: Callable[[str], Path | None]) -> bool:
     if weights and weights.suffix == ".json" and not all(map(get, _shards(weights))):
         return False
     return any(map(get, _ADAPTER_WEIGHTS)) if get(_ADAPTER) else weights is not None
-
-
-def _present(file: Path) -> Path | None:
-    return file if file.exists() else None
 
 
 def _status(error: BaseException | None) -> int | None:

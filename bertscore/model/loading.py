@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from bertscore.errors import InputTypeError, ModelError, brief
-from bertscore.model import direct, hub, lora, stock_loading
-from bertscore.model.guard import neutrally
-from bertscore.model.network.arithmetic import Source
+from bertscore.model import copies, direct, hf_loading, hub, peft_adapters
+from bertscore.model.inference import inference_context
+from bertscore.model.network.dtypes import NetworkFactory
+from bertscore.model.network.hf import HFNetwork
 from bertscore.model.network.packed import PackedNetwork
-from bertscore.model.network.stock import StockNetwork
 from bertscore.model.revision import revision_of
 from bertscore.model.spec import ModelSpec
 from bertscore.model.tokenizing import vocabulary
@@ -40,11 +40,11 @@ class Checkpoint:
 
 class _Weights(NamedTuple):
     spec: ModelSpec
-    source: Source
+    factory: NetworkFactory
     revision: str
 
 
-def load(settings: Settings, head: Head | None = None) -> tuple[Checkpoint, Source]:
+def load(settings: Settings, head: Head | None = None) -> tuple[Checkpoint, NetworkFactory]:
     """The encoder up to the layer that the settings need, or with `head` the whole model.
 
     The user's own model is copied, so neither side can change the other afterwards.
@@ -54,7 +54,7 @@ def load(settings: Settings, head: Head | None = None) -> tuple[Checkpoint, Sour
     own = None
     if settings.model is not None:
         head = _exact_head(head, [type(settings.model).__name__])
-        own = _of_stock(*stock_loading.copy_of_model(settings, head), head, None)
+        own = _from_hf_model(settings, *hf_loading.copy_of_model(settings, head), head, None)
     if own and given is not None:
         return _loaded(settings, head, own, Path())
     return hub.fetch(settings, partial(_loaded, settings, head, own))
@@ -76,17 +76,18 @@ def _exact_head(head: Head | None, classes: list[str]) -> Head | None:
 
 def _loaded(
     settings: Settings, head: Head | None, own: _Weights | None, folder: Path
-) -> tuple[Checkpoint, Source]:
+) -> tuple[Checkpoint, NetworkFactory]:
     """`folder` has whichever of the model and the tokenizer the user did not give."""
     before = folder_state(settings.name)
     if not own and head == "classifier" and (config := folder / "config.json").is_file():
         head = _exact_head(head, json.loads(config.read_bytes()).get("architectures") or [])
     is_from_hub = not (own or os.path.isdir(settings.name) or hub.has_adapter(folder))
     commit = folder.name if is_from_hub else None
-    weights = own or neutrally(partial(_weights, settings, head, folder, commit))
+    with inference_context():
+        weights = own or _weights(settings, head, folder, commit)
     lacks_tokenizer = settings.tokenizer is None and not hub.tokenizer_files(folder)
     if lacks_tokenizer and hub.has_adapter(folder):
-        base = hub.redirected(settings, *lora.base_of(folder))
+        base = hub.redirected(settings, *peft_adapters.base_of(folder))
         words = hub.fetch(base, partial(vocabulary.load, base, weights.spec, bool(head)))
     else:
         words = vocabulary.load(settings, weights.spec, bool(head), folder)
@@ -94,38 +95,43 @@ def _loaded(
         raise ModelError(f"{settings.name} was written to while it was read. Try again.")
     return Checkpoint(
         weights.spec, vocabulary=words, head=head, commit=commit, revision=weights.revision
-    ), weights.source
+    ), weights.factory
 
 
 def _weights(settings: Settings, head: Head | None, folder: Path, commit: str | None) -> _Weights:
     if found := direct.load(settings, head, folder):
         spec, config, tensors = found
+        if settings.copy_of:
+            copies.check_copy(settings, spec, tensors[direct.WORD_EMBEDDINGS])
         if not commit:  # A local file may be saved over.
             tensors = {name: tensor.clone() for name, tensor in tensors.items()}
         revision = commit[:12] if commit else revision_of(config, tensors.items())
         return _Weights(spec, lambda dtype: PackedNetwork(config, tensors, head), revision)
-    if not (settings.store and commit) or settings.trust_remote_code:
-        return _of_stock(*stock_loading.model_in(settings, head, folder), head, commit)
+    if not (settings.store and commit) or settings.trust_remote_code or settings.copy_of:
+        return _from_hf_model(settings, *hf_loading.model_in(settings, head, folder), head, commit)
     # The store may hold every row. A commit that has loaded before need not load to show that.
     loaded: list[Any] = []
 
     def checked_spec() -> dict[str, Any]:
-        loaded.extend(stock_loading.model_in(settings, head, folder))
+        loaded.extend(hf_loading.model_in(settings, head, folder))
         return dict(loaded[0]._asdict())
 
-    def source(dtype: str) -> StockNetwork:
-        model = (
-            loaded[1] if loaded else stock_loading.model(replace(settings, revision=commit), head)
-        )
-        return StockNetwork.of(model, head, dtype)
+    def factory(dtype: str) -> HFNetwork:
+        model = loaded[1] if loaded else hf_loading.model(replace(settings, revision=commit), head)
+        return HFNetwork.of(model, head, dtype)
 
     key = ["spec", commit, head, settings.num_layers, settings.all_layers]
-    return _Weights(ModelSpec(**derived.remembered(key, checked_spec)), source, commit[:12])
+    return _Weights(ModelSpec(**derived.get_or_compute(key, checked_spec)), factory, commit[:12])
 
 
-def _of_stock(spec: ModelSpec, model: Any, head: Head | None, commit: str | None) -> _Weights:
+def _from_hf_model(
+    settings: Settings, spec: ModelSpec, model: Any, head: Head | None, commit: str | None
+) -> _Weights:
+    if settings.copy_of:
+        table = getattr(model, "embed_tokens", None) or model.get_input_embeddings()
+        copies.check_copy(settings, spec, table.weight)
     # A weight that a masked LM's decoder shares goes by its other name, as in the file.
     named = sorted(model.named_parameters(remove_duplicate=False), key=lambda p: "decoder." in p[0])
     weights = {id(weight): (name, weight) for name, weight in reversed(named)}.values()
     revision = commit[:12] if commit else revision_of(model.config.to_dict(), weights)
-    return _Weights(spec, partial(StockNetwork.of, model, head), revision)
+    return _Weights(spec, partial(HFNetwork.of, model, head), revision)

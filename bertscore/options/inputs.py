@@ -1,6 +1,6 @@
 """Turn whatever the user passed into rows of plain strings, or say what is wrong and where."""
 
-from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping, Sequence, Set, Sized
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -29,6 +29,11 @@ class Row(NamedTuple):
         return [context, self.candidate, *self.references]
 
 
+def renumbered(place: Place, numbers: Sequence[int]) -> Place:
+    """The `place` for a selection of the rows, whose original `numbers` are given."""
+    return lambda row: place(numbers[row])
+
+
 def text(value: object, place: str) -> str:
     """A chat gives the assistant's last turn."""
     if chat := read_chat(value):
@@ -51,9 +56,16 @@ def question(value: object, place: str) -> str:
 
 
 def is_lone(values: object) -> bool:
-    """Messages of one speaker are so many texts, and those of several are one chat."""
-    chat = read_chat(values) if isinstance(values, list) else None
-    return isinstance(values, str) or bool(chat and len(chat.speakers) > 1)
+    """Whether the `values` are one text: a string, a message, a reply, or a chat.
+
+    A list of messages is a chat if it has several speakers. Otherwise it is so many texts.
+    """
+    if isinstance(values, str):
+        return True
+    if hasattr(values, "ndim") or hasattr(values, "column_names"):
+        return False
+    chat = read_chat(values)
+    return bool(chat and len(chat.speakers) > (1 if isinstance(values, list | tuple) else 0))
 
 
 def in_order(values: Any, place: str) -> Iterator[Any]:
@@ -130,6 +142,16 @@ def rows(
     if is_lone(cands) and len(groups) != 1:
         groups = [groups]  # one candidate, so these are all its references
     if len(candidates) != len(groups):
+        is_transposed = groups and all(
+            not is_lone(group) and isinstance(group, Sized) and len(group) == len(candidates)
+            for group in groups
+        )
+        if is_transposed:
+            raise InputError(
+                f"There are {len(candidates)} candidates, and {len(groups)} lists of as many "
+                f"references, as sacrebleu takes them. Transpose them, with "
+                f"list(zip(*{names[1]})), so that there is one list for each candidate."
+            )
         raise InputError(
             f"There are {len(candidates)} candidates but {len(groups)} references. Give one "
             f"item of {names[1]}, or one list, for each candidate."

@@ -4,7 +4,6 @@ Each field also carries its explanation and its flag, so `help()` and `--help` c
 """
 
 import inspect
-import sys
 import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -12,13 +11,13 @@ from functools import partial
 from typing import Any, TypeVar
 
 from bertscore.errors import InputError, InputTypeError, brief
-from bertscore.options import catalog, languages, values
-from bertscore.options.values import amount, flag, path, whole_number
+from bertscore.options import catalog, languages, validation
+from bertscore.options.validation import amount, flag, path, whole_number
 
 T = TypeVar("T")
 Check = Callable[[str, Any], Any]
 
-BATCH_SIZE, CACHE_MB = 64, 256
+CACHE_MB = 256
 # The options that apply to `check_answers` and `check_support`.
 FOR_CHECKS = (
     *("model_type", "lang", "dtype", "device", "batch_size", "max_length", "cache_mb", "store"),
@@ -37,7 +36,7 @@ def _option(default: Any, check: Check | None, about: str, loads: bool = False, 
 
 def _choice(allowed: str, about: str, loads: bool = False) -> Any:
     def check(option: str, value: object) -> str:
-        return values.choice(option, str(value).removeprefix("torch."), allowed.split())
+        return validation.choice(option, str(value).removeprefix("torch."), allowed.split())
 
     return _option(allowed.split()[0], check, about, loads, choices=allowed.split())
 
@@ -67,12 +66,12 @@ class Settings:
     idf: bool = _option(False, flag,
         "Give rare tokens more weight, by their inverse document frequency in the references.")
     rescale_with_baseline: bool = _option(False, flag,
-        "Stretch the scores so that unrelated sentences get about 0.")
+        "TokenSpan the scores so that unrelated sentences get about 0.")
     baseline_path: str | None = _option(None, path,
         "Your own baseline file to rescale with, in place of the built-in one.")
     copy_of: str | None = _option(None, path,
         "The known model that your folder holds a copy of. Its layer and baselines then apply.",
-        metavar="MODEL")
+        loads=True, metavar="MODEL")
     multi_ref: str = _choice("max best mean",
         "With several references, take each measure's 'max' (the default), all measures from "
         "the 'best' reference by F1, or their 'mean'.")
@@ -91,18 +90,18 @@ class Settings:
         "Tokenize as bert-score's fast tokenizers do, with no space before a RoBERTa text. This "
         "changes the scores, and not the speed.", loads=True)
     dtype: str = _choice("float32 bfloat16 float16 int8 fast",
-        "The number format of the model's products. The default is 'float32'; 'fast' picks the "
-        "quickest one that suits this model and machine.", loads=True)
-    device: str | None = _option(None, values.device,
+        "The dtype of the model's matrix multiplications. The default is 'float32'; 'fast' picks "
+        "the quickest one that suits this model and machine.", loads=True)
+    device: str | None = _option(None, validation.device,
         "Where to run, such as cpu, cuda:1 or mps. The default is the best device found.",
         loads=True)
-    batch_size: int = _option(BATCH_SIZE, _positive,
+    batch_size: int | None = _option(None, _positive,
         "The most texts in one pass through the model. By default, a token budget decides.",
         short="-b", type=int)
     cache_mb: float = _option(CACHE_MB, amount,
         "Megabytes of vectors to keep for texts that come again. 0 keeps none.",
         loads=True, type=float)
-    store: str | None = _option(None, values.full_path,
+    store: str | None = _option(None, validation.full_path,
         "A file in which to keep the scores, so that no row is scored twice.", metavar="FILE")
     nthreads: int = _option(4, None,
         "Accepted for bert-score's sake. It has no effect.", type=int)
@@ -114,7 +113,7 @@ class Settings:
         "The folder that holds downloaded models. The default is Hugging Face's own.", loads=True)
     token: str | bool | None = _transient(
         "Your Hugging Face access token, for a gated or private model. The default is the one "
-        "that you logged in with.", check=values.secret, cli={})
+        "that you logged in with.", check=validation.secret, cli={})
     idf_table: Mapping[int, float] | None = _transient("The mapping that was passed as idf.")
     idf_sents: Any = _transient("The texts to compute the IDF weights from.")
     model: Any = _transient("A loaded transformers model. The scores come from a copy of it.")
@@ -158,11 +157,6 @@ class Settings:
     def known_name(self) -> str:
         """The name under which the catalog would list the model."""
         return catalog.short_name(self.copy_of or self.name)
-
-    @property
-    def max_batch_rows(self) -> int:
-        """In one batch. Unless the user chose a `batch_size`, the budget of tokens is the limit."""
-        return sys.maxsize if self.batch_size == BATCH_SIZE else self.batch_size
 
     def completed(self) -> "Settings":
         """With the default model and layer filled in. Only `all_layers` can do without a layer."""

@@ -1,48 +1,45 @@
-"""Find the marks by which a language model cites its sources, such as [1] or (passage 2)."""
+"""Find the marks by which a language model cites its sources, such as [^1] or (passage 2).
+
+A bracket that could also be a fact, such as [1, 100] or (ID 123), is not among them.
+"""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 
 from bertscore.prose.rewriting import Span
 
-_LABEL = (
-    r"(?:passage|document|doc|context|source|ref|reference|cite|citation|chunk|oaicite|web|id)s?"
+_CODE = r"(?P<code>```(?s:.*?)(?:```|\Z)|`[^`\n]{1,500}`)"
+# No person writes these, and they have no other reading.
+_GENERATED = (
+    r"【[^【】]{0,80}†[^【】]{0,80}】|\ue200[^\ue200\ue201]{0,200}\ue201"
+    r"|\[oaicite:\d{1,3}\]|\[cite: ?\d[\d, ]{0,40}\]|\[\[?\d{1,3}\]\]?\(https?://[^\s()]{1,500}\)"
 )
-_NUMBER = rf"(?:\^|(?:{_LABEL}|(?-i:[A-Z]))[ :_-]{{0,2}})?(?!0\])\d{{1,3}}\^?"
-_NUMBERS = rf"{_NUMBER}(?:(?:[,;] ?|,? and | ?[-&\u2013] ?){_NUMBER}){{0,20}}"
-_FILE = r"[\w/:.-]{1,200}\.(?:pdf|docx?|txt|md|html?|com|org|gov)(?:, p\w*\.? ?\d+)?"
-_FORMS = [
-    rf"(?P<brackets>\[\[?{_NUMBERS}\]\]?)(?:\(https?://[^\s()]{{1,500}}\))?",
-    r"<sup>[\d, \[\]-]{1,20}</sup>",
-    r"\((?-i:[A-Z])\w{1,40}(?: et al\.,?| (?:&|and) \w{1,40},) \d{4}\)",
-    r"【[^【】]{0,80}†[^【】]{0,80}】|【\d{1,3}】|\ue200[^\ue200\ue201]{0,200}\ue201",
-    rf"\((?:see |from |source: )?(?={_LABEL}){_NUMBERS}\)",
-    rf"[(\[](?:{_LABEL}: )?{_FILE}[)\]](?!\()",
-]
-_CODE = r"```(?s:.*?)(?:```|\Z)|`[^`\n]{1,500}`"
-_CITATION = re.compile(
-    rf"(?P<code>{_CODE})|(?<!\])(?= ?[(\[<【\ue200]) ?(?:{'|'.join(_FORMS)})", re.I
+_LABEL = r"(?:passage|document|doc|context|source|citation|chunk)s?[ :_]{0,2}"
+_LABELLED = rf"(?i:{_LABEL}\d{{1,2}}(?:(?:[,;] ?|,? and | & )(?:{_LABEL})?\d{{1,2}}){{0,20}})"
+_GENERATED_MARK = re.compile(rf"{_CODE}| ?(?:{_GENERATED})")
+_ANY_MARK = re.compile(
+    rf"{_CODE}| ?(?:{_GENERATED}|\[{_LABELLED}\]|\((?:see |from )?{_LABELLED}\))"
+    r"|(?<=[\w.,!?\]]) ?\[\^\d{1,3}\^?\](?![+*?{])"  # a footnote, and not a regular expression
+    r"|(?<=[^\W\d][.!?])(?: ?\[[1-9]\d?(?:, ?[1-9]\d?){0,9}\])+(?=\s*$| [A-Z]|\n)"
+    r"|(?P<bare>(?<=\w) \[[1-9]\d?\](?:\[[1-9]\d?\])*(?![(\w]))"
 )
-_FURTHER = re.compile(rf",? ?\[\[?{_NUMBERS}\]\]?(?:\(https?://[^\s()]{{1,500}}\))?", re.I)
-_WORD_BEFORE = re.compile(r"\w{1,40}\Z")
-_INDEXED = re.compile(r"\b(\w{1,40}) ?\[")
 
 
-def citation_spans(text: str, indexed: Container[str] = ()) -> Iterator[Span]:
-    """Each has the space before it. A bracket after an `indexed` word belongs to that word."""
-    cursor = 0
-    while citation := _CITATION.search(text, cursor):
-        start, cursor = citation.span()
-        word = _WORD_BEFORE.search(text, max(start - 40, 0), start)
-        if citation["code"] or (citation["brackets"] and word and word[0] in indexed):
-            continue
-        while further := _FURTHER.match(text, cursor):
-            cursor = further.end()
-        # Brackets that are all that a text says are its answer.
-        if start > 0 or len(text) - cursor > 1:
-            yield start, cursor
+def generated_citation_spans(text: str) -> Iterator[Span]:
+    """The marks that only a machine writes, each with the space before it."""
+    return (mark.span() for mark in _GENERATED_MARK.finditer(text) if not mark["code"])
 
 
-def indexed_words(source: str) -> set[str]:
-    """Where a source itself puts a bracket after a word, as in argv[2], that is no citation."""
-    return set(_INDEXED.findall(source))
+def citation_spans(text: str) -> Iterator[Span]:
+    """Also the labelled marks, and numbers in brackets where their place shows what they are.
+
+    Within a sentence, [2] may be a value. It counts only if the text's brackets are numbered
+    from 1 in order, so that two texts that differ in such values never become the same.
+    """
+    marks = [mark for mark in _ANY_MARK.finditer(text) if not mark["code"]]
+    numbers = [int(number) for mark in marks for number in re.findall(r"\d+", mark["bare"] or "")]
+    are_in_order = numbers == list(range(1, len(numbers) + 1))
+    for mark in marks:
+        is_whole_text = mark.start() == 0 and len(text) - mark.end() <= 1
+        if (are_in_order or not mark["bare"]) and not is_whole_text:
+            yield mark.span()

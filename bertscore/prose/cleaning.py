@@ -7,13 +7,20 @@ from typing import NamedTuple
 import regex
 
 from bertscore.notes import Note, Notes
-from bertscore.prose.reasoning import Block, reasoning_blocks
+from bertscore.prose.reasoning import find_reasoning
 from bertscore.prose.rewriting import Rewritten
 
 # What generators leave in a text that was decoded with its special tokens.
 SPECIAL_TOKENS = re.compile(
-    r"</?s>|<pad>|\[(?:PAD|CLS|SEP)\]|<\|\w{1,30}\|>|<[be]os>|<(?:start|end)_of_turn>"
+    r"</?s>|<pad>|\[(?:PAD|CLS|SEP)\]|<[be]os>|<(?:start|end)_of_turn>|<seed:[be]os>"
+    r"|<\|\w{1,30}\|?>|<\w{1,30}\|>|<\uff5c[\w\u2581]{1,30}\uff5c>"
 )
+_SPECIAL_START = re.compile(
+    rf"\A\s*(?:(?:{SPECIAL_TOKENS.pattern})(?:(?:assistant|model)\n)?(?! [a-z])\s*)+"
+)
+# Searched from the end, which keeps the time linear in a long run of padding.
+_SPECIAL_END = regex.compile(rf"(?r)(?:\s*(?:{SPECIAL_TOKENS.pattern}))+\s*\Z")
+_ANSWER_BOX = re.compile(r"<\|(?:begin|end)_of_box\|>")  # GLM puts these around its result.
 
 # The joiners U+200C and U+200D are as invisible as these, but they spell words.
 _UNSEEN = {
@@ -34,7 +41,6 @@ _PICTURE = (
     r"[\p{Emoji_Modifier}\ufe0f\u200d\U000e0020-\U000e007f]*"
 )
 _EMOJI = rf"(?P<space> )?(?:{_PICTURE})+(?P<touches_word>(?=\w))?|\ufe0f?\u20e3"
-_BLANKS = re.compile(r"\s*")
 # Composing takes quadratic time in the marks on one letter. No script puts this many on one.
 _MOST_MARKS = 100
 
@@ -44,29 +50,53 @@ class Cleaned(NamedTuple):
     notes: Notes = frozenset()
 
 
-def cleaned(text: str, level: str, keeps_markdown: bool = False) -> Cleaned:
-    """`level` is "none", "safe" or "chat". A caller that parses the Markdown itself keeps it."""
-    words = Rewritten(text)
-    notes = set[Note]()
-    if level == "none":
-        return Cleaned(words, frozenset([Note.REASONING] if reasoning_blocks(text) else []))
-    words = _composed(_translated(words, _UNSEEN))
-    # What stood on the two sides of a block may spell another mark, or one letter.
-    while blocks := reasoning_blocks(words.text):
-        words = _composed(_without(words, blocks))
-        if not SPECIAL_TOKENS.sub("", words.text).strip():
-            notes = {Note.ONLY_REASONING}
-        elif not blocks[-1].is_closed:
-            notes = {Note.OPEN_REASONING}
-    if level == "chat" and not keeps_markdown:
-        from bertscore.prose import markdown  # Its parser takes long to import.
+def cleaned(
+    text: str, level: str, keeps_markdown: bool = False, is_source: bool = False
+) -> Cleaned:
+    """Clean a text at the `level` "none", "safe" or "chat".
 
-        document = markdown.parse(words.text, hides_citations=True)
+    Args:
+        keeps_markdown: Leave the Markdown in, for a caller that parses it itself.
+        is_source: The text is a source. No model wrote it, so none of it is reasoning.
+    """
+    words = Rewritten(text)
+    if level == "none":
+        has_reasoning = not is_source and find_reasoning(text).end > 0
+        return Cleaned(words, frozenset([Note.REASONING] if has_reasoning else []))
+    words = _composed(_translated(words, _UNSEEN))
+    notes = set[Note]()
+    if not is_source:
+        words, notes = _without_reasoning(words)
+    if level == "chat":
+        words = _without_special_tokens(words)
+    if level == "chat" and not keeps_markdown:
+        from bertscore.prose import citations, markdown  # Their parsers take long to import.
+
+        document = markdown.parse(words.text, citations.citation_spans)
         words = markdown.as_plain_text(words, document)
-        notes.update([Note.TOO_DEEP] if document.is_too_deep else [])
+        if document.is_too_deep:
+            notes.add(Note.TOO_DEEP)
     if level == "chat":
         words = _translated(_without_emoji(words), _TYPOGRAPHIC)
     return Cleaned(words, frozenset(notes))
+
+
+def _without_reasoning(text: Rewritten) -> tuple[Rewritten, set[Note]]:
+    end, note = find_reasoning(text.text)
+    notes = {note} if note else set()
+    if not end:
+        return text, notes
+    answer = text.part(end, len(text.text))
+    if not SPECIAL_TOKENS.sub("", answer.text).strip():
+        notes = {Note.ONLY_REASONING}
+    return answer, notes
+
+
+def _without_special_tokens(text: Rewritten) -> Rewritten:
+    """Those at the two ends. One in the middle of a text is being spoken of."""
+    text = text.replaced(_ANSWER_BOX, "").replaced(_SPECIAL_START, "")
+    ending = _SPECIAL_END.search(text.text)
+    return text.part(0, ending.start()) if ending else text
 
 
 def _translated(text: Rewritten, table: dict[str, str]) -> Rewritten:
@@ -84,16 +114,6 @@ def _composed(text: Rewritten) -> Rewritten:
         for letter in regex.finditer(r"\X", text.text)
         if len(letter[0]) <= _MOST_MARKS
     )
-
-
-def _without(text: Rewritten, blocks: list[Block]) -> Rewritten:
-    """Where white space comes before a block, that after it goes too."""
-
-    def with_blanks(start: int, end: int) -> int:
-        blanks = _BLANKS.match(text.text, end)
-        return blanks.end() if blanks and text.text[start - 1 : start].isspace() else end
-
-    return text.edited((start, with_blanks(start, end), "") for start, end, _ in blocks)
 
 
 def _without_emoji(text: Rewritten) -> Rewritten:

@@ -1,78 +1,90 @@
-"""Tell a text's language, or that it is not the one that the user has named."""
+"""Notice when a call's texts, taken together, are not in the language that it assumes."""
 
-import math
 import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
-from bertscore.prose.words import word_spans
+from bertscore.prose.reasoning import find_reasoning
 
-_SAMPLE = 600  # characters
-_FEWEST_WORDS = 4  # Fewer are often a bare name, which tells nothing.
-_MARGIN = 12  # in log-likelihood. Lists of English names and figures stay under it.
-_GRAMMAR = 0.2  # the share of English function words that other languages do not reach
-# A plain difference in log-likelihood, in all and for each byte. Close relatives stay under it.
-_PLAIN_MARGIN, _PLAIN_MARGIN_A_BYTE = 30, 0.7
-_FEWEST_TELLING_WORDS = 5
-_FEWEST_COMMON_WORDS = 3  # that are no names
-_ENGLISH_TOKENS_A_WORD = 1.7  # An English vocabulary cuts another language's words up more.
-_DETECTORS_CODES = {"nb": "no", "fil": "tl", "sr-Latn": "sr", "en-sci": "en"}
-_FUNCTION_WORDS = frozenset(
-    """a an the this that these those i me my we us our you your he him his she her it its they them
-    their who whom whose which what when where why how is am are was were be been being has have had
-    do does did will would can could may might should of to in on at by for from with as into about
-    and or but if so then than also there here such some""".split()
+AnyRow = TypeVar("AnyRow", bound=Sequence[Any])  # a candidate and its references come first
+
+_SAMPLE_ROWS, _SAMPLE_CHARACTERS = 32, 200
+_FEWEST_WORDS = 5
+_MOST_CAPITALIZED = 0.7  # of the words. With more, they are a list of names.
+# The lead in log-likelihood, for each byte, that close relatives such as Serbian and Croatian
+# stay under.
+_MARGIN = 0.5
+_DETECTOR_CODES = {"nb": "no", "fil": "tl", "sr-Latn": "sr", "en-sci": "en"}
+# Common in English and in no other language. With them, the detector need not be loaded.
+_ENGLISH_WORDS = frozenset(
+    "the and that with this from were have has are which they you she it its not been".split()
 )
 
 
-def language_of(text: str) -> str:
-    """Its ISO 639-1 code. English gets the benefit of the doubt."""
-    text = _sample(text)
-    is_latin = all(letter < "\u0250" for letter in text if letter.isalpha())
-    if (is_latin and len(_spelt_words(text)) < _FEWEST_WORDS) or _has_english_grammar(text):
-        return "en"
-    likelihoods = _likelihoods(text)
-    likelihoods["en"] += _MARGIN
-    return max(likelihoods, key=likelihoods.__getitem__)
+class LanguageSample:
+    """An evenly spaced sample of any number of rows, in constant memory."""
+
+    def __init__(self) -> None:
+        self._pairs: list[tuple[str, str]] = []
+        self._stride = 1
+
+    def watch(self, rows: Iterable[AnyRow]) -> Iterator[AnyRow]:
+        """Yield the `rows`, and sample them as they pass."""
+        for number, row in enumerate(rows):
+            if number % self._stride == 0:
+                self._pairs.append((_start_of(row[0]), _start_of(row[1][0] if row[1] else "")))
+                if len(self._pairs) == 2 * _SAMPLE_ROWS:
+                    self._pairs = self._pairs[::2]
+                    self._stride *= 2
+            yield row
+
+    def problem(self, lang: str | None) -> str | None:
+        """A warning, if the candidates or the references are plainly not in `lang`."""
+        if lang is None or lang == "mul" or not self._pairs:
+            return None
+        sides = zip(("candidates", "references"), zip(*self._pairs, strict=True), strict=True)
+        found = {name: other for name, texts in sides if (other := other_language(texts, lang))}
+        if not found:
+            return None
+        return (
+            f"The {' and '.join(found)} look like {next(iter(found.values()))!r}, but the model "
+            f"and the baseline assume lang={lang!r}. Set lang to the texts' language, or give a "
+            "language for each row."
+        )
 
 
-def is_plainly_not_in(lang: str, text: str, tokens: int) -> bool:
-    """Never for a short text, for names, or for a `lang` that the detector does not know.
-
-    The detector is not loaded for a text that reads as English by its grammar or its `tokens`.
-    """
-    lang = _DETECTORS_CODES.get(lang, lang)
-    sample = _sample(text)
-    if lang == "en" and (
-        tokens < _ENGLISH_TOKENS_A_WORD * len(text.split()) or _has_english_grammar(sample)
-    ):
-        return False
-    initials = [sample[start] for start, _ in word_spans(sample) if sample[start].isalpha()]
-    common = sum(not initial.isupper() for initial in initials)
-    if len(initials) < _FEWEST_TELLING_WORDS or common < _FEWEST_COMMON_WORDS:
-        return False
-    likelihoods = _likelihoods(sample)
-    margin = max(_PLAIN_MARGIN, _PLAIN_MARGIN_A_BYTE * len(sample.encode()))
+def other_language(texts: Iterable[str], lang: str) -> str | None:
+    """The texts' language, if it is plainly not `lang`. None if the detector does not know that."""
+    lang = _DETECTOR_CODES.get(lang, lang)
+    text = " ".join(dict.fromkeys(texts))
+    words = [word for word in text.split() if word[0].isalpha()]
+    unspaced_letters = sum(letter >= "\u0e00" and letter.isalpha() for letter in text)
+    if len(words) + unspaced_letters // 2 < _FEWEST_WORDS:
+        return None
+    if sum(word[0].isupper() for word in words) > _MOST_CAPITALIZED * len(words):
+        return None
+    if lang == "en" and 25 * sum(word.lower() in _ENGLISH_WORDS for word in words) >= len(words):
+        return None
+    likelihoods = log_likelihoods(text)
     likeliest = max(likelihoods, key=likelihoods.__getitem__)
-    lead = likelihoods[likeliest] - likelihoods.get(lang, math.inf)
-    return likeliest != "zxx" and lead > margin  # which is the code for no language at all
+    if lang not in likelihoods or likeliest == "zxx":  # the code for no language at all
+        return None
+    lead = likelihoods[likeliest] - likelihoods[lang]
+    return likeliest if lead > _MARGIN * len(text.encode(errors="ignore")) else None
 
 
-def _sample(text: str) -> str:
-    return text.strip()[:_SAMPLE].encode(errors="ignore").decode()
-
-
-def _spelt_words(text: str) -> list[str]:
-    return [word for word in text.lower().split() if len(word) > 1]
-
-
-def _has_english_grammar(text: str) -> bool:
-    spelt = _spelt_words(text)
-    return sum(word in _FUNCTION_WORDS for word in spelt) > _GRAMMAR * len(spelt)
-
-
-def _likelihoods(text: str) -> dict[str, float]:
+def log_likelihoods(text: str) -> dict[str, float]:
+    """By the detector's code for each language."""
     import py3langid  # only here, since it takes a second to load
 
-    return dict(py3langid.rank(" ".join(map(_without_accents_if_name, text.split()))))
+    words = text.encode(errors="ignore").decode().split()
+    return dict(py3langid.rank(" ".join(map(_without_accents_if_name, words))))
+
+
+def _start_of(text: str) -> str:
+    """Of the answer, since a model may reason in another language."""
+    start = find_reasoning(text).end
+    return text[start : start + _SAMPLE_CHARACTERS]
 
 
 def _without_accents_if_name(word: str) -> str:

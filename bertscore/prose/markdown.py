@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice, pairwise
 from typing import Any, Literal, NamedTuple
 
@@ -10,11 +10,11 @@ import marko
 from marko import block, inline
 from marko.ext.gfm import elements as gfm
 
-from bertscore.prose.citations import citation_spans
 from bertscore.prose.rewriting import Rewritten, Span
 
 HIDDEN = "\0"  # stands in the visible text for each character of markup
 
+SpanFinder = Callable[[str], Iterator[Span]]
 Kind = Literal["prose", "title", "code", "header", "row"]
 
 # What Markdown would take for markup, although the writer meant it as text.
@@ -36,7 +36,9 @@ _ENTITY = re.compile(r"&(?:[a-z]{2,6}|#\d{2,5});")
 _MARKUP, _SPACES = re.compile(f"{HIDDEN}+"), re.compile(r"\s+")
 _ITEM_NUMBER = re.compile(r"^[ \t>]*(\d{1,3})([.)])(?=[ \t])", re.MULTILINE)
 _BULLET = re.compile(r"^([ \t]*)[•◦▪‣·](?=[ \t])", re.MULTILINE)
-_INLINE_TAG = re.compile(r"</?(?:[biu]|em|strong|span|code|a)(?: [^<>]*)?>", re.IGNORECASE)
+_INLINE_TAG = re.compile(
+    r"""</?([biu]|em|strong|span|code|a)(?: +[\w-]+=(?:"[^"<>]*"|'[^'<>]*'))* *>""", re.IGNORECASE
+)
 _BLOCK_TAG = re.compile(r"</?(?:p|br|div|[ou]l|li|h\d|answer|response) ?/?>", re.IGNORECASE)
 _LINE = re.compile(r"\S[^\n]*")
 _WRAPPED = 60  # characters in a line that may have been broken only for its width
@@ -58,18 +60,18 @@ class Document(NamedTuple):
     is_too_deep: bool  # for the parser, so that each line is a block, with its markup
 
 
-def parse(text: str, hides_citations: bool = False, indexed: Container[str] = ()) -> Document:
-    """`indexed` is as in `citation_spans`."""
+def parse(text: str, hidden: SpanFinder | None = None) -> Document:
+    """`hidden` finds further spans to hide, such as citations."""
     text = text.replace("\r\n", " \n").replace("\r", "\n").replace(HIDDEN, " ")
-    reader = _Reader(text)
+    walker = _TreeWalker(text)
     tree = _tree(text)
-    for start, end in citation_spans(text, indexed) if hides_citations else ():
-        reader.characters[start:end] = HIDDEN * (end - start)
+    for start, end in hidden(text) if hidden else ():
+        walker.characters[start:end] = HIDDEN * (end - start)
     if tree is None:
-        reader.blocks = [Block("prose", *line.span(), None) for line in _LINE.finditer(text)]
+        walker.blocks = [Block("prose", *line.span(), None) for line in _LINE.finditer(text)]
     else:
-        reader.read_container(tree, None)
-    return Document("".join(reader.characters), reader.blocks, tree is None)
+        walker.read_container(tree, None)
+    return Document("".join(walker.characters), walker.blocks, tree is None)
 
 
 def shown(visible: Rewritten) -> Rewritten:
@@ -146,11 +148,12 @@ def _for_the_parser(text: str) -> str:
     return _ITEM_NUMBER.sub(item_number, text)
 
 
-class _Reader:
+class _TreeWalker:
     def __init__(self, text: str) -> None:
         self.text = text
         self.characters = list(text)
         self.blocks = list[Block]()
+        self._closed_tags = set(re.findall(r"</(\w{1,6})>", text.lower()))
 
     def read_container(self, container: Any, outer: int | None) -> None:
         """The document, a quotation or a list item. `outer` is the block that introduces it."""
@@ -256,7 +259,8 @@ class _Reader:
             start, end = child.source_span or (0, 0)
             if _BLOCK_TAG.fullmatch(self.text, start, end):
                 self.characters[start:end] = " " * (end - start)
-            is_tag = _INLINE_TAG.fullmatch(self.text, start, end)
+            tag = _INLINE_TAG.fullmatch(self.text, start, end)
+            is_tag = tag and tag[1].lower() in self._closed_tags  # unlike the <b> in "a<b>c"
             for start, end in [child.source_span] if is_tag else child.syntax_spans or ():
                 self.characters[start:end] = HIDDEN * (end - start)
             if isinstance(child.children, list):

@@ -46,7 +46,7 @@ def keep(key: object, write: Callable[[Path], object]) -> None:
         _keep_within_bounds()
 
 
-def remembered(key: object, derive: Callable[[], Any], files: Iterable[Path] = ()) -> Any:
+def get_or_compute(key: object, derive: Callable[[], Any], files: Iterable[Path] = ()) -> Any:
     """What `derive` gives, as it comes back from JSON. It depends on the `key` and the `files`."""
     sources = sorted(files)
     full_key = [key, contents := _contents(sources)]

@@ -12,15 +12,16 @@ from typing import Any
 from bertscore.errors import InputError, InputTypeError, brief, warn
 from bertscore.limits import MAX_CHARACTERS, MAX_REFERENCES
 from bertscore.options import inputs
-from bertscore.options.chats import Chat, read_chat
+from bertscore.options.chats import Chat, is_certain_reply, is_record, read_chat
 from bertscore.options.inputs import ROW, Place, Row
 from bertscore.options.numbers import read_numbers
-from bertscore.prose.records import as_statements, spelt_record
-from bertscore.tables.spelt import spelt_list
+from bertscore.tables.json_values import to_json
+from bertscore.tables.literals import parse_list_literal, parse_record_literal
 from bertscore.tables.table import Table, as_text, find_column
 from bertscore.tables.xlsx_tables import CellError, Formula
 
 Names = str | Sequence[str]
+_SENTENCE = re.compile(r"[.!?\u3002\u0964][\"')\u201d]?\s*\Z")
 
 
 @dataclass(frozen=True)
@@ -32,16 +33,24 @@ class Cells:
     values_at: Callable[[int], list[Any]]
     place: Place = ROW
     spells_lists: bool = False  # a cell such as ["a", "b"] is a list, and not a text
-    spells_chats: bool = True
+    joins_lists: bool = False  # a list of references is the sentences of one text
 
     @classmethod
-    def of_table(cls, table: Table, lists: bool = True) -> "Cells":
+    def of_table(cls, table: Table, lists: bool = True, as_displayed: bool = False) -> "Cells":
+        """With `as_displayed`, a workbook's formatted numbers and dates are the texts it shows."""
+        rows = table.displayed if as_displayed and table.displayed else table.rows
+
         @lru_cache(maxsize=8)  # Thousands of systems may each ask for their rows of one column.
         def values_at(index: int) -> list[Any]:
-            return [row[index] for row in table.rows]
+            return [row[index] for row in rows]
 
         return cls(
-            table.name, table.header, values_at, table.place, spells_lists=lists, spells_chats=lists
+            table.name,
+            table.header,
+            values_at,
+            table.place,
+            spells_lists=lists,
+            joins_lists=not lists,
         )
 
     @classmethod
@@ -71,8 +80,7 @@ class Cells:
         if not self.header:
             raise InputError(f"{self.name} is empty. Give it rows with the column {name!r}.")
         if (cells := self._find(name)) is None:
-            names = ", ".join(repr(name)[:40] for name in self.header[:60])
-            raise InputError(f"{self.name} has no column {name!r}. Its columns are: {names}.")
+            raise InputError(f"{self.name} has no column {name!r}. {self._choices(str(name))}")
         for cell in cells:
             if isinstance(cell, Formula):
                 raise InputError(
@@ -130,22 +138,47 @@ class Cells:
         return list(map(Row, candidates, self.groups(reference, candidates)))
 
     def _single_texts(self, name: str, part: Callable[[Chat], str]) -> list[str]:
-        def content(cell: Any) -> Any:
+        joined = []
+
+        def content(row: int, cell: Any) -> Any:
             if chat := self._chat(cell):
                 return part(chat)
             while _is_list(cell) and len(cell) <= 1:
                 cell = next(iter(cell), None)
-            return cell
+            if (text := _as_one_text(cell)) is None:
+                return cell
+            joined.append(row)
+            return text
 
-        cells = [[content(cell)] for cell in self.column(name)]
+        cells = [[content(row, cell)] for row, cell in enumerate(self.column(name))]
+        if joined and not self.joins_lists:
+            warn(
+                f"{len(joined)} cells of {name!r} hold a list, which is read as the sentences of "
+                f"one text (the first in {self.place(joined[0])}). If the references are such "
+                f"lists too, pass --no_lists. To take one item, name it, as in {name}.0."
+            )
         return [text for (text,) in self._texts(name, cells, "candidate")]
 
     def _chat(self, cell: Any) -> Chat | None:
         """A string is one only if it names its speakers, since a model may answer in JSON."""
         if not isinstance(cell, str):
             return read_chat(cell)
-        chat = read_chat(spelt_record(cell)) if self.spells_chats else None
+        if self.joins_lists:
+            return None
+        parsed = parse_record_literal(cell)
+        items = parsed if isinstance(parsed, list) else [parsed]
+        chat = None if any(map(is_record, items)) else read_chat(parsed)
+        if chat and not (chat.answer or chat.question) and not is_certain_reply(parsed):
+            return None  # such as {"output": []} or {"error": ...}, which a model may have written
         return chat if chat and chat.speakers & {"assistant", "user"} else None
+
+    def _choices(self, name: str) -> str:
+        """The keys of the deepest field on the way to `name` that exists, or else the columns."""
+        while name := name.rpartition(".")[0]:
+            records = [cell for cell in self._find(name) or () if isinstance(cell, dict)]
+            if keys := list(dict.fromkeys(chain.from_iterable(records))):
+                return f"The keys of {name!r} are: {_listed(keys)}."
+        return f"Its columns are: {_listed(self.header)}."
 
     def _find(self, name: object) -> list[Any] | None:
         if (index := find_column(self.header, name, self.name)) is not None:
@@ -167,10 +200,12 @@ class Cells:
                 for c in cells
             ]
         elif self.spells_lists:
-            cells = list(map(spelt_record, cells))
+            cells = list(map(parse_record_literal, cells))
+        if self.joins_lists:
+            cells = [cell if (text := _as_one_text(cell)) is None else text for cell in cells]
         lists = [
-            spelt_list(cell)
-            if self.spells_lists and not (beside and spelt_list(beside[row]))
+            parse_list_literal(cell)
+            if self.spells_lists and not (beside and parse_list_literal(beside[row]))
             else None
             for row, cell in enumerate(cells)
         ]
@@ -197,7 +232,7 @@ class Cells:
             if isinstance(cell, str) and len(cell) <= MAX_CHARACTERS:
                 return cell
             if isinstance(cell, dict) and kind == "source":
-                return as_statements(cell, f"{name!r} in {self.place(row)}")
+                return to_json(cell)  # The check reads a string that spells a record as that.
             if cell is None or (isinstance(cell, float) and cell != cell):
                 return ""
             if isinstance(
@@ -219,6 +254,19 @@ class Cells:
                 f"text (the first in {self.place(converted[0])})."
             )
         return texts
+
+
+def _as_one_text(cell: Any) -> str | None:
+    """The text of a list of sentences. A string must spell several, each with its full stop."""
+    if _is_list(cell):
+        return " ".join(cell) if all(isinstance(item, str) for item in cell) else None
+    items = parse_list_literal(cell) or []
+    are_sentences = all(isinstance(item, str) and _SENTENCE.search(item) for item in items)
+    return " ".join(items) if len(items) > 1 and are_sentences else None
+
+
+def _listed(names: Sequence[Any]) -> str:
+    return ", ".join(repr(name)[:40] for name in names[:60])
 
 
 def _is_list(cell: Any) -> bool:

@@ -11,8 +11,8 @@ from bertscore.limits import MAX_LINE_CHARACTERS
 from bertscore.tables.table import HEADER_SEARCH_ROWS, ReadOptions, Table, as_text, header_rank
 from bertscore.text_files import TextFile
 
-_FORMULA = re.compile(r"[=+\-@\t\r]")
-_HARMLESS = re.compile(r"[+-]?[\d.,]*([eE][+-]?\d+)?%?")
+_FORMULA = re.compile(r"[\t\r]|[\s\0-\x1f\u200b\ufeff]*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+_HARMLESS = re.compile(r" *[+-]?[\d.,]*([eE][+-]?\d+)?%?")
 _SETTLE = "Pass --quoting none if the quotes are part of the texts, or --quoting csv if not."
 
 
@@ -29,6 +29,8 @@ def read(file: TextFile, kind: str, wanted: Sequence[str], how: ReadOptions) -> 
         delimiter, start = find_header(lines, kind, wanted, how)
         if delimiter == "\t" and how.quoting is None:
             records = _tabbed(file.name, lines, start)
+        elif delimiter == " ":
+            records = _spaced(file.name, lines, start, how.quoting != "none")
         else:
             records = list(_records(file.name, lines, start, delimiter, how.quoting != "none"))
     finally:
@@ -94,6 +96,32 @@ def _tabbed(name: str, lines: list[str], start: int) -> list[_Record]:
         taken = "enclosing a cell" if is_quoted else "part of the text"
         warn(f"{name}, line {doubts[0]}, has quotes that were read as {taken}. {_SETTLE}")
     return quoted if is_quoted else literal
+
+
+def _spaced(name: str, lines: list[str], start: int, quoted: bool) -> list[_Record]:
+    """Two spaces enclose an empty cell, as pandas writes it, unless they only align the columns."""
+    reader = csv.reader(
+        islice(lines, start, None), delimiter=" ", quotechar='"' if quoted else None
+    )
+    single = [_Record(start + reader.line_num, cells, " ".join(cells)) for cells in reader if cells]
+    is_aligned = single and "" in single[0].cells[1:]
+    if len({len(record.cells) for record in single}) <= 1 and not is_aligned:
+        return single
+    trimmed = [line.rstrip() + "\n" for line in lines]
+    records = [
+        record._replace(cells=[cell.lstrip(" ") for cell in record.cells])
+        if quoted
+        else record._replace(cells=record.written.split())
+        for record in _records(name, trimmed, start, " ", quoted)
+        if record.cells
+    ]
+    for line, cells, _ in records:
+        if len(cells) < len(records[0].cells):
+            raise InputError(
+                f"{name}, line {line}, has {len(cells)} cells but the first line has "
+                f'{len(records[0].cells)}. Write an empty cell as "".'
+            )
+    return records
 
 
 def _records(

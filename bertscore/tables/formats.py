@@ -8,15 +8,17 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
-from bertscore.errors import InputError
+from bertscore.errors import InputError, using_temporary_folder
 from bertscore.limits import MAX_WRITTEN_CELLS
 from bertscore.storage import writing
-from bertscore.tables import csv_tables, json_tables, parquet_tables, xlsx_tables
+from bertscore.tables import csv_tables, json_tables, parquet_tables, speech_tables, xlsx_tables
 from bertscore.tables.table import Columns, ReadOptions, Table, as_text
 from bertscore.text_files import TextFile
 
 FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx")
-_SUFFIXES = {"tab": "tsv", "ndjson": "jsonl", "pq": "parquet", **{kind: kind for kind in FORMATS}}
+INPUT_FORMATS = (*FORMATS, *speech_tables.FORMATS)
+_SUFFIXES = {"tab": "tsv", "ndjson": "jsonl", "pq": "parquet"}
+_SUFFIXES |= {kind: kind for kind in INPUT_FORMATS}
 
 
 def format_of(path: str) -> str | None:
@@ -32,6 +34,8 @@ def read_table(source: str | TextFile, kind: str, wanted: Sequence[str], how: Re
         return xlsx_tables.read(str(source), wanted, how)
     file = source if isinstance(source, TextFile) else TextFile(source, how.encoding)
     file.check_table_size()
+    if kind in speech_tables.FORMATS:
+        return speech_tables.read(file, kind)
     return (
         json_tables.read(file, wanted)
         if "json" in kind
@@ -43,7 +47,7 @@ def check_writable(path: str, table: Table, added: Sequence[str]) -> None:
     """Write the table once without its scores, so that what cannot be written fails early."""
     kind = format_of(path)
     names = [as_text(name) for name in table.header]
-    if kind is None:
+    if kind not in FORMATS:
         raise InputError(f"Cannot tell the format of {path}. End it in .{', .'.join(FORMATS)}.")
     if kind in ("json", "jsonl", "parquet") and len(set(names)) < len(names):
         repeated = Counter(names).most_common(1)[0][0]
@@ -51,14 +55,14 @@ def check_writable(path: str, table: Table, added: Sequence[str]) -> None:
             f"{table.name} has several columns named {repeated!r}, which {kind} cannot hold. "
             "Rename them, or write CSV."
         )
-    is_sparse = table.kind in ("json", "jsonl") and "json" not in kind
+    is_sparse = table.kind in ("json", "jsonl") and kind not in ("json", "jsonl")
     if is_sparse and len(names) * len(table.rows) > MAX_WRITTEN_CELLS:
         raise InputError(
             f"The rows of {table.name} have {len(names):,} different keys, which makes over "
             f"{MAX_WRITTEN_CELLS:,} cells. Write JSON Lines."
         )
     empty: Columns = {name: [None] * len(table.rows) for name in added}
-    with tempfile.TemporaryDirectory(prefix="bertscore-") as folder:
+    with using_temporary_folder(), tempfile.TemporaryDirectory(prefix="bertscore-") as folder:
         try:
             _write(Path(folder, "trial"), f"trial.{kind}", table, empty)
         except RecursionError:

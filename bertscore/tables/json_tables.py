@@ -54,6 +54,10 @@ def read(file: TextFile, wanted: Sequence[str]) -> Table:
         "Give one array, or one object on each line. For plain text, pass --input_format lines."
     )
     values = list(values_in(file, remedy))
+    if texts := _texts_by_id([value for *_, value in values], wanted):
+        return Table(
+            file.name, "json", ["id", "text"], texts, range(1, len(texts) + 1), is_keyed=True
+        )
     kind = "jsonl"
     if len(values) == 1 and (array := _rows_in(values[0][2], wanted)) is not None:
         values = [(number, "", row) for number, row in enumerate(array, 1)]
@@ -71,6 +75,31 @@ def read(file: TextFile, wanted: Sequence[str]) -> Table:
     return Table(
         file.name, kind, header, rows, numbers=[number for number, *_ in values], original=original
     )
+
+
+def _texts_by_id(values: list[Any], wanted: Sequence[str]) -> list[list[Any]] | None:
+    """The rows of {"7": text, "9": [texts]}, or of [{"7": text}, {"9": text}], as captions come."""
+    records = values[0] if len(values) == 1 and isinstance(values[0], list) else values
+    if not all(isinstance(record, dict) for record in records):
+        return None
+    if len(records) > 1 and any(len(record) != 1 for record in records):
+        return None
+    rows = [[key, value] for record in records for key, value in record.items()]
+    keys = {column_key(key) for key, _ in rows}
+    heads = {column_key(name.partition(".")[0]) for name in wanted}
+    is_one_column = len(keys) == 1 and not next(iter(keys)).isdigit()
+    look_like_ids = not is_one_column and all(re.search(r"\d", key) for key in keys)
+    if keys & heads or not (look_like_ids or ("id" in heads and len(keys) == len(rows))):
+        return None
+    for row in rows:
+        if isinstance(row[1], list):  # COCO's tools wrap each caption in an object.
+            row[1] = [
+                item.get("caption", item) if isinstance(item, dict) else item for item in row[1]
+            ]
+        items = row[1] if isinstance(row[1], list) else [row[1]]
+        if not all(isinstance(item, str | None) for item in items):
+            return None
+    return rows
 
 
 def _rows_in(value: Any, wanted: Sequence[str]) -> list[Any] | None:
@@ -103,8 +132,6 @@ def _rows_in(value: Any, wanted: Sequence[str]) -> list[Any] | None:
     are_records = all(isinstance(part, dict) for part in parts) and columns_in(parts[0]) >= most
     if are_records and (parts[1:] or columns_in(parts[0])):
         return [{"id": key, **record} for key, record in value.items()]
-    if "id" in heads and all(isinstance(part, str) for part in parts):
-        return [{"id": key, "text": text} for key, text in value.items()]
     arrays = [array for array in arrays if columns_in(array[0]) == most]
     return arrays[0] if len(arrays) == 1 else None
 

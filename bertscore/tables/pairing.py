@@ -59,6 +59,7 @@ def by_id(systems: Sequence[Side], references: Sequence[Side], column: str) -> N
     indexes = [_rows_by_id(side, column, False) for side in systems]
     indexes += [_rows_by_id(side, column, True) for side in references]
     ids, first = indexes[0], systems[0]
+    is_keyed = isinstance(first.source, Table) and first.source.is_keyed
     if not ids:
         raise InputError(f"{first.name} has no rows to score. A table needs a header and rows.")
     for side, index in zip([*systems, *references], indexes, strict=True):
@@ -72,6 +73,7 @@ def by_id(systems: Sequence[Side], references: Sequence[Side], column: str) -> N
                     f"{column!r}: "
                     f"{', '.join(map(brief, absent[:5]))}{', ...' * (len(absent) > 5)}. "
                     "Add those rows (an empty text scores 0), or remove them from every file."
+                    + (" To pair the rows by position, pass --no_id." if is_keyed else "")
                 )
         side.order = [index[key] for key in ids]
 

@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from bertscore.errors import InputError, brief
-from bertscore.options.values import StrPath, whole_number
+from bertscore.options.validation import StrPath, whole_number
 from bertscore.tables import pairing
 from bertscore.tables.cells import Cells, Names
 from bertscore.tables.sides import Side
@@ -101,6 +101,10 @@ def read_rows(
         path: open_source(path, [*text_columns, *others], options, needs_table)
         for path in dict.fromkeys([*paths, *reference_paths])
     }
+
+    are_keyed = all(isinstance(table, Table) and table.is_keyed for table in sources.values())
+    if id is None and are_keyed and reference_paths:
+        key = "id"
 
     def side(path: str, names: list[str], kind: str, beside: Side | None = None) -> Side:
         usual = "candidate" if kind == "candidate" else default

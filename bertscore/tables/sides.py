@@ -21,6 +21,7 @@ class Side:
     texts: list[tuple[str, ...]]  # for each row of a table. Lines are read again when needed.
     order: Sequence[int]  # the rows in use, as pairing leaves them
     filled: int  # the number of rows up to the last with a text
+    columns: Sequence[str] = ()  # that the texts come from
 
     @classmethod
     def of(
@@ -46,13 +47,14 @@ class Side:
             )
         cells = Cells.of_table(source, not no_lists)
         names = names or [usual if cells.has(usual) else _only_text(cells, usual, others)]
+        displayed = Cells.of_table(source, not no_lists, as_displayed=True)
         texts: list[tuple[str, ...]]
         if kind == "candidate":
-            texts = [(text,) for text in cells.texts(names[0])]
+            texts = [(text,) for text in displayed.texts(names[0])]
         else:
             is_same_file = beside is not None and beside.source is source
             candidates = [text for (text,) in beside.texts] if beside and is_same_file else []
-            texts = cells.groups(names, candidates, kind)
+            texts = displayed.groups(names, candidates, kind)
         rows = range(len(texts))
         with_text = (row + 1 for row in reversed(rows) if not is_empty(texts[row]))
         return cls(
@@ -62,6 +64,7 @@ class Side:
             texts,
             order=rows,
             filled=next(with_text, 0) if source.is_sheet else len(rows),
+            columns=list(names),
         )
 
     @property

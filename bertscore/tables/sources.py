@@ -6,6 +6,7 @@ from itertools import islice
 
 from bertscore.errors import InputError, warn
 from bertscore.limits import MAX_LINE_CHARACTERS
+from bertscore.tables import speech_tables
 from bertscore.tables.formats import format_of, read_table
 from bertscore.tables.table import HEADER_SEARCH_ROWS, ReadOptions, Table, header_rank
 from bertscore.text_files import TextFile
@@ -53,6 +54,10 @@ def _are_names(cells: Sequence[str]) -> bool:
 
 def _kind_by_content(name: str, kind: str | None, start: list[str], wanted: Sequence[str]) -> str:
     text = "\n".join(line[:10_000] for line in start)
+    if kind in speech_tables.FORMATS:
+        return kind
+    if subtitles := speech_tables.subtitle_format(start):
+        return subtitles
     is_named_json = kind in ("json", "jsonl")
     if _MARKUP.match(text):
         raise InputError(
@@ -89,6 +94,7 @@ def _kind_by_content(name: str, kind: str | None, start: list[str], wanted: Sequ
             )
         quoted = any(re.fullmatch('".*"', line) for line in start)
         in_doubt = bool(mark or quoted or _are_names(re.split("[,;]", start[0])))
+    speech_tables.refuse_transcripts(name, [line[:10_000] for line in start])
     if in_doubt:
         warn(
             f"{name} may be a table, but was read as one text on each line. Pass --input_format "

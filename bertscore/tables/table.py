@@ -31,6 +31,8 @@ class Table:
     rows: Sequence[Sequence[Any]]
     numbers: Sequence[int]  # each row's line or row number in the file
     original: Any = None  # whatever lets its own format write it back exactly
+    displayed: Sequence[Sequence[Any]] | None = None  # the rows as a spreadsheet shows them
+    is_keyed: bool = False  # Its format gives each text an id, which is in the column "id".
 
     @property
     def is_sheet(self) -> bool:

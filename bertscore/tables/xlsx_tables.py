@@ -18,6 +18,7 @@ from bertscore.tables.table import (
     as_text,
     header_rank,
 )
+from bertscore.tables.xlsx_formats import displayed
 from bertscore.text_files import check_exists
 
 _MAX_CELL, _MAX_ROWS, _MAX_COLUMNS = 32_767, 1_048_576, 16_384
@@ -65,6 +66,10 @@ def read(path: str, wanted: Sequence[str], how: ReadOptions) -> Table:
         rows=body,
         numbers=numbers,
         original=(sheet, top, columns),
+        displayed=[
+            _displayed_row(sheet, number, columns, row)
+            for number, row in zip(numbers, body, strict=True)
+        ],
     )
 
 
@@ -102,6 +107,14 @@ def _values(sheet: Any) -> tuple[list[int], dict[int, list[Any]]]:
             cells |= {(number, merged.min_col): value for number in spanned}
     columns = sorted({column for _, column in cells})
     return columns, {n: [cells.get((n, c)) for c in columns] for n in {n for n, _ in cells}}
+
+
+def _displayed_row(sheet: Any, number: int, columns: list[int], row: list[Any]) -> list[Any]:
+    cells = (sheet._cells.get((number, column)) for column in columns)
+    return [
+        value if cell is None or isinstance(value, str) else displayed(value, cell.number_format)
+        for value, cell in zip(row, cells, strict=True)
+    ]
 
 
 def _value(cell: Any) -> Any:

@@ -161,7 +161,9 @@ def test_a_pickled_checker_holds_no_token(model):
 def test_one_cache_serves_the_presets_and_both_checks_until_it_is_cleared(tmp_path, monkeypatch):
     folders = [classifier(tmp_path / name) for name in "abc"]
     monkeypatch.setattr(robust, "ENGLISH", robust.ENGLISH._replace(model=str(folders[0]), layer=2))
-    monkeypatch.setattr(robust, "read_moments", lambda name: torch.tensor([[0.0], [1.0]]))
+    monkeypatch.setattr(
+        "bertscore.metric.presets.read_moments", lambda name: torch.tensor([[0.0], [1.0]])
+    )
     loaded, load = [], Embedder.load
     monkeypatch.setattr(Embedder, "load", lambda *given: loaded.append(1) or load(*given))
     for count in (4, 4, 8):

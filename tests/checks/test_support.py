@@ -73,7 +73,7 @@ def test_a_long_text_and_a_long_source_are_read_whole(tmp_path, encoded):
     text = " ".join(f"Car {number} is new." for number in range(9))
     verdicts = checker.support([text], [source])
     assert list(verdicts.spans["text"]) == [f"Car {number} is new" for number in range(9)]
-    passes = list(map(checker._own.tokenizer.stock.decode, encoded))
+    passes = list(map(checker._own.tokenizer.hf_tokenizer.decode, encoded))
     assert max(map(len, encoded)) <= checker._own.tokenizer.max_length
     for claim in verdicts.spans["text"]:
         assert all(any(claim in read and fact in read for read in passes) for fact in source)

@@ -13,8 +13,8 @@ import bertscore
 from bertscore.corpus import chunks
 from bertscore.metric import matching
 from bertscore.model import devices, loading
-from bertscore.model.cache import VectorCache
 from bertscore.model.encoder import Encoder
+from bertscore.model.vector_cache import VectorCache
 
 
 def numbered(size):
@@ -24,7 +24,7 @@ def numbered(size):
 @pytest.fixture
 def batches(monkeypatch):
     """The lengths in each batch. One of over `batches.fits` texts runs out of memory."""
-    real = Encoder._run
+    real = Encoder._as_batch
 
     class Batches(list):
         fits = 1000
@@ -36,7 +36,7 @@ def batches(monkeypatch):
         return real(self, sequences, *arguments)
 
     seen = Batches()
-    monkeypatch.setattr(Encoder, "_run", run)
+    monkeypatch.setattr(Encoder, "_as_batch", run)
     return seen
 
 
@@ -84,9 +84,10 @@ def test_a_long_text_does_not_pad_short_ones(batches):
     assert set(batches[0]) == {96}
 
 
-def test_the_budget_sizes_the_batches_unless_batch_size_was_changed(batches):
-    tiny().score([str(number) for number in range(100)], ["a"] * 100)
-    assert list(map(len, batches)) == [101]
+@pytest.mark.parametrize(("batch_size", "sizes"), [(None, [101]), (64, [64, 37])])
+def test_the_budget_sizes_the_batches_unless_batch_size_is_given(batches, batch_size, sizes):
+    tiny(batch_size=batch_size).score([str(number) for number in range(100)], ["a"] * 100)
+    assert list(map(len, batches)) == sizes
 
 
 def test_running_out_of_memory_halves_the_batch(scorer, batches):
@@ -166,10 +167,19 @@ def test_the_best_device_is_found_with_its_index(monkeypatch, cuda, mps, best):
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
 
     def zeros(size, device):
-        return Mock(is_cpu=device == "cpu", device=torch.device(device, 0))
+        probe = Mock(is_cpu=device == "cpu", device=torch.device(device, 0))
+        return Mock(add=lambda value: probe)
 
     monkeypatch.setattr(torch, "zeros", zeros)
     assert str(devices.find_device(None)) == best + ":0" * (best != "cpu")
+
+
+def test_a_device_without_kernels_is_noticed_although_it_can_fill_memory(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    no_kernel = Mock(side_effect=RuntimeError("CUDA error: no kernel image is available"))
+    monkeypatch.setattr(torch, "zeros", lambda size, device: Mock(add=no_kernel))
+    with pytest.warns(bertscore.BERTScoreWarning, match="no kernel image.*CPU is used"):
+        assert devices.find_device(None).type == "cpu"
 
 
 def test_nothing_waits_for_the_device_before_the_end_of_a_chunk(monkeypatch):
@@ -211,7 +221,9 @@ def test_the_vectors_of_many_references_are_held_a_part_at_a_time(scorer, monkey
     references, held, real = numbered(300), [], matching.match_pairs
     expected = scorer.score("old cars", references), scorer.align("old cars", references)
     monkeypatch.setattr(type(scorer.metric.embedder), "chunk_tokens", 100)
-    monkeypatch.setattr(matching, "match_pairs", lambda *a: held.append(len(a[1])) or real(*a))
+    monkeypatch.setattr(
+        "bertscore.metric.metric.match_pairs", lambda *a: held.append(len(a[1])) or real(*a)
+    )
     assert_same(scorer.score("old cars", references), expected[0], 1e-6)
     assert sum(held) == 300 > 5 * max(held)
     assert scorer.align("old cars", references).reference_index == expected[1].reference_index

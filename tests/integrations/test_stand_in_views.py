@@ -100,8 +100,6 @@ def test_what_cannot_be_honoured_raises():
     assert utils.cache_scibert("scibert-scivocab-uncased") == "allenai/scibert_scivocab_uncased"
     with pytest.raises(InputError, match="Pass its folder"):
         utils.cache_scibert("scibert-basevocab-cased")
-    with pytest.raises(AttributeError, match=r"BERTScorer\.align"):
-        utils.collate_idf  # noqa: B018
 
 
 @pytest.mark.parametrize("idf", [False, True])

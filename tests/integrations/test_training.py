@@ -49,7 +49,7 @@ def test_a_reference_may_be_missing_or_one_message(scorer):
 
 
 def test_metrics_by_batch_equal_those_of_the_whole(scorer):
-    tokenizer = scorer.metric.embedder.tokenizer.stock
+    tokenizer = scorer.metric.embedder.tokenizer.hf_tokenizer
     ids = [tokenizer(texts, padding=True, return_tensors="pt").input_ids for texts in (CANDS, REFS)]
     function = compute_metrics(tokenizer, scorer)
     for _ in range(2):
@@ -74,14 +74,14 @@ def test_ray_actors_are_sized_by_what_each_machine_has(machines, gpus, expected)
 
 
 def test_batches_that_were_not_joined_are_scored(scorer):
-    tokenizer = scorer.metric.embedder.tokenizer.stock
+    tokenizer = scorer.metric.embedder.tokenizer.hf_tokenizer
     batches = [[np.array([tokenizer.encode(text)]) for text in side] for side in (CANDS, REFS)]
     f1 = compute_metrics(tokenizer, scorer)(batches)["bertscore_f1"]
     assert f1 == pytest.approx(scorer.score(CANDS, REFS).f1.mean().item(), abs=1e-6)
 
 
 def test_a_decoders_prompt_is_cut_off_or_else_refused(scorer):
-    tokenizer = scorer.metric.embedder.tokenizer.stock
+    tokenizer = scorer.metric.embedder.tokenizer.hf_tokenizer
     prompt, answer = (tokenizer.encode(text, add_special_tokens=False) for text in REFS[:2])
     given = np.array([prompt + answer]), np.array([[-100] * len(prompt) + answer])
     metrics = compute_metrics(tokenizer, scorer)
@@ -91,7 +91,7 @@ def test_a_decoders_prompt_is_cut_off_or_else_refused(scorer):
 
 
 def test_an_interrupted_evaluation_does_not_count_in_the_next(scorer):
-    tokenizer = scorer.metric.embedder.tokenizer.stock
+    tokenizer = scorer.metric.embedder.tokenizer.hf_tokenizer
     wrong, right = (np.array([tokenizer.encode(text)]) for text in REFS[:2])
     metrics = compute_metrics(tokenizer, scorer)
 

@@ -106,9 +106,9 @@ def test_a_blank_text_scores_zero_with_a_warning(saved):
 def test_a_long_text_is_an_error_or_is_windowed_in_bounded_batches(saved, monkeypatch):
     with pytest.raises(ValueError, match=r"row 1 has \d+ tokens"):
         MaskedLMScorer(saved).pll(["a", LONG])
-    sizes, real = [], Encoder._run
+    sizes, real = [], Encoder._as_batch
     monkeypatch.setattr(
-        Encoder, "_run", lambda s, q, *a: sizes.append(sum(map(len, q))) or real(s, q, *a)
+        Encoder, "_as_batch", lambda s, q, *a: sizes.append(sum(map(len, q))) or real(s, q, *a)
     )
     (tokens,) = MaskedLMScorer(saved, long_text="window", device="cpu").token_scores(LONG)
     assert "".join(token.text for token in tokens).replace(" ", "") == LONG.replace(" ", "")

@@ -10,8 +10,8 @@ from samples import quiet, tiny
 
 import bertscore
 from bertscore import InputError
+from bertscore.checks.long_answer import RECIPE
 from bertscore.integrations.training import reward
-from bertscore.metric.long_answer import RECIPE
 from bertscore.metric.presets import read_moments
 
 pytestmark = pytest.mark.checkpoint

@@ -4,7 +4,7 @@ import torch
 from samples import CANDS, LONG, REFS, TINY_LENGTH, assert_same, tiny
 
 from bertscore import BERTScoreWarning
-from bertscore.metric import matching
+from bertscore.metric import long_texts, matching
 from bertscore.metric.bertscore import f_measure
 from bertscore.model import embedder
 from bertscore.model.tokenizing.windows import windows
@@ -53,15 +53,16 @@ def test_each_token_comes_once_from_its_most_central_window(family, length):
 
 
 def test_matching_long_texts_holds_only_a_block_of_similarities(monkeypatch):
-    scorer, sizes, real = tiny(long_text="window"), [], matching.similarity
+    scorer, sizes, real = tiny(long_text="window"), [], long_texts.cosine_similarity
     expected = scorer.score(LONG * 3, LONG[::-1])
 
     def spy(left, right):
         sizes.append((found := real(left, right)).numel())
         return found
 
-    monkeypatch.setattr(matching, "_BLOCK_CELLS", 20_000)
-    monkeypatch.setattr(matching, "similarity", spy)
+    for module in (matching, long_texts):
+        monkeypatch.setattr(module, "MAX_COSINES", 20_000)
+    monkeypatch.setattr(long_texts, "cosine_similarity", spy)
     assert_same(scorer.score(LONG * 3, LONG[::-1]), expected)
     assert max(sizes) <= 20_000 < sum(sizes) / 10
 
@@ -72,21 +73,22 @@ def test_a_huge_text_is_never_held_whole_and_scores_the_same(monkeypatch, option
         [CANDS[0], LONG * 4, LONG * 3, CANDS[1]],
         [REFS[0], [LONG[::-1] * 3, REFS[1]], "a", REFS[1]],
     )
-    expected, held, real = tiny(**options).score(*rows), [], matching.similarity
+    expected, held, real = tiny(**options).score(*rows), [], long_texts.cosine_similarity
     monkeypatch.setattr(embedder.Embedder, "chunk_tokens", 300)
     monkeypatch.setattr(embedder, "_PART_TOKENS", 200)
-    monkeypatch.setattr(matching, "similarity", lambda a, b: held.append(b.shape[-2]) or real(a, b))
+    monkeypatch.setattr(
+        long_texts, "cosine_similarity", lambda a, b: held.append(b.shape[-2]) or real(a, b)
+    )
     assert_same(tiny(**options).score(*rows), expected)
     assert max(held) <= 200
 
 
-def test_the_bar_moves_within_one_huge_row(monkeypatch):
-    monkeypatch.setattr(embedder.Embedder, "chunk_tokens", 300)
-    monkeypatch.setattr(embedder, "_PART_TOKENS", 200)
+def test_a_second_bar_moves_with_the_batches_of_one_huge_row(monkeypatch):
     shown = []
-    monkeypatch.setattr("tqdm.auto.tqdm.update", lambda bar, step: shown.append(bar.n + step))
+    monkeypatch.setattr("tqdm.auto.tqdm.update", lambda bar, step: shown.append(bar.unit))
     tiny().score(LONG * 8, "a", verbose=True)
-    assert len({round(done, 1) for done in shown}) == 11
+    assert shown.count("token") > 5
+    assert shown[-1] == "row"
 
 
 def test_f1_is_zero_between_opposite_signs():

@@ -84,5 +84,5 @@ def test_the_batched_matcher_equals_a_plain_one(power, lengths, seed):
         texts.append(Embedded(torch.nn.functional.normalize(vectors, dim=-1), weights))
     plain = [[plain_match(c, r, power) for r in texts] for c in texts]
     expected = torch.tensor(plain).permute(2, 0, 1)
-    assert_same(match_grid(texts, texts, pool)[:, 0], expected)
-    assert_same(match_pairs(texts[:-1], texts[1:], pool)[:, 0], expected.diagonal(1, 1, 2))
+    assert_same(match_grid(texts, texts, pool)[:2, 0], expected)
+    assert_same(match_pairs(texts[:-1], texts[1:], pool)[:2, 0], expected.diagonal(1, 1, 2))

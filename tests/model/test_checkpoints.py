@@ -4,6 +4,7 @@ import json
 import pickle
 import shutil
 
+import peft
 import pytest
 import torch
 import transformers
@@ -42,6 +43,71 @@ def test_a_model_tuned_with_peft_scores_as_the_merged_one(tmp_path, family, form
         tuned.save_pretrained(tmp_path / "tuned")
         scorer = BERTScorer(tmp_path / "tuned", 2)
     assert_same(scorer.score(CANDS, REFS), expected)
+
+
+def tuned_masked_lm(tmp_path, make_config):
+    """The folders of an adapter and of PEFT's own merge of it, on a tiny masked LM."""
+    base = shutil.copytree(TINY / "roberta", tmp_path / "base")
+    torch.manual_seed(0)
+    config = transformers.AutoConfig.from_pretrained(base, tie_word_embeddings=False)
+    config.initializer_range = 0.3
+    transformers.AutoModelForMaskedLM.from_config(config).save_pretrained(base)
+    model = transformers.AutoModelForMaskedLM.from_pretrained(base)
+    tuned = peft.get_peft_model(model, make_config())
+    for weight in tuned.parameters():
+        weight.data += 0.3 * torch.randn_like(weight) * weight.requires_grad
+    tuned.save_pretrained(tmp_path / "adapter")
+    merged = shutil.copytree(base, tmp_path / "merged")
+    tuned.merge_and_unload().save_pretrained(merged)
+    return tmp_path / "adapter", merged
+
+
+def lora(**options):
+    return lambda: peft.LoraConfig(**{"r": 2, "target_modules": ["query", "value"], **options})
+
+
+ADAPTERS = {
+    "its own head": lora(modules_to_save=["lm_head"]),
+    "a pattern": lora(alpha_pattern={r"^roberta\.encoder\.layer\.0\..*value": 64}),
+    "some tokens": lora(trainable_token_indices={"word_embeddings": list(range(5, 300))}),
+    "parameters": lora(target_modules=[], target_parameters=["intermediate.dense.weight"]),
+    "only the top": lora(layers_to_transform=[2]),
+    "a wrong task": lora(task_type="FEATURE_EXTRACTION"),
+    "VeRA": lambda: peft.VeraConfig(r=2, target_modules=["query", "value"]),
+}
+
+
+@pytest.mark.parametrize("kind", ADAPTERS)
+def test_any_adapter_that_peft_can_merge_gives_pefts_results(tmp_path, kind):
+    adapter, merged = tuned_masked_lm(tmp_path, ADAPTERS[kind])
+    assert_same(*(BERTScorer(folder, 2).score(CANDS, REFS) for folder in (adapter, merged)))
+    found, expected, before = (
+        bertscore.MaskedLMScorer(folder).pll(CANDS)
+        for folder in (adapter, merged, tmp_path / "base")
+    )
+    assert_same(found, expected, 1e-3)
+    assert (expected - before).abs().max() > 1e-2
+
+
+def test_an_adapter_beside_its_weights_needs_no_right_to_make_links(folder, monkeypatch):
+    tuned = with_lora(folder)
+    tuned.save_pretrained(folder)
+    monkeypatch.setattr("os.symlink", pytest.fail)
+    assert_same(*(s.score(CANDS, REFS) for s in (BERTScorer(folder, 2), tiny("bert", model=tuned))))
+
+
+def test_an_adapter_for_another_model_is_refused(folder):
+    with_lora(TINY / "distilbert").save_pretrained(folder)
+    with pytest.raises(ModelError, match="does not fit its base model"):
+        BERTScorer(folder, 2)
+
+
+def test_modernbert_never_runs_with_flash_attention():
+    model = transformers.AutoModel.from_pretrained(TINY / "modernbert")
+    model.config._attn_implementation_internal = "flash_attention_2"
+    by_name, own = tiny("modernbert"), tiny("modernbert", model=model)
+    assert by_name.metric.embedder.encoder.network._config._attn_implementation == "sdpa"
+    assert_same(own.score(CANDS, REFS), by_name.score(CANDS, REFS))
 
 
 def test_an_adapter_brings_the_classifier_that_was_trained_with_it(tmp_path):
@@ -120,7 +186,7 @@ def test_another_familys_keys_in_a_config_count_as_they_do_in_transformers(
     )
     (tokens,) = tokenizer(CANDS[:1], False)
     expected = model(torch.from_numpy(tokens.ids)[None], output_hidden_states=True).hidden_states[2]
-    ((_, found),) = scorer.metric.embedder.encoder.vectors([tokens.ids], [2], 1, unit=False)
+    ((_, found),) = scorer.metric.embedder.encoder.vectors([tokens.ids], [2], 1, normalize=False)
     torch.testing.assert_close(found, expected.detach(), atol=1e-5, rtol=0)
     monkeypatch.setattr(direct, "load", lambda *arguments: None)
     assert_same(BERTScorer(folder, 2).score(CANDS, REFS), scorer.score(CANDS, REFS))

@@ -125,14 +125,14 @@ def test_what_was_derived_may_be_damaged_or_unwritable(tmp_path, monkeypatch):
 @pytest.mark.parametrize("family", ["roberta", "t5"])
 def test_a_run_whose_rows_are_all_in_the_store_builds_no_network(family, tmp_path, monkeypatch):
     expected = BERTScorer(TINY / family, 2, store=tmp_path / "s.db").score(CANDS, REFS)
-    monkeypatch.setattr(Encoder, "_built", pytest.fail)
+    monkeypatch.setattr(Encoder, "_build", pytest.fail)
     assert_same(BERTScorer(TINY / family, 2, store=tmp_path / "s.db").score(CANDS, REFS), expected)
 
 
 def test_large_weights_give_the_same_product_before_and_after_their_layout():
     weights, bias, x = list(torch.randn(2, 600, 512)), torch.randn(1200), torch.randn(2500, 512)
     stored = FloatLinear(tuple(weights), bias)
-    for product in (stored, stored.laid_out()):
+    for product in (stored, stored.prepack()):
         torch.testing.assert_close(product(x), x @ torch.cat(weights).T + bias, atol=1e-3, rtol=0)
 
 
@@ -140,7 +140,7 @@ def test_float32_stays_float32_when_onednn_is_told_to_round():
     program = (
         "import torch\nfrom bertscore.model.network.linear import FloatLinear\n"
         "weight, x = torch.randn(2, 512, 512)\n"
-        "product = FloatLinear((weight,), torch.zeros(512)).laid_out()(x)\n"
+        "product = FloatLinear((weight,), torch.zeros(512)).prepack()(x)\n"
         "assert (product - x.double() @ weight.double().T).abs().max() < 1e-3"
     )
     env = os.environ | {"ONEDNN_DEFAULT_FPMATH_MODE": "BF16"}

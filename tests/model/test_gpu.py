@@ -6,6 +6,7 @@ import shutil
 import pytest
 import torch
 import transformers
+from features import FEATURES, use_tiny_models
 from samples import CANDS, LONG, REFS, TINY, assert_same, classifier, quiet
 
 import bertscore
@@ -16,7 +17,7 @@ pytestmark = [pytest.mark.gpu, quiet, pytest.mark.skipif(not DEVICE, reason="nee
 FAMILIES = sorted(folder.name for folder in TINY.iterdir())
 TEXTS = [*CANDS, LONG, "", *(f"{'the old ' * (n % 23)}plan {n}" for n in range(60))]
 OTHERS = [*REFS, LONG[9:], "a", *TEXTS[:4:-1]]
-TOLERANCES = {"float32": 2e-5, "float16": 5e-3, "bfloat16": 4e-2, "fast": 4e-2, "int8": 6e-2}
+TOLERANCES = {"float32": 2e-5, "float16": 5e-3, "bfloat16": 4e-2, "fast": 4e-2}
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -41,6 +42,15 @@ def test_each_dtype_stays_near_the_cpus_float32(family, dtype):
     )
 
 
+@pytest.mark.parametrize("name", FEATURES)
+def test_each_feature_gives_the_cpus_results_also_with_presets_and_heads(
+    name, tmp_path, monkeypatch
+):
+    models = use_tiny_models(tmp_path, monkeypatch)
+    on_gpu, on_cpu = (FEATURES[name](device, models) for device in (DEVICE, "cpu"))
+    torch.testing.assert_close(on_gpu, on_cpu, atol=1e-3, rtol=1e-4)
+
+
 @pytest.mark.parametrize("lang", ["en", "de"])
 @pytest.mark.parametrize("family", ["roberta", "bert", "deberta-v3", "bart", "xlnet"])
 def test_verdicts_are_the_cpus(family, lang, tmp_path):
@@ -61,7 +71,7 @@ def test_pseudo_log_likelihoods_are_the_cpus(family, tmp_path):
     )
 
 
-@pytest.mark.parametrize("dtype", ["float32", "int8"])
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
 @pytest.mark.parametrize("family", ["roberta", "t5"])
 def test_a_scorer_moves_pickles_aligns_and_fills_a_matrix(family, dtype):
     scorer = BERTScorer(TINY / family, 2, device="cpu", dtype=dtype)

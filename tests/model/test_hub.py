@@ -20,7 +20,7 @@ from safetensors.torch import load_file
 from samples import CANDS, REFS, TINY, assert_same, with_lora
 
 from bertscore import BERTScorer, ModelError
-from bertscore.model.network import arithmetic
+from bertscore.model.network import dtypes
 from bertscore.storage import derived
 
 COMMIT, TOKEN = "c0ffee" * 6 + "0000", "hf_" + "s3cret" * 5
@@ -103,13 +103,15 @@ def test_one_line_announces_a_download_and_later_loads_ask_nothing(hub, capsys, 
 
 
 @pytest.mark.parametrize("is_mirror", [False, True])
-def test_a_model_that_never_had_a_tokenizer_config_is_asked_for_once(hub, is_mirror):
+def test_a_model_that_never_had_a_tokenizer_config_is_fetched_once(hub, capsys, is_mirror):
     hub.is_mirror = is_mirror
     (hub.folder / "tokenizer_config.json").unlink()
     hub.load()
     hub.requests.clear()
     hub.load()
-    assert hub.requests == []
+    assert capsys.readouterr().err.count("Fetching") == 1
+    assert "model.safetensors" not in hub.requests
+    assert bool(hub.requests) == is_mirror  # A mirror leaves no mark that the file is absent.
 
 
 @pytest.mark.parametrize(
@@ -222,7 +224,7 @@ def test_no_interrupt_copy_pickle_or_thread_changes_a_later_score(hub, monkeypat
         torch.save(tensors, hub.folder / "pytorch_model.bin", **is_zipped)
         (hub.folder / "model.safetensors").unlink()
     expected = BERTScorer(hub.folder, 2, dtype=dtype).score(CANDS, REFS)
-    monkeypatch.setattr(arithmetic, "_WORTH_A_LAYOUT", 250)  # so that it falls among the steps
+    monkeypatch.setattr(dtypes, "_PREPACK_TOKENS", 250)  # so that it falls among the steps
     draw = random.Random(f"{weights} {dtype}")
     for _ in range(6):
         first = hub.load(dtype=dtype, cache_mb=0)

@@ -12,7 +12,7 @@ from samples import AS_BERT_SCORE, CANDS, DATA, LONG, REFS, TINY, assert_same, q
 
 import bertscore
 from bertscore import BERTScorer, BERTScoreWarning, InputError
-from bertscore.model.tokenizing.splitters import normalizer_steps
+from bertscore.model.tokenizing.backends import normalizer_steps
 
 RECORDED = json.loads((DATA / "token-ids.json").read_text())
 SMALL = ("distilroberta-base", "distilbert-base-uncased")

@@ -18,7 +18,7 @@ SAID = {"role": "assistant", "content": "It is Paris."}
 CALL = {"role": "assistant", "content": None, "tool_calls": [{"id": "1"}]}
 PARTS = [
     {"type": "reasoning", "text": "Hmm."},
-    {"type": "text", "text": "It is"},
+    {"type": "text", "text": "It is "},
     {"text": "Paris"},
     ".",
 ]
@@ -40,6 +40,9 @@ OUTPUT = [
 ]
 REPLIES = [
     SAID,
+    {"output": [{"type": "file_search_call"}, OUTPUT[1]]},
+    {"output": [OUTPUT[1], {"type": "function_call", "name": "f", "arguments": "{}"}]},
+    {"output": {"message": {"role": "assistant", "content": [{"text": "It is Paris."}]}}},
     {"choices": [{"message": SAID}]},
     [{"choices": [{"message": SAID}]}],
     SimpleNamespace(choices=[SimpleNamespace(message=SimpleNamespace(**SAID))]),
@@ -62,6 +65,16 @@ def test_a_chat_or_a_reply_scores_as_its_words(scorer, reply):
     "chat",
     [
         [ASKED, SAID, ASKED, CALL],
+        [ASKED, SAID, ASKED],
+        [{"from": "gpt", "value": "Hm."}, {"from": "function_call", "value": '{"name": "f"}'}],
+        {"candidates": [{"finishReason": "RECITATION"}]},
+        {"candidates": [{"content": {"role": "model"}, "finishReason": "MAX_TOKENS"}]},
+        {"promptFeedback": {"blockReason": "SAFETY"}},
+        {"status": "incomplete", "output": []},
+        {"output": [{"type": "reasoning", "summary": []}]},
+        {"choices": [{"finish_reason": "content_filter"}]},
+        {"choices": []},
+        {"error": {"message": "Rate limit reached", "type": "rate_limit_error"}},
         [{"type": "ai", "content": "", "tool_calls": [{}]}, {"type": "tool", "content": "Lyon"}],
         [ASKED, {"role": "assistant", "content": [{"type": "tool_use", "input": {"text": "x"}}]}],
     ],
@@ -85,8 +98,37 @@ def test_a_file_gives_a_chats_answer_and_its_question(tmp_path, chat, kind):
     assert rows.cells("candidate").questions("candidate") == ["Where?"]
 
 
-def test_an_answer_in_json_is_not_taken_for_a_message(tmp_path):
-    text = json.dumps({"role": "admin", "content": "x"})
+def test_two_messages_of_one_reply_are_both_read():
+    reply = {"output": [OUTPUT[1], {"type": "web_search_call"}, {**SAID, "content": "Or Lyon."}]}
+    assert read_chat(reply).answer == "It is Paris.\n\nOr Lyon."
+
+
+def test_cited_blocks_get_no_added_spaces():
+    texts = ["It costs $", "5 million", " (", "2020", ")."]
+    reply = {"role": "assistant", "content": [{"type": "text", "text": text} for text in texts]}
+    assert read_chat(reply).answer == "It costs $5 million (2020)."
+
+
+@pytest.mark.parametrize("message", [SAID, SimpleNamespace(type="ai", content="It is Paris.")])
+def test_a_message_may_be_a_lone_text_or_a_reference(scorer, message):
+    for sides in [(message, message), ([message], [message]), ("It is Paris.", [[message]])]:
+        assert scorer.score(*sides).f1.tolist() == pytest.approx([1])
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        {"role": "admin", "content": "x"},
+        {"type": "model", "value": "X1", "price": 5},
+        {"role": "user", "name": "Bob"},
+        {"role": "user", "content": "x", "price": 5},
+        {"from": "bot", "value": "x", "to": "Ann"},
+        {"output": []},
+        {"error": {"message": "Not found"}},
+    ],
+)
+def test_an_answer_in_json_is_not_taken_for_a_message(tmp_path, answer):
+    text = json.dumps(answer)
     pd.DataFrame({"candidate": [text], "reference": "a"}).to_csv(tmp_path / "t.csv")
     assert list(bertscore.read_rows(tmp_path / "t.csv")) == [(text, ("a",))]
 

@@ -6,7 +6,8 @@ import subprocess
 import sys
 
 import pytest
-from samples import CANDS, REFS, ROOT, TINY, assert_same, quiet, tiny
+from safetensors.torch import load_file, save_file
+from samples import CANDS, REFS, ROOT, TINY, assert_same, tiny
 
 import bertscore
 from bertscore import BERTScoreWarning, InputError
@@ -123,6 +124,8 @@ def test_a_copy_of_a_known_model_can_use_its_layer_and_baseline(tmp_path, comman
     ("lang", "text"),
     [
         ("en", GERMAN),
+        ("en", "Das Feuer verursachte den Stromausfall."),
+        ("en", "Der Hund biss den Briefträger."),
         ("en", "Le chat dort sur le canapé depuis ce matin."),
         ("en", "Pemerintah akan membangun jalan baru di daerah itu."),
         ("de", ENGLISH),
@@ -130,9 +133,10 @@ def test_a_copy_of_a_known_model_can_use_its_layer_and_baseline(tmp_path, comman
         ("nb", ENGLISH),
     ],
 )
-def test_a_text_in_another_language_gets_a_warning(lang, text):
-    with pytest.warns(BERTScoreWarning, match=r"1 of 2 rows .* plainly not in .*\(row 1\)"):
+def test_texts_in_another_language_get_one_warning_that_names_the_assumed_one(lang, text):
+    with pytest.warns(BERTScoreWarning, match=f"candidates look like.*lang='{lang}'") as caught:
         tiny(lang=lang).score(["Berlin", text], ["Berlin", "Berlin"])
+    assert len(caught) == 1
 
 
 @pytest.mark.parametrize(
@@ -153,15 +157,53 @@ def test_names_short_texts_and_close_relatives_get_none(lang, text):
     assert tiny(lang=lang).evaluate([(text, text)]).notes == [frozenset()]
 
 
-@quiet
-def test_the_store_keeps_the_note_for_its_language_only(tmp_path):
-    def note(lang):
-        scorer = tiny(lang=lang, store=tmp_path / "scores.db")
-        return scorer.evaluate([(GERMAN, GERMAN)]).columns()["note"]
+def test_rows_from_the_store_are_judged_by_this_calls_language(tmp_path):
+    tiny(lang="de", store=tmp_path / "scores.db").score(GERMAN, GERMAN)
+    with pytest.warns(BERTScoreWarning, match="candidates and references look like 'de'"):
+        tiny(lang="en", store=tmp_path / "scores.db").score(GERMAN, GERMAN)
 
-    assert note("en") == ["another language"]
-    assert note("de") == [""]
-    assert note("en") == ["another language"]
+
+@pytest.mark.parametrize(
+    ("lang", "likely"),
+    [
+        *[("en-de", "de"), ("de-en", "en"), ("en,de", "de"), ("EN_DE", "de"), ("eng-deu", "de")],
+        *[("en2zh", "zh"), ("en-uk", "uk"), ("cs -> uk", "uk"), ("en-ru", "ru")],
+        *[("ua", "uk"), ("kr", "ko"), ("jp", "ja"), ("dk", "da"), ("se", "sv"), ("gr", "el")],
+    ],
+)
+def test_a_pair_or_a_country_is_refused_with_the_likely_code(lang, likely):
+    with pytest.raises(InputError, match=f"(lang=|mean )'{likely}'"):
+        Settings(lang=lang)
+
+
+@pytest.mark.parametrize("lang", ["en-DE", "fr-ca", "pt-br", "es-ar", "de-ch", "zh-tw", "de-de"])
+def test_a_language_with_its_country_is_no_pair(lang):
+    assert Settings(lang=lang).lang == lang[:2]
+
+
+@pytest.mark.parametrize(
+    ("family", "name", "reason"),
+    [
+        ("bert", "distilroberta-base", "it is a bert model"),
+        ("bert", "bert-large-uncased", "it has 3 layers"),
+        ("bert", "my-model", "not a known model"),
+    ],
+)
+def test_a_folder_that_is_not_the_named_model_is_refused(family, name, reason):
+    with pytest.raises(InputError, match=reason):
+        tiny(family, copy_of=name)
+
+
+@pytest.mark.checkpoint
+def test_a_copy_that_was_trained_further_is_refused(tmp_path):
+    source = hub.fetch(Settings(model_type="distilroberta-base"), lambda folder: folder)
+    folder = shutil.copytree(source, tmp_path / "tuned")
+    tensors = load_file(folder / "model.safetensors")
+    tensors["roberta.embeddings.word_embeddings.weight"] += 0.002
+    save_file(tensors, tmp_path / "weights")
+    (tmp_path / "weights").replace(folder / "model.safetensors")
+    with pytest.raises(InputError, match="their weights differ"):
+        bertscore.BERTScorer(folder, copy_of="distilroberta-base")
 
 
 def test_an_english_run_imports_nothing_for_languages():

@@ -15,9 +15,9 @@ from bertscore.options.settings import Settings
 
 PEER_SIGNATURES = {
     bertscore.score: "cands refs model_type=None num_layers=None verbose=False idf=False "
-    "device=None batch_size=64 nthreads=4 all_layers=False lang=None return_hash=False "
+    "device=None batch_size=None nthreads=4 all_layers=False lang=None return_hash=False "
     "rescale_with_baseline=False baseline_path=None use_fast_tokenizer=False",
-    BERTScorer: "model_type=None num_layers=None batch_size=64 nthreads=4 all_layers=False "
+    BERTScorer: "model_type=None num_layers=None batch_size=None nthreads=4 all_layers=False "
     "idf=False idf_sents=None device=None lang=None rescale_with_baseline=False "
     "baseline_path=None use_fast_tokenizer=False",
     bertscore.plot_example: "candidate reference model_type=None num_layers=None lang=None "
@@ -97,7 +97,7 @@ def test_the_scorer_has_the_properties_of_bert_scores(baseline):
 
 def test_the_hash_has_bert_scores_form_and_our_suffixes(baseline):
     _, plain = bertscore.score("a", "b", TINY / "bert", 2, return_hash=True, **AS_BERT_SCORE)
-    assert re.fullmatch(r".*bert_L2_no-idf_version=2\.[\w.]+\(hug_trans=[^)]+\)", plain)
+    assert re.fullmatch(r".*bert_L2_no-idf_version=3\.[\w.]+\(hug_trans=[^)]+\)", plain)
     options = {"rescale_with_baseline": True, "baseline_path": baseline, "use_fast_tokenizer": True}
     full = tiny(**options, dtype="bfloat16", long_text="window", multi_ref="mean").hash
     assert full.endswith(

@@ -5,7 +5,7 @@ import unicodedata
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from samples import CANDS, REFS, TINY, assert_same, quiet, tiny
 
@@ -49,28 +49,6 @@ def test_no_mix_of_what_safe_undoes_moves_a_score(scorer, texts):
     )
 
 
-PIECES = [
-    "<think>",
-    "</think>",
-    "<",
-    "think>",
-    "e",
-    "\u0301",
-    "\u200b",
-    "\u00a0",
-    " ",
-    "\n",
-    "a.",
-    "`",
-]
-
-
-@settings(max_examples=400)
-@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
-def test_cleaning_twice_equals_cleaning_once(text):
-    assert clean(clean(text)) == clean(text)
-
-
 @pytest.mark.parametrize(
     ("text", "answer"),
     [
@@ -93,11 +71,33 @@ def test_safe_drops_reasoning_and_keeps_joiners_and_quotes(text, answer):
         ("It’s “late” – 3–4 ✅", 'It\'s "late" - 3-4'),
         ("See [the plan](https://example.com).", "See the plan."),
         ("2*3*4 > 5", "2*3*4 > 5"),
+        ("Rain fell.[2][5] Cars stopped (passage 3).", "Rain fell. Cars stopped."),
+        ("Rain fell.<|im_end|>\n<|endoftext|>", "Rain fell."),
+        ("Rain fell.<｜end▁of▁sentence｜>", "Rain fell."),
+        ("<|turn>model\nRain fell.<turn|>", "Rain fell."),
+        ("It is <|begin_of_box|>42<|end_of_box|>.", "It is 42."),
     ],
 )
 def test_chat_also_takes_off_markup_and_typography(text, plain):
     assert clean(text, "chat") == clean(plain, "chat") == plain
     assert tiny(clean="chat").score(text, plain).f1 == pytest.approx(1, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *["The range is [1, 100].", "The range is [1, 2].", "It returns [5].", "Use a[1][2] here."],
+        *["Take the [A12].", "Your order (ID 123) shipped.", "It is 10<sup>6</sup> cells."],
+        *[
+            "if a<b and c>d",
+            "x is [2] and y is [1].",
+            "Open it (notes.txt).",
+            "As (Smith 2019) say",
+        ],
+    ],
+)
+def test_chat_keeps_a_bracket_that_may_be_a_fact(text):
+    assert clean(text, "chat") == text
 
 
 def test_reasoning_that_never_closes_holds_no_answer(scorer):

@@ -145,7 +145,7 @@ def test_a_cell_that_python_printed_is_read_as_its_texts(cell):
 
 def test_a_check_reads_records_numbers_and_empty_lists():
     Path("a.csv").write_text('candidate,source,reference\na,"{""city"": ""Porto""}",[]\n')
-    assert list(read_rows("a.csv", role="source")) == [("a", ("- city: Porto",))]
+    assert list(read_rows("a.csv", role="source")) == [("a", ('{"city": "Porto"}',))]
     assert list(read_rows("a.csv", role="gold")) == [("a", ())]
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from bertscore.analysis.presenting import latex
 from bertscore.analysis.presenting.columns import Comparison
-from bertscore.analysis.presenting.layout import laid_out, to_json
-from bertscore.options.values import choice, whole_number
+from bertscore.analysis.presenting.layout import format_table, to_json
+from bertscore.options.validation import choice, whole_number
 from bertscore.tables.csv_tables import write_rows
 
 STYLES = ("text", "markdown", "latex", "booktabs", "csv", "json")
@@ -53,14 +53,20 @@ def format_comparison(
     rows = table.rows(shown, digits)
     labels = 1 + ("against" in shown)
     if style == "text":
-        lines = [laid_out(rows, labels=labels), "", table.note(), *table.cautions, table.signature]
+        lines = [
+            format_table(rows, labels=labels),
+            "",
+            table.note(),
+            *table.cautions,
+            table.signature,
+        ]
         return "\n".join(lines).rstrip()
     rows = [
         [cell if re.fullmatch(r"\[[-\d., ]+\]", cell) else _markdown(cell) for cell in row]
         for row in rows
     ]
     parts = (
-        laid_out(rows, "pipe", labels),
+        format_table(rows, "pipe", labels),
         *map(_markdown, [table.note(), *table.cautions]),
         table.signature and f"`{table.signature}`",
     )

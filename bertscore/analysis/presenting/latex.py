@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from bertscore.analysis.presenting.columns import Comparison
-from bertscore.analysis.presenting.layout import laid_out, one_line
+from bertscore.analysis.presenting.layout import format_table, one_line
 
 _ESCAPES = str.maketrans(
     {
@@ -23,7 +23,7 @@ _LONGEST_NAME = 11  # characters that fit beside the default columns
 def tabular(table: Comparison, columns: Sequence[str], digits: int) -> str:
     rows = [[cell.translate(_ESCAPES) for cell in row] for row in table.rows(columns, digits)]
     comments = [table.note(), *table.cautions, one_line(table.signature)]
-    return "\n".join([*(f"% {comment}" for comment in comments), laid_out(rows, "latex_raw")])
+    return "\n".join([*(f"% {comment}" for comment in comments), format_table(rows, "latex_raw")])
 
 
 def booktabs(table: Comparison, columns: Sequence[str], digits: int) -> str:
@@ -33,7 +33,7 @@ def booktabs(table: Comparison, columns: Sequence[str], digits: int) -> str:
     titles["delta_interval"] = rf"{100 * table.confidence:g}\% CI of $\Delta$"
     header = [titles.get(name) or table.title(name).translate(_ESCAPES) for name in names]
     body = [[_cell(table, record, name, digits) for name in names] for record in table.records]
-    _, _, head, _, *lines, _, _ = laid_out([header, *body], "latex_raw", labels).splitlines()
+    _, _, head, _, *lines, _, _ = format_table([header, *body], "latex_raw", labels).splitlines()
     is_long = max(len(str(r["system"])) for r in table.records) > _LONGEST_NAME
     label = r"p{0.28\columnwidth}" if is_long else "l"
     marks = ", ".join(f"$^{{{mark}}}p < {level}$" for mark, level in _MARKS.items())

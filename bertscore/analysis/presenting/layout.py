@@ -8,7 +8,7 @@ from typing import Any
 from bertscore.tables import json_values
 
 
-def laid_out(rows: Sequence[Sequence[str]], style: str = "plain", labels: int = 1) -> str:
+def format_table(rows: Sequence[Sequence[str]], style: str = "plain", labels: int = 1) -> str:
     """The first row is the header. The first `labels` columns are flush left, the rest right."""
     from tabulate import tabulate  # Its import takes a tenth of a second, and a score needs none.
 

@@ -2,7 +2,6 @@
 
 import base64
 import io
-import os
 import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -13,10 +12,9 @@ import pandas as pd
 from bertscore.analysis.comparison import ComparisonPlan
 from bertscore.analysis.presenting.columns import Comparison
 from bertscore.analysis.presenting.comparison_plot import plot_comparison
-from bertscore.analysis.presenting.layout import laid_out, number
+from bertscore.analysis.presenting.layout import format_table, number
 from bertscore.analysis.statistics import Resampling
 from bertscore.analysis.systems import Systems, named, score_systems
-from bertscore.checks import marking
 from bertscore.errors import BERTScoreWarning, InputError
 from bertscore.explain import page
 from bertscore.explain.alignment import view_of
@@ -25,8 +23,8 @@ from bertscore.explain.tinting import unrelated_level
 from bertscore.explain.units import View, shortened
 from bertscore.options.inputs import ROW, Place, References, Row, Texts
 from bertscore.options.settings import Settings
-from bertscore.options.values import StrPath, whole_number
-from bertscore.options.values import path as checked_path
+from bertscore.options.validation import StrPath, whole_number
+from bertscore.options.validation import path as checked_path
 from bertscore.scorer import BERTScorer
 from bertscore.storage.writing import check_targets, write_text
 
@@ -58,8 +56,6 @@ def write_report(
     `measure`, `pairs`, `confidence`, `resamples`, `seed`, `questions`, `verbose` and `place` are as
     in `compare`.
     """
-    if path is None and isinstance(refs, str | os.PathLike) and scorer is None:
-        refs, path = None, refs  # results need no references
     systems = named(systems)
     path = checked_path("path", path)
     settings = scorer.metric.settings if isinstance(scorer, BERTScorer) else Settings()
@@ -83,7 +79,7 @@ def _page(systems: Systems, frame: pd.DataFrame, examples: int) -> str:
         "<h1>Comparison of systems</h1>",
         f'<p class="conclusion">{escape(table.conclusion())}</p>',
         *(f'<p class="caution">{escape(caution)}</p>' for caution in systems.cautions),
-        f'<div class="table">{laid_out(table.rows(table.usual, 4), "html")}</div>',
+        f'<div class="table">{format_table(table.rows(table.usual, 4), "html")}</div>',
         f'<p class="about">{escape(table.note())}<br>{escape(table.signature)}</p>',
     ]
     plot = (
@@ -96,12 +92,12 @@ def _page(systems: Systems, frame: pd.DataFrame, examples: int) -> str:
         parts += [*_changed_verdicts(systems, baseline, others), plot]
     else:
         parts += [plot, *_largest_changes(systems, baseline, others, examples, views)]
-    body = page.styled("\n".join(parts), marking.STYLE + _STYLE + page.partner_style(views))
+    body = page.styled("\n".join(parts), _STYLE + page.partner_style(views))
     return page.document("Comparison of systems", body)
 
 
 def _changed_verdicts(systems: Systems, baseline: Any, others: list[Any]) -> Iterator[str]:
-    yield marking.KEY if systems.verdicts[baseline].check == "support" else ""
+    yield systems.verdicts[baseline]._html_header()
     for title, passed in [
         ("From pass to fail", (1, 0)),
         ("From fail to pass", (0, 1)),
@@ -113,8 +109,7 @@ def _changed_verdicts(systems: Systems, baseline: Any, others: list[Any]) -> Ite
             yield f"<h2>{escape(f'{title}, {baseline} to {name}: {len(rows):,}')}</h2>"
             for row in rows:
                 sides = (
-                    marking.row_html(str(side), systems.verdicts[side].row(row))
-                    for side in (name, baseline)
+                    systems.verdicts[side]._row_html(str(side), row) for side in (name, baseline)
                 )
                 yield _segment(systems.place(row), sides)
 

@@ -7,7 +7,7 @@ from typing import Any
 from bertscore.cli.shared.options import add_flag
 from bertscore.errors import InputError
 from bertscore.storage.writing import check_targets
-from bertscore.tables.formats import FORMATS
+from bertscore.tables.formats import FORMATS, INPUT_FORMATS
 from bertscore.tables.rows import FileRows, read_rows
 from bertscore.tables.table import ReadOptions
 
@@ -32,8 +32,8 @@ def add_file_flags(
         add_flag(group, "no_id", dest="id", action="store_false", default=None,
                  help="Pair the rows by their order, even if their ids disagree.")
         add_flag(group, "no_lists", action="store_true",
-                 help='Read a cell such as ["a", "b"] as one text, and not as a list.')
-    add_flag(group, "input_format", choices=[*FORMATS, "lines"],
+                 help='Read a cell such as ["a", "b"] as one text, and not as several.')
+    add_flag(group, "input_format", choices=[*INPUT_FORMATS, "lines"],
              help="The format of the files. By default, their names and first lines decide.")
     add_flag(group, "encoding", help="The encoding of files that are not Unicode, such as cp1252.")
     add_flag(group, "sheet",
@@ -103,6 +103,6 @@ def questions(rows: FileRows, column: str | None) -> list[str] | None:
 
 def _delimiter(word: str) -> str:
     mark = "\t" if word in ("tab", r"\t") else word
-    if len(mark) != 1 or mark in '"\r\n ':
+    if len(mark) != 1 or mark in '"\r\n':
         raise ArgumentTypeError(f"{word!r} is not one character such as ; or the word tab")
     return mark

@@ -6,7 +6,10 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import ExitStack
 from typing import TYPE_CHECKING
+
+from bertscore.errors import using_temporary_folder
 
 if TYPE_CHECKING:
     from bertscore.corpus.result import Result
@@ -24,7 +27,11 @@ def print_scores(results: Iterable["Result"], segments: bool, as_json: bool) -> 
     """Returns the means."""
     totals: Counter[str] = Counter()
     count = 0
-    with tempfile.SpooledTemporaryFile(2**24, "w+", encoding="ascii") as spool:
+    with (
+        tempfile.SpooledTemporaryFile(2**24, "w+", encoding="ascii") as spool,
+        ExitStack() as writing,
+    ):
+        writing.enter_context(using_temporary_folder())
         for result in results:
             columns = {name: values.tolist() for name, values in result.measures.items()}
             totals.update({name: sum(values) for name, values in columns.items()})
@@ -47,8 +54,9 @@ def print_scores(results: Iterable["Result"], segments: bool, as_json: bool) -> 
             opening, closing = (
                 (opening + ', "segments": [', "]}\n") if segments else (opening, "}\n")
             )
-        sys.stdout.write(opening)
         spool.seek(0)
+        writing.close()  # From here on, a full disk is that of standard output.
+        sys.stdout.write(opening)
         shutil.copyfileobj(spool, sys.stdout)
         sys.stdout.write(closing)
     return means

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from bertscore.cli.shared.options import add_flag, add_json
-from bertscore.options.values import whole_number
+from bertscore.options.validation import whole_number
 from bertscore.tables.added_columns import AddedColumns
 from bertscore.tables.formats import check_writable, write_table
 from bertscore.tables.rows import FileRows
@@ -43,7 +43,10 @@ class Output:
             self._scored: Sequence[int] = range(len(rows))
         else:
             self._table, self._scored = rows.first.source, rows.first.order
-        self._added = AddedColumns(self._table.header, kind, arguments.overwrite, [*rows.systems])
+        flags = ("candidate", "reference", "question", "by", "id", "lang_column", "documents")
+        used = [rows.first.columns, *(getattr(arguments, flag, None) or None for flag in flags)]
+        header = self._table.header
+        self._added = AddedColumns(header, kind, arguments.overwrite, [*rows.systems], used)
         check_writable(self._path, self._table, list(self._added.types))
 
     def write(self, *by_system: Columns) -> None:

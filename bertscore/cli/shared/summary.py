@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
-from bertscore.analysis.presenting.layout import laid_out, to_json
+from bertscore.analysis.presenting.layout import format_table, to_json
 from bertscore.cli.shared.printing import LABELS, summary_line
 from bertscore.errors import brief
 from bertscore.tables.cells import group_members
@@ -48,7 +48,10 @@ def summary(
             [name or "(empty)", str(group["count"]), *(f"{group[m]:.6f}" for m in measures)]
             for name, group in groups.items()
         ]
-        lines += ["", laid_out([[arguments.by, "rows", *map(LABELS.__getitem__, measures)], *body])]
+        lines += [
+            "",
+            format_table([[arguments.by, "rows", *map(LABELS.__getitem__, measures)], *body]),
+        ]
     for row in worst:
         lines += ["", f"{LABELS[ranked_by]} {measures[ranked_by][row]:.6f} in {file.place(row)}"]
         for title, value in texts[row].items():

@@ -8,7 +8,7 @@ from bertscore.cli.shared import files, gates, options, scored
 from bertscore.cli.shared.summary import summary
 from bertscore.errors import warn
 from bertscore.options.settings import FOR_CHECKS, Settings
-from bertscore.options.values import share
+from bertscore.options.validation import share
 from bertscore.tables.rows import FileRows
 
 

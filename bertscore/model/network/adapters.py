@@ -51,6 +51,7 @@ def adapted_states(
     distances = network.distances(max(sequence.inputs.shape[1] for sequence in sequences))
     assert distances is not None
     rows = [distances.rows(s.positions[: s.adapting], s.positions) for s in sequences]
+    reach = distances.row_range
     x = torch.cat([s.inputs[0, s.positions[: s.adapting]] for s in sequences]).float()
     for index, number in enumerate(adapted_layers(adapters)):
         table = network.distance_table(number)
@@ -59,23 +60,22 @@ def adapted_states(
         fixed = network.linear(number, "qkv")(others).split([s.start - 1 for s in sequences])
         own = adapted.linear(number, "qkv")(x).split([s.adapting for s in sequences])
         context = [
-            _attended(network, *parts, table) for parts in zip(own, fixed, rows, strict=True)
+            _attended(network, *parts, table, reach) for parts in zip(own, fixed, rows, strict=True)
         ]
         x = adapted.after_attention(number, x, torch.cat(context))
     return x
 
 
 def _attended(
-    network: PackedNetwork, own: Tensor, fixed: Tensor, rows: Tensor, table: Tensor
+    network: PackedNetwork, own: Tensor, fixed: Tensor, rows: Tensor, table: Tensor, reach: range
 ) -> Tensor:
     """`own` and `fixed` are queries, keys and values side by side. `rows` index the `table`."""
     heads = network.heads
     q, *own_parts = heads.split(own, 1, len(own))[:, 0]
     _, *fixed_parts = heads.split(fixed.float(), 1, len(fixed))[:, 0]
     k, v = (torch.cat(parts, 1) for parts in zip(own_parts, fixed_parts, strict=True))
-    first, last = int(rows.min()), int(rows.max())
-    as_keys, as_queries = table[:, :, first : last + 1]
-    index = (rows - first).expand(heads.number, -1, -1)
+    as_keys, as_queries = table[:, :, reach.start : reach.stop]
+    index = (rows - reach.start).expand(heads.number, -1, -1)
     by_key = [
         (as_queries @ keys.mT).gather(-2, places)
         for keys, places in zip(

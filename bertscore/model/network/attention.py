@@ -14,6 +14,7 @@ from bertscore.model.families import Config
 from bertscore.model.network.batch import Batch
 
 _BLOCK = 64  # tokens whose scores for distance are computed together
+_CPU_SCORES = 2**20  # attention scores held at once
 
 
 def pads_attention(device: torch.device) -> bool:
@@ -37,7 +38,9 @@ class Distances:
             far = gaps.sign() * ((steps * (near - 1)).ceil().long() + near)
             gaps = torch.where(gaps.abs() <= near, gaps, far)
         self._longest = longest
-        self._row_by_gap = send((gaps + middle).clamp(0, table_rows - 1).numpy(), device)
+        rows = (gaps + middle).clamp(0, table_rows - 1).numpy()
+        self.row_range = range(rows[0], rows[-1] + 1)  # the part of the table that is in use
+        self._row_by_gap = send(rows, device)
 
     def scores(self, q: Tensor, k: Tensor, table: Tensor) -> Tensor:
         """(..., queries, keys). `table` is (2, heads, rows, width): as keys, then as queries."""
@@ -62,12 +65,13 @@ def _by_distance(x: Tensor, by_gap: Tensor) -> Iterator[tuple[slice, Tensor]]:
     A view does that, and takes half the time of gathering them.
     """
     length = x.shape[-2]
+    # In one layout, so that a text's sums are the same alone as in a batch: int8 would magnify a
+    # difference in their last bit.
+    by_gap = by_gap.mT.contiguous()
     for start in range(0, length, _BLOCK):
         end = min(start + _BLOCK, length)
-        gaps = by_gap[:, length - end : 2 * length - 1 - start]
-        # In one layout, so that a text's sums are the same alone as in a batch: int8 would
-        # magnify a difference in their last bit.
-        products = x[..., start:end, :].contiguous() @ gaps.mT.contiguous()
+        gaps = by_gap[..., length - end : 2 * length - 1 - start]
+        products = x[..., start:end, :].contiguous() @ gaps
         strides = (*products.stride()[:-2], products.shape[-1] - 1, 1)
         shifted = products.as_strided((*products.shape[:-1], length), strides, end - start - 1)
         yield slice(start, end), shifted
@@ -132,6 +136,11 @@ class Attention:
         return context.index_select(0, self._real)
 
     def _attend(self, qkv: Tensor, table: Tensor | None, mask: Tensor | None) -> Tensor:
+        is_large = qkv.shape[1:4].numel() * qkv.shape[3] > _CPU_SCORES
+        if table is not None and not self._is_padded and is_large and qkv.shape[2] > 1:
+            # A few heads at a time, so that their scores stay in the CPU's cache.
+            halves = zip(qkv.chunk(2, 2), table.chunk(2, 1), strict=True)
+            return torch.cat([self._attend(*half, mask) for half in halves], 2)
         q, k, v = qkv
         if self._distances and table is not None:
             q, k, v = qkv.float()  # DeBERTa's scores are too large for half precision

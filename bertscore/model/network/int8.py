@@ -7,7 +7,7 @@ of its own, and so does not depend on its neighbours.
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -17,7 +17,10 @@ from torch import Tensor
 from bertscore.model.network import onednn
 from bertscore.model.network.linear import FloatLinear
 
-_BLOCK, _LARGEST = 64, 127
+_BLOCK, _LARGEST = 32, 127
+# In a float32 of this size, the last bits count whole numbers. So adding it rounds a value, and
+# leaves the result, moved by oneDNN's zero point, in the lowest byte.
+_ROUNDER = 1.5 * 2**23 + onednn.INT8_ZERO
 # Values rounded at a time. Larger buffers leave the cache, and glibc returns them to the system
 # after every use, which can cost a third of the time.
 _SLICE = 2**19
@@ -47,11 +50,11 @@ El ayuntamiento abrirá dos piscinas nuevas este verano.
 """.splitlines()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Int8Linear:
-    """It never changes: each method gives another one."""
+    """A linear layer with int8 weights, for the CPU."""
 
-    weight: Tensor  # whole numbers, in the usual order or laid out
+    weight: Tensor  # whole numbers, in the usual order or prepacked
     scales: Tensor  # of its rows
     bias: Tensor
     gain: Tensor  # of each input channel
@@ -67,7 +70,7 @@ class Int8Linear:
             centre = sample.median(0).values
             scale = (_spread(sample - centre) / _spread(weight)).sqrt()
         bias = linear.bias + weight @ centre
-        weight = _rotated(weight.mul_(scale))
+        weight = _rotate(weight.mul_(scale), out=torch.empty_like(weight))
         # Without VNNI, a CPU adds two neighbouring products in 16 bits. They fit if the two
         # weights sum to 128 at most. That costs half a bit, and all CPUs share one set of weights.
         pairs = weight[:, :-1:2] + weight[:, 1::2]
@@ -82,42 +85,41 @@ class Int8Linear:
         """Copies of its fields, for a file or a pickle."""
         return {name: onednn.plain(tensor) for name, tensor in vars(self).items()}
 
-    def laid_out(self) -> "Int8Linear":
-        if self.weight.is_mkldnn or not (self.weight.is_cpu and onednn.has_int8()):
-            return self
-        small = {name: t.clone() for name, t in vars(self).items() if t is not self.weight}
-        return replace(self, weight=onednn.laid_out(self.weight), **small)
+    def prepack(self) -> "Int8Linear":
+        """Reorder the weights as oneDNN reads them, and let go of the file that they came from."""
+        if not self.weight.is_mkldnn and onednn.has_int8():
+            for name in ("scales", "bias", "gain", "offset"):
+                setattr(self, name, getattr(self, name).clone())
+            self.weight = onednn.prepacked(self.weight)
+        return self
 
     def to(self, device: torch.device) -> "Int8Linear":
-        if self.bias.device.type == device.type == "cpu":
-            return self
-        return Int8Linear(**{name: tensor.to(device) for name, tensor in self.tensors().items()})
+        """`dtypes.check_device` allows no device but the CPU."""
+        return self
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Int8Linear, tuple(self.tensors().values())
 
     def _multiply(self, x: Tensor) -> Tensor:
         quantized, token_scales = x.new_empty(x.shape, dtype=torch.uint8), x.new_empty(len(x), 1)
-        middle = torch.full_like(self.gain, onednn.INT8_ZERO + 0.5)  # so that cutting off rounds
-        size = onednn.padded_rows(_SLICE // x.shape[1])
+        rounder = torch.full_like(self.gain, _ROUNDER)
+        size = min(onednn.padded_rows(_SLICE // x.shape[1]), len(x))
+        buffers = x.new_empty(2, size, x.shape[1])
         for start in range(0, len(x), size):
             rows = slice(start, start + size)
-            rotated = _rotated(torch.addcmul(self.offset, x[rows], self.gain))
+            scaled, rotated = buffers[:, : len(x) - start]
+            _rotate(torch.addcmul(self.offset, x[rows], self.gain, out=scaled), out=rotated)
             torch.div(_peak(rotated), _LARGEST, out=token_scales[rows])
-            torch.addcmul(middle, rotated, 1 / token_scales[rows], out=rotated)
-            quantized[rows] = rotated.to(torch.int16)  # Straight to uint8 takes four times as long.
+            torch.addcmul(rounder, rotated, 1 / token_scales[rows], out=rotated)
+            quantized[rows] = rotated.view(torch.int32)
         product = onednn.multiply_int8(quantized, self.weight, self.scales)
         return torch.addcmul(self.bias, product, token_scales, out=product)
 
 
-def _rotated(x: Tensor) -> Tensor:
+def _rotate(x: Tensor, out: Tensor) -> Tensor:
     size = math.gcd(x.shape[1], _BLOCK)
-    return _rotation(size, x.device)(x.view(-1, size)).view_as(x)
-
-
-@cache
-def _rotation(size: int, device: torch.device) -> FloatLinear:
-    return FloatLinear((_hadamard(size),), torch.zeros(size)).laid_out().to(device)
+    torch.mm(x.view(-1, size), _hadamard(size), out=out.view(-1, size))
+    return out
 
 
 def _peak(rows: Tensor) -> Tensor:
@@ -130,6 +132,7 @@ def _spread(rows: Tensor) -> Tensor:
     return (squares + squares.mean() / 2 + 1e-24).sqrt()
 
 
+@cache
 def _hadamard(size: int) -> Tensor:
     matrix = torch.ones(1, 1)
     while len(matrix) < size:

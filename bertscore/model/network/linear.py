@@ -1,4 +1,4 @@
-"""A linear layer in floating point. It never changes: each method gives another one."""
+"""A linear layer in floating point."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,11 +10,11 @@ from torch import Tensor
 from bertscore.model.network import onednn
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class FloatLinear:
     """x @ weight.T + bias, in the bias's dtype, for the `weights` one under another."""
 
-    weights: tuple[Tensor, ...]  # as the checkpoint stores them, or as one that is laid out
+    weights: tuple[Tensor, ...]  # as the checkpoint stores them, or as one prepacked tensor
     bias: Tensor
 
     def __call__(self, x: Tensor) -> Tensor:
@@ -27,17 +27,20 @@ class FloatLinear:
         parts = (weight.to_dense() if weight.is_mkldnn else weight for weight in self.weights)
         return torch.cat([part.to(self.bias.dtype) for part in parts])
 
-    def laid_out(self) -> "FloatLinear":
-        if self.weights[0].is_mkldnn:
-            return self
+    def prepack(self) -> "FloatLinear":
+        """Reorder the weights as oneDNN reads them. One assignment, so other threads can go on."""
         first, *others = self.weights
-        if self.bias.is_cpu and onednn.multiplies(self.bias.dtype):
+        if first.is_mkldnn:
+            return self
+        if self.bias.is_cpu and onednn.can_multiply(self.bias.dtype):
             is_ready = not others and first.dtype == self.bias.dtype and first.is_contiguous()
-            return FloatLinear((onednn.laid_out(first if is_ready else self.weight),), self.bias)
-        return FloatLinear((self.weight,), self.bias)
+            self.weights = (onednn.prepacked(first if is_ready else self.weight),)
+        else:
+            self.weights = (self.weight,)
+        return self
 
     def in_dtype(self, dtype: torch.dtype) -> "FloatLinear":
-        return FloatLinear(self.weights, self.bias.to(dtype)).laid_out()
+        return FloatLinear(self.weights, self.bias.to(dtype)).prepack()
 
     def to(self, device: torch.device) -> "FloatLinear":
         if self.bias.device.type == device.type == "cpu":
@@ -48,17 +51,21 @@ class FloatLinear:
         return FloatLinear, ((self.weight,), self.bias)
 
     def _multiply(self, x: Tensor) -> Tensor:
-        if self.weights[0].is_mkldnn:
-            return onednn.multiply(x, self.weights[0], self.bias)
-        biases = self.bias.split([len(weight) for weight in self.weights])
-        parts = [_product(x, w.to(x.dtype), b) for w, b in zip(self.weights, biases, strict=True)]
-        return torch.cat(parts, -1) if parts[1:] else parts[0]
+        weights = self.weights
+        if weights[0].is_mkldnn:
+            return onednn.multiply(x, weights[0], self.bias)
+        biases = self.bias.split([len(weight) for weight in weights])
+        parts = [
+            _linear(x, weight.to(x.dtype), bias)
+            for weight, bias in zip(weights, biases, strict=True)
+        ]
+        return torch.cat(parts, -1) if len(parts) > 1 else parts[0]
 
 
-def _product(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+def _linear(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     if not x.is_cpu:
         return F.linear(x, weight, bias)
-    if onednn.multiplies(x.dtype):
+    if onednn.can_multiply(x.dtype):
         return onednn.multiply(x, weight, bias)
-    # As the hardware would sum. Emulated in a narrow format, it is far slower.
+    # As the hardware would sum. Emulated in a narrow dtype, it is far slower.
     return F.linear(x.float(), weight.float(), bias.float()).to(x.dtype)

@@ -1,4 +1,4 @@
-"""Matrix products through oneDNN, where torch has the operators.
+"""Matrix multiplications through oneDNN, where torch has the operators.
 
 They are private to torch, so each is tried on a small case first. Without them, the plain
 routine gives the same results more slowly.
@@ -30,7 +30,7 @@ def in_few_shapes(multiply: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
     return product[: len(flat)].view(*x.shape[:-1], -1)
 
 
-def laid_out(weight: Tensor) -> Tensor:
+def prepacked(weight: Tensor) -> Tensor:
     """A copy in the order in which oneDNN reads it."""
     if weight.dtype == torch.int8:
         copy: Tensor = torch.ops.onednn.qlinear_prepack(weight, [_TYPICAL_ROWS, weight.shape[1]])
@@ -52,7 +52,7 @@ def multiply(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
 
 
 def multiply_int8(unsigned: Tensor, weight: Tensor, scales: Tensor) -> Tensor:
-    """(unsigned - INT8_ZERO) @ (weight * scales).T in float32, with or without a layout.
+    """(unsigned - INT8_ZERO) @ (weight * scales).T in float32, prepacked or not.
 
     The sums are of whole numbers, so they are the same by every routine.
     """
@@ -63,7 +63,7 @@ def multiply_int8(unsigned: Tensor, weight: Tensor, scales: Tensor) -> Tensor:
         )
         return product
     signed = unsigned.bitwise_xor(INT8_ZERO).view(torch.int8)
-    if signed.is_cpu and has_plain_int8():
+    if has_plain_int8():
         return torch._int_mm(signed, weight.T).float().mul_(scales)
     return F.linear(signed.float(), weight.float()).mul_(scales)
 
@@ -101,13 +101,13 @@ def has_bfloat16() -> bool:
 
 
 @_tried
-def multiplies(dtype: torch.dtype) -> bool:
+def can_multiply(dtype: torch.dtype) -> bool:
     if dtype != torch.float32 and not (dtype == torch.bfloat16 and has_bfloat16()):
         return False
     if dtype == torch.float32 and _setting("DEFAULT_FPMATH_MODE") not in ("", "STRICT"):
         return False  # oneDNN would round the inputs to fewer bits
     weight = (torch.arange(64 * 32).view(32, 64) % 3).to(dtype)
-    copy = laid_out(weight)
+    copy = prepacked(weight)
     bias = weight[:, 0].contiguous()
     is_right = torch.equal(multiply(weight, copy, bias), F.linear(weight, weight, bias))
     return is_right and torch.equal(plain(copy), weight)
@@ -123,7 +123,7 @@ def _extreme_case() -> tuple[Tensor, Tensor, Tensor]:
 @_tried
 def has_int8() -> bool:
     x, weight, expected = _extreme_case()
-    copy = laid_out(weight)
+    copy = prepacked(weight)
     unsigned = x.view(torch.uint8).bitwise_xor(INT8_ZERO)
     product = multiply_int8(unsigned, copy, torch.ones(len(weight)))
     return torch.equal(product, expected) and torch.equal(plain(copy), weight)

@@ -1,10 +1,8 @@
 """Texts as the model sees them: stripped, tokenized, cut to length and wrapped."""
 
-import copy
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,13 +11,11 @@ from torch import Tensor
 
 from bertscore.errors import InputError, ModelError
 from bertscore.model.loading import Checkpoint
-from bertscore.model.tokenizing.scripts import Scripts, main_script
-from bertscore.model.tokenizing.splitters import Pieces, moved
+from bertscore.model.tokenizing.backends import Pieces, moved
+from bertscore.model.tokenizing.scripts import main_script
 from bertscore.notes import Note, Notes
-from bertscore.options.languages import MIXED
 from bertscore.options.settings import Settings
 from bertscore.prose.cleaning import SPECIAL_TOKENS
-from bertscore.prose.language import is_plainly_not_in
 from bertscore.prose.rewriting import Span
 
 Ids = NDArray[np.int64]
@@ -47,52 +43,48 @@ class Tokens:
 
 
 class Tokenizer:
-    def __init__(self, checkpoint: Checkpoint) -> None:
-        self._vocabulary = vocabulary = checkpoint.vocabulary
-        self.spec = spec = vocabulary.spec
-        self.leading_space, self.markers = spec.leading_space, spec.markers
-        self.vocabulary_digest, self.digest = spec.vocabulary_digest, spec.digest
+    """A checkpoint's tokenizer, with the length limit and the casing of some settings."""
+
+    def __init__(self, checkpoint: Checkpoint, settings: Settings) -> None:
+        self._vocabulary = checkpoint.vocabulary
+        self._lowercase = settings.lowercase
+        self.spec = spec = checkpoint.vocabulary.spec
+        self.leading_space = spec.leading_space
+        self.special_ids = spec.special_ids
+        self.vocabulary_digest = spec.vocabulary_digest
+        self.digest = spec.digest
+        self.size = checkpoint.spec.vocabulary or spec.size
         self.prefix, self.suffix = (np.array(ids, np.int64) for ids in (spec.prefix, spec.suffix))
         self.unweighted = sorted({i for i in (spec.ids["cls"], spec.ids["sep"]) if i is not None})
-        texts = map(re.escape, spec.marker_texts)
-        self._markers = re.compile("|".join([SPECIAL_TOKENS.pattern, *texts]))
-        self.limit_for = checkpoint.spec.max_length  # given the length that is wanted
-        self.max_length = self.limit_for(spec.declared_length)
-        self._lowercase = False
-        self._lang: str | None = None
-        self.size = checkpoint.spec.vocabulary or spec.size
-        self._scripts = cache(lambda: Scripts(vocabulary.splitter.vocabulary()))
-        if self.capacity < 2:
-            raise ModelError(f"The tokenizer's model_max_length, {self.max_length}, is too small.")
+        own_tokens = map(re.escape, spec.special_tokens)
+        self._special_tokens = re.compile("|".join([SPECIAL_TOKENS.pattern, *own_tokens]))
+        usual = checkpoint.spec.max_length(spec.declared_length)
+        shortest = len(self.prefix) + len(self.suffix) + 2
+        if usual < shortest:
+            raise ModelError(f"The tokenizer's model_max_length, {usual}, is too small.")
+        self.max_length = settings.max_length or usual
+        longest = checkpoint.spec.max_length(max(self.max_length, usual))
+        if not shortest <= self.max_length <= longest:
+            raise InputError(
+                f"max_length={self.max_length} must be between {shortest} and {longest} for "
+                f"{settings.name!r}."
+            )
 
     @property
-    def stock(self) -> Any:
+    def hf_tokenizer(self) -> Any:
         """The tokenizer of transformers, which is loaded on demand."""
-        return self._vocabulary.stock
+        return self._vocabulary.hf_tokenizer
 
     @property
     def capacity(self) -> int:
+        """The most tokens of a text that fit beside the special ones."""
         return self.max_length - len(self.prefix) - len(self.suffix)
-
-    def with_settings(self, settings: Settings) -> "Tokenizer":
-        """With the length, the casing and the language of these settings."""
-        wanted = settings.max_length or self.limit_for(self.spec.declared_length)
-        other = copy.copy(self)
-        other.max_length = wanted
-        other._lowercase = settings.lowercase
-        other._lang = None if settings.lang == MIXED else settings.lang
-        if wanted > self.limit_for(wanted) or other.capacity < 2:
-            raise InputError(
-                f"max_length={wanted} must be between {wanted - other.capacity + 2} and "
-                f"{self.limit_for(max(wanted, self.max_length))} for {settings.name!r}."
-            )
-        return other
 
     def __call__(self, texts: Sequence[str], truncate: bool, spans: bool = False) -> list[Tokens]:
         mended = [text if text.isascii() else _SURROGATE.sub("\ufffd", text) for text in texts]
         space = " " if self.leading_space else ""
         cased = map(str.lower, mended) if self._lowercase else mended
-        split_texts = self._vocabulary.splitter(
+        split_texts = self._vocabulary.backend(
             [t and space + t for t in map(str.strip, cased)], spans
         )
         return [
@@ -120,7 +112,7 @@ class Tokenizer:
                 slice(len(ids) - self.capacity, len(ids)) if from_left else slice(self.capacity)
             )
         ids = ids[window]
-        notes.update(self._notice(text, ids, length))
+        notes.update(self._notice(text, ids))
         if ids and max(ids) >= self.size:
             raise ModelError(
                 f"The tokenizer gives the id {max(ids)}, but the model knows only {self.size} "
@@ -144,19 +136,17 @@ class Tokenizer:
             words=words,
         )
 
-    def _notice(self, text: str, ids: list[int], length: int) -> Iterator[Note]:
-        words, markers = self._markers.subn("", text)
+    def _notice(self, text: str, ids: list[int]) -> Iterator[Note]:
+        words, special_count = self._special_tokens.subn("", text)
         if not words.strip() or all(i in self.unweighted for i in ids):
             yield Note.BLANK
             return
-        if markers:
+        if special_count:
             yield Note.SPECIAL
         if 2 * self._count_unknown(ids) > len(ids):
             yield Note.UNKNOWN
-        elif (script := main_script(words)) != "LATIN" and self._scripts().lack(script):
+        elif (script := main_script(words)) != "LATIN" and self._vocabulary.scripts.lack(script):
             yield Note.SCRIPT
-        elif self._lang and is_plainly_not_in(self._lang, words, length - 2):
-            yield Note.LANGUAGE
 
     def _count_unknown(self, ids: list[int]) -> int:
         count = ids.count(self.spec.ids["unk"])  # type: ignore[arg-type]

@@ -15,11 +15,17 @@ from numpy.typing import NDArray
 from bertscore.digests import digest
 from bertscore.errors import ModelError
 from bertscore.model import families, hub
-from bertscore.model.guard import quietly
+from bertscore.model.inference import quiet_transformers
 from bertscore.model.network.int8 import CALIBRATION
 from bertscore.model.spec import ModelSpec
-from bertscore.model.tokenizing.saved_rules import restore_saved_rules
-from bertscore.model.tokenizing.splitters import PythonSplitter, RustSplitter, Splitter, rust_rules
+from bertscore.model.tokenizing.backends import (
+    FastTokenizerBackend,
+    SlowTokenizerBackend,
+    TokenizerBackend,
+    fast_backend_arguments,
+)
+from bertscore.model.tokenizing.saved_pipeline import restore_saved_pipeline
+from bertscore.model.tokenizing.scripts import Scripts
 from bertscore.options.settings import Settings
 from bertscore.storage import derived
 from bertscore.version import is_transformers_4
@@ -42,10 +48,12 @@ class TokenizerSpec(NamedTuple):
     pair: list[list[int]] | None  # the special tokens before, between and after two texts
     segments: list[list[int]] | None  # theirs and the texts', if the model is given segment ids
     ids: dict[str, int | None]  # of cls, sep, unk, pad, eos and mask, and of a bare word_start
-    markers: list[int]  # every special id but the unknown token's
-    marker_texts: list[str]
+    special_ids: list[int]  # every special id but the unknown token's
+    special_tokens: list[str]
     calibration: list[list[int]]
-    rules: list[Any] | None  # for a `RustSplitter`, if the tokenizer has that form
+    backend_arguments: (
+        list[Any] | None
+    )  # for a `FastTokenizerBackend`, if the tokenizer has that form
     tokens_digest: str
     vocabulary_digest: str  # equal for tokenizers that give the same ids, on every transformers
     digest: str
@@ -57,7 +65,7 @@ class Vocabulary:
     source: Any  # the tokenizer of transformers, or what loads it
 
     @property
-    def stock(self) -> Any:
+    def hf_tokenizer(self) -> Any:
         if not hasattr(self.source, "convert_ids_to_tokens"):
             loaded = self.source()
             if _digest_of_tokens(loaded) != self.spec.tokens_digest:
@@ -69,9 +77,17 @@ class Vocabulary:
         return self.source
 
     @cached_property
-    def splitter(self) -> Splitter:
-        rules = self.spec.rules
-        return RustSplitter(*rules) if rules else PythonSplitter(self.stock)
+    def backend(self) -> TokenizerBackend:
+        backend_arguments = self.spec.backend_arguments
+        return (
+            FastTokenizerBackend(*backend_arguments)
+            if backend_arguments
+            else SlowTokenizerBackend(self.hf_tokenizer)
+        )
+
+    @cached_property
+    def scripts(self) -> Scripts:
+        return Scripts(self.backend.vocabulary())
 
     def calibration_sample(self, longest: int) -> list[NDArray[np.int64]]:
         return [np.array(ids[:longest], dtype=np.int64) for ids in self.spec.calibration]
@@ -83,11 +99,13 @@ class Vocabulary:
 def load(settings: Settings, model_spec: ModelSpec, has_head: bool, folder: Path) -> Vocabulary:
     published = not settings.use_fast_tokenizer
     if settings.tokenizer is not None:
-        stock = copy.deepcopy(settings.tokenizer)
-        restore_saved_rules(stock, hub.folder_of(stock, settings), is_users=True)
+        hf_tokenizer = copy.deepcopy(settings.tokenizer)
+        restore_saved_pipeline(hf_tokenizer, hub.folder_of(hf_tokenizer, settings), is_users=True)
         is_new = not is_transformers_4()
-        spaced = families.takes_leading_space(type(stock).__name__, model_spec.family, is_new)
-        return Vocabulary(_spec_of(stock, published, spaced, has_head), stock)
+        spaced = families.takes_leading_space(
+            type(hf_tokenizer).__name__, model_spec.family, is_new
+        )
+        return Vocabulary(_spec_of(hf_tokenizer, published, spaced, has_head), hf_tokenizer)
     file = folder / "tokenizer_config.json"  # as its author saved it
     saved = json.loads(file.read_bytes()) if file.exists() else {}
     name = saved.get("tokenizer_class") or model_spec.tokenizer_class
@@ -95,10 +113,10 @@ def load(settings: Settings, model_spec: ModelSpec, has_head: bool, folder: Path
     how = published, spaced, has_head
     # Without the user's token, which must not end up in a pickle.
     source = hub.source(settings, folder) | {"token": None}
-    later: Callable[[], Any] = partial(stock_tokenizer, settings.name, source, folder)
+    later: Callable[[], Any] = partial(load_hf_tokenizer, settings.name, source, folder)
     if settings.trust_remote_code:
-        stock = stock_tokenizer(settings.name, hub.source(settings, folder), folder)
-        return Vocabulary(_spec_of(stock, *how), stock)
+        hf_tokenizer = load_hf_tokenizer(settings.name, hub.source(settings, folder), folder)
+        return Vocabulary(_spec_of(hf_tokenizer, *how), hf_tokenizer)
     loaded: list[Any] = []
 
     def learn() -> dict[str, Any]:
@@ -106,11 +124,11 @@ def load(settings: Settings, model_spec: ModelSpec, has_head: bool, folder: Path
         return _spec_of(loaded[0], *how)._asdict()
 
     key = ["tokenizer spec", model_spec.family, name, *how]
-    spec = TokenizerSpec(**derived.remembered(key, learn, hub.tokenizer_files(folder)))
-    return Vocabulary(spec, later if spec.rules else loaded[0] if loaded else later())
+    spec = TokenizerSpec(**derived.get_or_compute(key, learn, hub.tokenizer_files(folder)))
+    return Vocabulary(spec, later if spec.backend_arguments else loaded[0] if loaded else later())
 
 
-def stock_tokenizer(name: str, options: dict[str, Any], folder: Path) -> Any:
+def load_hf_tokenizer(name: str, options: dict[str, Any], folder: Path) -> Any:
     import transformers
 
     no_files = ModelError(
@@ -118,78 +136,93 @@ def stock_tokenizer(name: str, options: dict[str, Any], folder: Path) -> Any:
         "or pass tokenizer=."
     )
     try:
-        tokenizer = quietly(partial(transformers.AutoTokenizer.from_pretrained, **options))
+        with quiet_transformers():
+            tokenizer = transformers.AutoTokenizer.from_pretrained(**options)
     except (TypeError, AttributeError) as error:  # how transformers 4 reports an absent file
         raise no_files from error
     # Without files, transformers 5 makes up a vocabulary of the special tokens alone.
     if len(tokenizer) <= len(set(tokenizer.all_special_ids)) + 2:
         raise no_files
-    restore_saved_rules(tokenizer, folder)
+    restore_saved_pipeline(tokenizer, folder)
     tokenizer.name_or_path = name
     return tokenizer
 
 
-def _spec_of(stock: Any, published: bool, spaced: bool, has_head: bool) -> TokenizerSpec:
+def _spec_of(hf_tokenizer: Any, published: bool, spaced: bool, has_head: bool) -> TokenizerSpec:
     """`published` follows bert-score's default tokenizers; otherwise its fast ones."""
     leading_space, like_python = published and spaced, published or has_head
-    rules = rust_rules(stock, like_python) if hasattr(stock, "backend_tokenizer") else None
-    splitter = RustSplitter(*rules) if rules else PythonSplitter(stock)
-    prefix, suffix = _around_a_text(stock)
-    tokens = sorted(stock.get_vocab().items(), key=lambda entry: entry[::-1])
-    (probe,) = splitter([" " * leading_space + _PROBE], False)
+    backend_arguments = (
+        fast_backend_arguments(hf_tokenizer, like_python)
+        if hasattr(hf_tokenizer, "backend_tokenizer")
+        else None
+    )
+    backend = (
+        FastTokenizerBackend(*backend_arguments)
+        if backend_arguments
+        else SlowTokenizerBackend(hf_tokenizer)
+    )
+    prefix, suffix = _around_a_text(hf_tokenizer)
+    tokens = sorted(hf_tokenizer.get_vocab().items(), key=lambda entry: entry[::-1])
+    (probe,) = backend([" " * leading_space + _PROBE], False)
     vocabulary_digest = digest(
         [token for token, _ in tokens], [str([*prefix, *probe.ids, *suffix])]
     )
-    unweighted = sorted({stock.cls_token_id, stock.sep_token_id} - {None})
+    unweighted = sorted({hf_tokenizer.cls_token_id, hf_tokenizer.sep_token_id} - {None})
     wrapping = [
         *(np.array(ids, np.int64) for ids in (prefix, suffix)),
         unweighted,
-        stock.truncation_side,
+        hf_tokenizer.truncation_side,
     ]
-    ids = {name: getattr(stock, f"{name}_token_id") for name in "cls sep unk pad eos mask".split()}
-    texts = (getattr(stock, f"{name}_token") for name in "pad bos eos cls sep".split())
-    pair, segments = _around_a_pair(stock)
+    ids = {
+        name: getattr(hf_tokenizer, f"{name}_token_id")
+        for name in "cls sep unk pad eos mask".split()
+    }
+    texts = (getattr(hf_tokenizer, f"{name}_token") for name in "pad bos eos cls sep".split())
+    pair, segments = _around_a_pair(hf_tokenizer)
     return TokenizerSpec(
-        class_name=type(stock).__name__,
-        size=len(stock),
-        declared_length=stock.model_max_length,
-        truncation_side=stock.truncation_side,
+        class_name=type(hf_tokenizer).__name__,
+        size=len(hf_tokenizer),
+        declared_length=hf_tokenizer.model_max_length,
+        truncation_side=hf_tokenizer.truncation_side,
         leading_space=leading_space,
-        closes_once="T5Tokenizer" in type(stock).__name__ and (published or not rules),
+        closes_once="T5Tokenizer" in type(hf_tokenizer).__name__
+        and (published or not backend_arguments),
         prefix=prefix,
         suffix=suffix,
         pair=pair,
         segments=segments,
         ids=ids | {"word_start": dict(tokens).get("▁")},
-        markers=sorted(set(stock.all_special_ids) - {stock.unk_token_id}),
-        marker_texts=[str(text) for text in texts if text],
+        special_ids=sorted(set(hf_tokenizer.all_special_ids) - {hf_tokenizer.unk_token_id}),
+        special_tokens=[str(text) for text in texts if text],
         calibration=[
-            stock.encode(text, verbose=False)[:_CALIBRATION_TOKENS] for text in CALIBRATION
+            hf_tokenizer.encode(text, verbose=False)[:_CALIBRATION_TOKENS] for text in CALIBRATION
         ],
-        rules=rules,
-        tokens_digest=_digest_of_tokens(stock),
+        backend_arguments=backend_arguments,
+        tokens_digest=_digest_of_tokens(hf_tokenizer),
         vocabulary_digest=vocabulary_digest,
-        digest=digest([vocabulary_digest, splitter.description(), str(wrapping)]),
+        digest=digest([vocabulary_digest, backend.description(), str(wrapping)]),
     )
 
 
-def _digest_of_tokens(stock: Any) -> str:
-    return digest([json.dumps(stock.get_vocab(), sort_keys=True)])
+def _digest_of_tokens(hf_tokenizer: Any) -> str:
+    return digest([json.dumps(hf_tokenizer.get_vocab(), sort_keys=True)])
 
 
-def _around_a_text(stock: Any) -> tuple[list[int], list[int]]:
+def _around_a_text(hf_tokenizer: Any) -> tuple[list[int], list[int]]:
     """Learnt from an example."""
-    bare, wrapped = (stock.encode("a", add_special_tokens=special) for special in (False, True))
-    if wrapped == bare and type(stock).__name__ == "BlenderbotTokenizer":
-        wrapped.append(stock.eos_token_id)  # transformers 5 leaves it out, unlike 4
+    bare, wrapped = (
+        hf_tokenizer.encode("a", add_special_tokens=special) for special in (False, True)
+    )
+    if wrapped == bare and type(hf_tokenizer).__name__ == "BlenderbotTokenizer":
+        wrapped.append(hf_tokenizer.eos_token_id)  # transformers 5 leaves it out, unlike 4
     if (start := _find(bare, wrapped, 0)) is None:
-        raise ModelError(f"Cannot tell which special tokens {type(stock).__name__} adds.")
+        raise ModelError(f"Cannot tell which special tokens {type(hf_tokenizer).__name__} adds.")
     return wrapped[:start], wrapped[start + len(bare) :]
 
 
-def _around_a_pair(stock: Any) -> tuple[list[list[int]] | None, list[list[int]] | None]:
-    bare = stock.encode("a", add_special_tokens=False)
-    example = stock("a", "a")
+def _around_a_pair(hf_tokenizer: Any) -> tuple[list[list[int]] | None, list[list[int]] | None]:
+    bare = hf_tokenizer.encode("a", add_special_tokens=False)
+    example = hf_tokenizer("a", "a")
     ids = example["input_ids"]
     types = example.get("token_type_ids")
     first = _find(bare, ids, 0)

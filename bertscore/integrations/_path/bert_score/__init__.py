@@ -3,21 +3,15 @@
 import sys
 
 from bertscore import __version__
-from bertscore.integrations import bert_score_calls as scorer
-from bertscore.integrations import bert_score_names as utils
 from bertscore.integrations.bert_score_calls import BERTScorer, plot_example, score
-from bertscore.integrations.bert_score_names import (
-    bert_cos_score_idf,
-    get_bert_embedding,
-    get_hash,
-    get_idf_dict,
-    get_model,
-    get_tokenizer,
-    lang2model,
-    model2layers,
-    sent_encode,
-)
+from bertscore.integrations.bert_score_modules import StandInModule
 
 sys.modules.update(
-    {"bert_score.score": scorer, "bert_score.scorer": scorer, "bert_score.utils": utils}
+    {
+        name: StandInModule(name)
+        for name in (f"{__name__}.{n}" for n in ("score", "scorer", "utils"))
+    }
 )
+scorer = sys.modules[f"{__name__}.scorer"]
+utils = sys.modules[f"{__name__}.utils"]
+sys.modules[__name__].__class__ = StandInModule

@@ -1,0 +1,1 @@
+"""Sentences, words, numbers and records, as the checks read them."""

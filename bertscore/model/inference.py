@@ -1,0 +1,118 @@
+"""Keep the caller's torch state from moving a score, and leave that state as it was found."""
+
+import logging
+import os
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import torch
+
+_LOADING_LOCK = threading.RLock()  # transformers changes process-wide state while it loads
+_MPS_LOCK = threading.RLock()  # two threads on one MPS device abort the process
+
+
+@contextmanager
+def inference_context(device: torch.device | None = None) -> Iterator[None]:
+    """Full float32 precision, new tensors on the CPU, no autocast and no gradients."""
+    with ExitStack() as stack:
+        if device is not None and device.type == "mps":
+            stack.enter_context(_MPS_LOCK)
+        stack.enter_context(_FULL_PRECISION)
+        for kind in filter(torch.is_autocast_enabled, ("cpu", "cuda", "mps", "xpu")):
+            stack.callback(torch.set_autocast_enabled, kind, True)
+            torch.set_autocast_enabled(kind, False)
+        if torch.empty(0).device.type != "cpu":  # The caller has set a default device.
+            stack.enter_context(torch._C.DisableTorchFunction())  # type: ignore[arg-type]
+        stack.enter_context(torch.inference_mode(False))
+        stack.enter_context(torch.no_grad())
+        yield
+
+
+@contextmanager
+def quiet_transformers() -> Iterator[None]:
+    """Without the logs, warnings or progress bars of transformers."""
+    import transformers
+
+    with _LOADING_LOCK, warnings.catch_warnings(), ExitStack() as stack:
+        warnings.simplefilter("ignore")
+        for logger in map(logging.getLogger, ("transformers", "huggingface_hub")):
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL)
+        # The public switch would also hide download bars, and overwrite the hub's own setting.
+        _set_until_exit(stack, transformers.utils.logging, "_tqdm_active", False)
+        yield
+
+
+@contextmanager
+def isolated_loading() -> Iterator[None]:
+    """Load a model quietly, and whole on every rank, even inside a DeepSpeed or FSDP job."""
+    from transformers.integrations import deepspeed
+
+    with quiet_transformers(), inference_context(), ExitStack() as stack:
+        stack.callback(torch.set_rng_state, torch.get_rng_state())
+        _set_until_exit(stack, deepspeed, "_hf_deepspeed_config_weak_ref", None)
+        if sharded := os.environ.pop("FSDP_CPU_RAM_EFFICIENT_LOADING", None):
+            stack.callback(os.environ.update, FSDP_CPU_RAM_EFFICIENT_LOADING=sharded)
+        yield
+
+
+class _FullPrecision:
+    """torch's precision flags hold for all threads: the first sets them, the last restores them."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._restore = ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                with ExitStack() as stack:
+                    _use_full_precision(stack)
+                    self._restore = stack.pop_all()
+            self._users += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._restore.close()
+
+
+def _use_full_precision(stack: ExitStack) -> None:
+    """From torch 2.9 on, each backend has flags that inherit from a parent unless they are set."""
+    has_flags = hasattr(torch._C, "_set_fp32_precision_setter")
+
+    def set_flag(backend: str, operation: str, value: str) -> None:
+        old = torch._C._get_fp32_precision_getter(backend, operation)
+        if old != value or operation == "matmul":  # restoring the older flag overwrites that one
+            stack.callback(torch._C._set_fp32_precision_setter, backend, operation, old)
+            torch._C._set_fp32_precision_setter(backend, operation, value)
+
+    stack.callback(torch.set_default_dtype, torch.get_default_dtype())
+    torch.set_default_dtype(torch.float32)
+    if has_flags:
+        for backend in ("generic", "cuda", "mkldnn"):  # so that a child shows its own value
+            set_flag(backend, "all", "none")
+        for backend in ("cuda", "mkldnn"):
+            set_flag(backend, "matmul", "ieee")
+    if (older := torch.get_float32_matmul_precision()) != "highest":
+        stack.callback(torch.set_float32_matmul_precision, older)
+        torch.set_float32_matmul_precision("highest")
+    if has_flags:
+        set_flag("generic", "all", "ieee")
+        for backend in ("cuda", "mkldnn"):
+            set_flag(backend, "conv", "ieee")
+    else:
+        _set_until_exit(stack, torch.backends.cudnn, "allow_tf32", False)
+
+
+def _set_until_exit(stack: ExitStack, owner: Any, name: str, value: object) -> None:
+    stack.callback(setattr, owner, name, getattr(owner, name, None))
+    setattr(owner, name, value)
+
+
+_FULL_PRECISION = _FullPrecision()
