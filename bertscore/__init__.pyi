@@ -1,9 +1,9 @@
 from . import integrations as integrations
+from .analysis.agreement import Agreement as Agreement
 from .analysis.calibration import build_baseline as build_baseline
 from .analysis.calibration import tune as tune
 from .analysis.comparison import compare as compare
 from .analysis.comparison import differences as differences
-from .analysis.correlation import Agreement as Agreement
 from .analysis.correlation import correlate as correlate
 from .analysis.frames import score_table as score_table
 from .analysis.presenting.comparison_plot import plot_comparison as plot_comparison

@@ -1,15 +1,18 @@
 """The functions for one-off use. They keep the last model loaded, for the next call."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import torch
 
+from bertscore.by_language import LanguageScorers
+from bertscore.corpus.result import Scores
 from bertscore.errors import InputError
 from bertscore.metric.metric import QUESTIONS_IGNORED
 from bertscore.metric.variants import cache_for, metric_class
 from bertscore.options import inputs
 from bertscore.options.inputs import References, Texts
+from bertscore.options.labels import is_per_row, row_languages
 from bertscore.options.settings import CACHE_MB, Settings, documents_options
 from bertscore.options.validation import StrPath
 from bertscore.scorer import BERTScorer
@@ -19,7 +22,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-@documents_options
+@overload
 def score(
     cands: Texts,
     refs: References,
@@ -31,7 +34,85 @@ def score(
     batch_size: int | None = None,
     nthreads: int = 4,
     all_layers: bool = False,
-    lang: str | None = None,
+    lang: str | Iterable[str] | None = None,
+    return_hash: Literal[False] = False,
+    rescale_with_baseline: bool = False,
+    baseline_path: StrPath | None = None,
+    use_fast_tokenizer: bool = False,
+    *,
+    dtype: str | torch.dtype = "float32",
+    clean: str = "safe",
+    long_text: str = "window",
+    multi_ref: str = "max",
+    cache_mb: float = CACHE_MB,
+    model: Any = None,
+    tokenizer: Any = None,
+    revision: str | None = None,
+    trust_remote_code: bool = False,
+    preset: str | None = None,
+    max_length: int | None = None,
+    lowercase: bool = False,
+    store: StrPath | None = None,
+    token: str | bool | None = None,
+    cache_dir: StrPath | None = None,
+    copy_of: str | None = None,
+    questions: Texts | None = None,
+) -> Scores: ...
+
+
+@overload
+def score(
+    cands: Texts,
+    refs: References,
+    model_type: StrPath | None = None,
+    num_layers: int | None = None,
+    verbose: bool = False,
+    idf: bool | Mapping[int, float] = False,
+    device: str | int | torch.device | None = None,
+    batch_size: int | None = None,
+    nthreads: int = 4,
+    all_layers: bool = False,
+    lang: str | Iterable[str] | None = None,
+    *,
+    return_hash: Literal[True],
+    **options: Any,
+) -> tuple[Scores, str]: ...
+
+
+@overload
+def score(
+    cands: Texts,
+    refs: References,
+    model_type: StrPath | None = None,
+    num_layers: int | None = None,
+    verbose: bool = False,
+    idf: bool | Mapping[int, float] = False,
+    device: str | int | torch.device | None = None,
+    batch_size: int | None = None,
+    nthreads: int = 4,
+    all_layers: bool = False,
+    lang: str | Iterable[str] | None = None,
+    return_hash: bool = False,
+    rescale_with_baseline: bool = False,
+    baseline_path: StrPath | None = None,
+    use_fast_tokenizer: bool = False,
+    **options: Any,
+) -> Scores | tuple[Scores, str]: ...
+
+
+@documents_options  # type: ignore[misc]
+def score(
+    cands: Texts,
+    refs: References,
+    model_type: StrPath | None = None,
+    num_layers: int | None = None,
+    verbose: bool = False,
+    idf: bool | Mapping[int, float] = False,
+    device: str | int | torch.device | None = None,
+    batch_size: int | None = None,
+    nthreads: int = 4,
+    all_layers: bool = False,
+    lang: str | Iterable[str] | None = None,
     return_hash: bool = False,
     rescale_with_baseline: bool = False,
     baseline_path: StrPath | None = None,
@@ -54,12 +135,14 @@ def score(
     cache_dir: StrPath | None = None,
     copy_of: str | None = None,
     questions: Texts | None = None,
-) -> Any:
+) -> Scores | tuple[Scores, str]:
     """The precision, recall and F1 of each candidate, as `Scores`: a tuple of three tensors.
 
     Args:
         cands: The generated texts, in any ordered collection. A lone string is one text.
         refs: A reference, or a list of references, for each candidate.
+        lang: The language, as a code such as en, ja, sr-Latn or en-sci, or as a name. It picks the
+            model and the baseline. A list gives each row a language of its own.
         verbose: Show a progress bar.
         return_hash: Return `(scores, hash)`, where the hash names the settings.
         idf: Give rare tokens more weight. True derives the weights from `refs`; a dict maps
@@ -71,7 +154,11 @@ def score(
     rows = inputs.rows(options.pop("cands"), options.pop("refs"))
     if questions is not None and preset is None:  # said before a model loads
         raise InputError(QUESTIONS_IGNORED)
-    result = _scorer(**options).evaluate(rows, questions=questions, verbose=verbose)
+    if is_per_row(lang) and rows:
+        scorers = LanguageScorers.from_options(row_languages(lang, len(rows)), options)
+        result = scorers.evaluate(rows, questions=questions, verbose=verbose)
+    else:
+        result = _scorer(**options).evaluate(rows, questions=questions, verbose=verbose)
     return (result.scores, result.hash) if return_hash else result.scores
 
 
@@ -88,7 +175,7 @@ def plot_example(
     fname: StrPath = "",
     *,
     ax: "Axes | None" = None,
-    level: str = "token",
+    level: str | None = None,
     vmin: float | None = None,
     vmax: float | None = None,
     **options: Any,
@@ -100,7 +187,8 @@ def plot_example(
         reference: Its reference. Of several, the one with the highest F1 is shown.
         fname: Save the picture here, as PNG, SVG or PDF.
         ax: Draw on these matplotlib axes.
-        level: Draw a cell for each pair of tokens ("token") or of words ("word").
+        level: Draw a cell for each pair of tokens ("token"), words ("word") or sentences
+            ("sentence"). The default is the finest one whose labels fit.
         vmin: The similarity that gets the palest colour. By default it suits the pair.
         vmax: The similarity that gets the darkest colour.
         options: Any other options of `BERTScorer`.

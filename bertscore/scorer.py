@@ -253,7 +253,7 @@ class BERTScorer:
         fname: StrPath = "",
         *,
         ax: "Axes | None" = None,
-        level: str = "token",
+        level: str | None = None,
         vmin: float | None = None,
         vmax: float | None = None,
     ) -> "Figure":

@@ -18,7 +18,7 @@ QUESTIONS = ["Why was the train late?"] * 64
 
 
 def use_tiny_models(tmp_path, monkeypatch):
-    """Put one tiny DeBERTa in place of each default model, with random heads where they need one."""
+    """Put a tiny DeBERTa, with random heads, in place of each default model."""
     folder = classifier(tmp_path / "entailment", "deberta-v3")
     for name in ("ENGLISH", "MULTILINGUAL"):
         monkeypatch.setattr(

@@ -27,6 +27,7 @@ for extra, call in [
     ("checks", lambda: bertscore.check_support("a", "b")),
     ("checks", lambda: bertscore.Checker()),
     ("checks", lambda: bertscore.score("a", "b", preset="long_answer")),
+    ("metrics", lambda: bertscore.compare(systems, refs, scorer, metrics=["bleu"])),
 ]:
     message = ""
     try:

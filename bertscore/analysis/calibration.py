@@ -9,8 +9,11 @@ import pandas as pd
 import torch
 from scipy import stats
 
-from bertscore.analysis.correlation import rated_rows, usable
+from bertscore.analysis.correlation import rated_rows
+from bertscore.analysis.correlation_bootstrap import CorrelationBootstrap, usable_groups
+from bertscore.analysis.presenting.columns import LEVEL
 from bertscore.analysis.sampling import sample_texts
+from bertscore.analysis.statistics import Resampling
 from bertscore.errors import InputError
 from bertscore.options import inputs
 from bertscore.options.inputs import Row, Texts
@@ -32,6 +35,8 @@ def tune(
     verbose: bool = False,
 ) -> pd.DataFrame:
     """Pearson's r with the ratings, as a DataFrame by layer. The best layer is `["f1"].idxmax()`.
+
+    `attrs["ties"]` lists the other layers that a paired bootstrap cannot tell from the best.
 
     Args:
         frame: A DataFrame of rated pairs.
@@ -61,12 +66,17 @@ def layer_agreement(
     rated = rated_rows(np.array(ratings))
     labels = None if groups is None else [groups[row] for row in rated.tolist()]
     members = {name: rated[part] for name, part in group_members(labels, len(rated)).items()}
-    samples = {name: (values[..., part], np.array(ratings)[part]) for name, part in members.items()}
+    human = np.array(ratings)
+    usable = usable_groups(values[2], human, members, "segments")
     each = [
-        stats.pearsonr(x, np.broadcast_to(y, x.shape), axis=-1).statistic
-        for x, y in usable(samples, "segments").values()
+        stats.pearsonr(x, np.broadcast_to(human[rows], x.shape), axis=-1).statistic
+        for rows in usable.values()
+        for x in [values[..., rows]]
     ]
     result = _by_layer(np.mean(each, axis=0))
+    bootstrap = CorrelationBootstrap(values[2], human, usable, Resampling(resamples=500))
+    _, p_values = bootstrap.differences(int(result["f1"].argmax()), coefficient=0)
+    result.attrs["ties"] = np.flatnonzero(p_values >= LEVEL).tolist()
     result.attrs["signature"] = scored.signature
     return result
 

@@ -1,79 +1,29 @@
-"""How well do scores agree with people?"""
+"""How well do scores agree with people, and which of several metrics agrees best?"""
 
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from itertools import chain
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import stats
 
 from bertscore.analysis import given
-from bertscore.analysis.coefficients import Coefficients
+from bertscore.analysis.agreement import Agreement
+from bertscore.analysis.correlation_bootstrap import CorrelationBootstrap, usable_groups
+from bertscore.analysis.segments import Indices, Segments
 from bertscore.analysis.statistics import Floats, Resampling
-from bertscore.analysis.threshold import Threshold, find_threshold
+from bertscore.analysis.threshold import find_threshold
 from bertscore.corpus.verdict_base import VerdictBase
 from bertscore.errors import InputError, warn
 from bertscore.options import inputs
+from bertscore.options.labels import pooling_caution
 from bertscore.options.numbers import read_numbers
-from bertscore.progress import Progress
+from bertscore.options.validation import choice
 from bertscore.tables.cells import group_members
 
-_FEWEST, _FEWEST_FOR_AN_INTERVAL = 3, 5
-_SMALL_SAMPLE = 30  # Under this, the bootstrap alone is too sure of itself.
-
-
-class Coefficient(NamedTuple):
-    value: float
-    low: float
-    high: float
-
-
-@dataclass(frozen=True)
-class Agreement:
-    """The coefficients `pearson`, `spearman` and `kendall`, over `count` segments.
-
-    With `groups`, each is the mean over them. `system` has the same for the systems' means.
-    Yes/no labels add `auc`, the chance that a yes outscores a no, and the best `threshold`.
-    """
-
-    pearson: Coefficient
-    spearman: Coefficient
-    kendall: Coefficient
-    count: int
-    groups: dict[str, "Agreement"] = field(default_factory=dict)
-    system: "Agreement | None" = None
-    auc: Coefficient | None = None
-    threshold: Threshold | None = None
-
-    def coefficients(self) -> dict[str, Coefficient]:
-        """By name."""
-        return {name: value for name, value in vars(self).items() if isinstance(value, Coefficient)}
-
-    def to_frame(self) -> pd.DataFrame:
-        """A row for all the segments, for each group, and then the same for the systems."""
-        records = {}
-        for level, whole in {"segment": self, "system": self.system}.items():
-            for group, part in [("(all)", whole), *whole.groups.items()] if whole else ():
-                records[level, group] = record = dict[str, float](count=part.count)
-                for name, coefficient in part.coefficients().items():
-                    record |= {
-                        name: coefficient.value,
-                        f"{name}_low": coefficient.low,
-                        f"{name}_high": coefficient.high,
-                    }
-                if part.threshold:
-                    record |= zip(
-                        ["threshold", *Threshold._fields[1:]], part.threshold, strict=True
-                    )
-        index = pd.MultiIndex.from_tuples(records, names=["level", "group"])
-        return pd.DataFrame(list(records.values()), index)
-
-    def _repr_html_(self) -> str:
-        return str(self.to_frame().to_html(max_rows=12, float_format="{:.3f}".format, na_rep=""))
+_COEFFICIENTS = ("pearson", "spearman", "kendall", "auc")
 
 
 def correlate(
@@ -82,126 +32,154 @@ def correlate(
     *,
     by: Any = None,
     system: Any = None,
+    documents: Any = None,
+    coefficient: str = "pearson",
     confidence: float = 0.95,
     resamples: int = 1000,
     seed: int = 0,
     verbose: bool = False,
-) -> Agreement:
-    """Pearson's r, Spearman's rho and Kendall's tau-b between `scores` and `human` ratings.
+) -> Any:
+    """Pearson's r, Spearman's rho and Kendall's tau-b between scores and people's ratings.
 
-    Of `Scores` it takes the F1, and of `Verdicts` the probability. Fewer than five rows or systems
-    get no interval. Labels of 0 and 1, or yes and no, also give the AUC and the best cut-off.
+    Args:
+        scores: A number for each segment, `Scores` (whose F1 counts) or `Verdicts` (whose
+            probability counts). A dict from names to any of those compares several metrics.
+        human: Each segment's rating. Labels of 0 and 1, or yes and no, also give the AUC and the
+            best cut-off. Unrated rows are left out.
+        by: Each segment's group, such as its language pair. A coefficient is then computed within
+            each group, and averaged.
+        system: Each segment's system. It adds the agreement between the systems' mean scores and
+            mean ratings.
+        documents: Each segment's document. The intervals and tests then resample whole documents.
+        coefficient: The one by which several metrics are tested against the first.
+        confidence: The level of the intervals. Fewer than five rows or systems get none.
+        resamples: The number of bootstrap draws.
+        seed: The seed of the draws.
+        verbose: Show a progress bar.
 
-    `by` gives each segment a group, such as its language pair. `system` gives each its system,
-    and adds the agreement between the systems' mean scores and mean ratings. `verbose` shows a
-    progress bar. `confidence`, `resamples` and `seed` are as in `summarize`.
+    Returns:
+        An `Agreement`. For several metrics, a DataFrame with a row for each: the coefficients with
+        their intervals, and `delta`, `delta_low`, `delta_high` and `p_value` from a paired
+        bootstrap against the first, with Holm's correction.
     """
     resampling = Resampling(confidence, resamples, seed)
-    series = {"scores": _one_measure(scores), "human": human, "by": by, "system": system}
-    for caution in given.order_cautions(series):
-        warn(caution)
-    scores, human, by, system = given.paired_by_key(series).values()
-    x, y = _numbers(scores, "scores"), _numbers(human, "human")
-    groups, systems = _labels(by, "by"), _labels(system, "system")
-    for name, values in [("human", y), ("by", groups), ("system", systems)]:
-        if values is not None and len(values) != len(x):
-            raise InputError(f"There are {len(x)} scores but {len(values)} values of {name}.")
-    rated = rated_rows(y)
-    if np.isnan(x[rated]).any():
-        raise InputError(f"scores[{rated[np.isnan(x[rated])][0]}] is missing. Remove that row.")
-    x, y = x[rated], y[rated]
-    groups, systems = (None if labels is None else labels[rated] for labels in (groups, systems))
-    members = {name: np.array(rows) for name, rows in group_members(groups, len(x)).items()}
-    samples = {name: (x[rows], y[rows]) for name, rows in members.items()}
+    choice("coefficient", coefficient, _COEFFICIENTS)
+    has_several = isinstance(scores, Mapping) and any(map(_is_series, scores.values()))
+    metrics = dict(scores) if has_several else {"scores": scores}
+    if by is None and (languages := getattr(next(iter(metrics.values())), "languages", ())):
+        warn(pooling_caution(languages))
+    labels = {"human": human, "by": by, "system": system, "documents": documents}
+    x, y, groups, systems, units = _rated(metrics, labels)
     is_yes_or_no = set(np.unique(y)) == {0, 1}
-    agreement = _over_groups(samples, "segments", resampling, verbose, is_yes_or_no)
-    if is_yes_or_no:
-        agreement = replace(agreement, threshold=find_threshold(x, y, seed))
-    if systems is not None:
-        for name, rows in members.items():
-            parts = [rows[part] for part in group_members(systems[rows], len(rows)).values()]
-            samples[name] = (
-                np.array([x[p].mean() for p in parts]),
-                np.array([y[p].mean() for p in parts]),
-            )
-        agreement = replace(agreement, system=_over_groups(samples, "systems", resampling, verbose))
-    return agreement
+    if coefficient == "auc" and not is_yes_or_no:
+        raise InputError("coefficient='auc' needs ratings of yes and no, or of 1 and 0.")
+    members = {name: np.array(rows) for name, rows in group_members(groups, len(y)).items()}
+    usable = usable_groups(x, y, members, "segments")
+    by_segment = CorrelationBootstrap(x, y, usable, resampling, units, is_yes_or_no, verbose)
+    by_system = None if systems is None else _over_systems(x, y, members, systems, resampling)
+    if has_several:
+        return _table(list(metrics), by_segment, by_system, _COEFFICIENTS.index(coefficient))
+    of_systems = by_system.agreement(0) if by_system else None
+    agreement = replace(by_segment.agreement(0), system=of_systems)
+    if not is_yes_or_no:
+        return agreement
+    parts = {
+        name: _with_cut_off(own, x[0], y, usable[name], seed)
+        for name, own in agreement.groups.items()
+    }
+    return replace(_with_cut_off(agreement, x[0], y, np.arange(len(y)), seed), groups=parts)
 
 
-def check_ratings(
-    ratings: Sequence[float], by: Sequence[str] | None, system: Sequence[str] | None
-) -> None:
+def check_ratings(ratings: Sequence[float], **labels: Any) -> None:
     """Refuse, before any scoring, ratings that no scores could be correlated with."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        noise = np.random.default_rng(0).random(len(ratings))
-        correlate(noise, ratings, by=by, system=system, resamples=100)
+        correlate(np.random.default_rng(0).random(len(ratings)), ratings, resamples=100, **labels)
 
 
-def rated_rows(ratings: Floats) -> NDArray[np.intp]:
+def rated_rows(ratings: Floats) -> Indices:
     if unrated := int(np.isnan(ratings).sum()):
         warn(f"{unrated} of {len(ratings)} rows have no rating, and are left out.")
     return np.flatnonzero(~np.isnan(ratings))
 
 
-def usable(
-    samples: dict[Any, tuple[Floats, Floats]], unit: str
-) -> dict[Any, tuple[Floats, Floats]]:
-    """The groups in which a correlation is defined."""
-    kept = {
-        name: (x, y)
-        for name, (x, y) in samples.items()
-        if len(y) >= _FEWEST and np.ptp(x) > 0 and np.ptp(y) > 0
-    }
-    need = f"A correlation needs at least {_FEWEST} {unit}, with scores and ratings that vary"
-    if not kept:
-        raise InputError(f"{need}. Check the columns, or use fewer groups.")
-    if skipped := [name for name in samples if name not in kept]:
-        warn(f"{need}, so {len(skipped)} of {len(samples)} groups are left out: {skipped[:5]}.")
-    return kept
+def _rated(metrics: dict[Any, Any], labels: dict[str, Any]) -> tuple[Floats, Floats, Any, Any, Any]:
+    """Of the rated rows: the scores (metrics, rows), ratings, groups, systems and documents."""
+    titles = ["scores"] if list(metrics) == ["scores"] else [f"scores[{n!r}]" for n in metrics]
+    series = dict(zip(titles, map(_one_measure, metrics.values()), strict=True)) | labels
+    for caution in given.order_cautions(series):
+        warn(caution)
+    series = given.paired_by_key(series)
+    columns: dict[str, Any] = {name: _numbers(series[name], name) for name in [*titles, "human"]}
+    columns |= {name: _labels(series[name], name) for name in ("by", "system")}
+    count = len(columns[titles[0]])
+    for name, values in columns.items():
+        if values is not None and len(values) != count:
+            raise InputError(f"There are {count} scores but {len(values)} values of {name}.")
+    if series["documents"] is not None:
+        columns["documents"] = Segments.of(count, documents=series["documents"]).units
+    rated = rated_rows(columns["human"])
+    for title in titles:
+        if len(missing := rated[np.isnan(columns[title][rated])]):
+            raise InputError(f"{title}[{missing[0]}] is missing. Remove that row.")
+    groups, systems, units = (
+        None if columns.get(name) is None else columns[name][rated]
+        for name in ("by", "system", "documents")
+    )
+    scores = np.stack([columns[title][rated] for title in titles])
+    return scores, columns["human"][rated], groups, systems, units
 
 
-def _over_groups(
-    samples: dict[Any, tuple[Floats, Floats]],
-    unit: str,
-    resampling: Resampling,
-    verbose: bool,
-    is_yes_or_no: bool = False,
-) -> Agreement:
-    generator = resampling.generator()
-    by_group = []
+def _over_systems(
+    x: Floats, y: Floats, members: dict[Any, Indices], systems: Any, resampling: Resampling
+) -> CorrelationBootstrap:
+    cells: list[Indices] = []  # the rows of each system within each group
     groups = {}
-    kept = usable(samples, unit)
-    with Progress(verbose, len(kept), "group") as bar, warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # a resample can be constant; it is then left out
-        for name, (x, y) in kept.items():
-            with bar.step(1):
-                counts = chain([np.ones((1, len(x)))], resampling.draws(len(x), generator))
-                by_group.append(np.hstack(list(map(Coefficients(x, y, is_yes_or_no), counts))))
-            if name is not None:
-                threshold = find_threshold(x, y, resampling.seed) if is_yes_or_no else None
-                part = _agreement(by_group[-1], [len(x)], resampling.confidence)
-                groups[name] = replace(part, threshold=threshold)
-        sizes = [len(x) for x, _ in kept.values()]
-        whole = _agreement(np.nanmean(by_group, 0), sizes, resampling.confidence)
-    return replace(whole, groups=groups)
+    for name, rows in members.items():
+        own = [rows[part] for part in group_members(systems[rows], len(rows)).values()]
+        groups[name] = np.arange(len(cells), len(cells) + len(own))
+        cells += own
+    scores = np.stack([x[:, rows].mean(1) for rows in cells], 1)
+    ratings = np.array([y[rows].mean() for rows in cells])
+    usable = usable_groups(scores, ratings, groups, "systems")
+    return CorrelationBootstrap(scores, ratings, usable, resampling)
 
 
-def _agreement(values: Floats, sizes: list[int], confidence: float) -> Agreement:
-    """`values` are (coefficients, samples): first the sample itself, then its resamples."""
-    ends = np.nanquantile(values[:, 1:], [(1 - confidence) / 2, (1 + confidence) / 2], axis=1)
-    if max(sizes) < _FEWEST_FOR_AN_INTERVAL:
-        ends[:] = np.nan
-    elif (count := sum(sizes)) < _SMALL_SAMPLE:
-        ends[:, np.abs(values[:, 0]) > 1 - 1e-9] = np.nan  # every resample is perfect too
-        # At least as wide as Fisher's, with the variances of Fieller, Hartley and Pearson (1957).
-        variances = np.array([1 / (count - 3), 1.06 / (count - 3), 0.437 / (count - 4)])
-        reach = stats.norm.ppf((1 + confidence) / 2) * np.sqrt(variances)
-        centres = np.arctanh(values[:3, 0])
-        ends[0, :3] = np.minimum(ends[0, :3], np.tanh(centres - reach))
-        ends[1, :3] = np.maximum(ends[1, :3], np.tanh(centres + reach))
-    pearson, spearman, kendall, *auc = map(Coefficient, values[:, 0].tolist(), *ends.tolist())
-    return Agreement(pearson, spearman, kendall, count=sum(sizes), auc=auc[0] if auc else None)
+def _with_cut_off(
+    agreement: Agreement, x: Floats, y: Floats, rows: Indices, seed: int
+) -> Agreement:
+    threshold = find_threshold(x[rows], y[rows], seed)
+    return replace(agreement, threshold=threshold, yes_share=float(y[rows].mean()))
+
+
+def _table(
+    names: list[Any],
+    by_segment: CorrelationBootstrap,
+    by_system: CorrelationBootstrap | None,
+    coefficient: int,
+) -> pd.DataFrame:
+    deltas, p_values = by_segment.differences(0, coefficient)
+    records = []
+    for index, delta in enumerate(deltas):
+        record: dict[str, float] = {}
+        for name, own in [*by_segment.agreement(index).coefficients().items(), ("delta", delta)]:
+            record |= zip((name, f"{name}_low", f"{name}_high"), own, strict=True)
+        record["p_value"] = p_values[index]
+        if by_system:
+            coefficients = by_system.agreement(index).coefficients()
+            record |= {f"system_{name}": own.value for name, own in coefficients.items()}
+        records.append(record)
+    frame = pd.DataFrame(records, pd.Index(names, object, name="metric", tupleize_cols=False))
+    frame.attrs.update(count=by_segment.agreement(0).count, coefficient=_COEFFICIENTS[coefficient])
+    return frame
+
+
+def _is_series(value: Any) -> bool:
+    """As opposed to one segment's score, in a dict by id."""
+    has_items = (
+        np.iterable(value) and not isinstance(value, str) and getattr(value, "ndim", None) != 0
+    )
+    return bool(has_items) or isinstance(value, VerdictBase) or hasattr(value, "measures")
 
 
 def _one_measure(scores: Any) -> Any:

@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from statistics import fmean
+from statistics import fmean, median
 
+from bertscore.analysis.segments import word_count
 from bertscore.prose.cleaning import cleaned
 
 _INNER_WORD = re.compile(r"(?<=[\w,] )[^\W\d_]")  # its first letter, if it opens no sentence
@@ -13,6 +14,7 @@ _BEFORE_MARK = re.compile(r"(.)[,.](?!\S)")
 _MOST_TEXTS = 2000  # of each system, evenly spaced
 _MOST_PARSED = 300
 _FEWEST_CASES = 5
+_LONGEST_ANSWER = 4  # words
 _LEAST_MARKUP = 0.002  # A curly quote in one text of twenty can decide between close systems.
 
 
@@ -55,9 +57,17 @@ def cautions(
             yield (
                 f"The systems differ in length: {long!r} writes {lengths[long]:.1f} times as much "
                 f"as the references, and {short!r} {lengths[short]:.1f} times. F1 favours the "
-                "references' length. Look at measure='recall' too, and judge answers to questions "
-                "with check_answers (`bertscore answers`)."
+                "references' length. Look at precision and recall too." + _for_answers(references)
             )
+
+
+def _for_answers(references: Sequence[str]) -> str:
+    """References of a few words are gold answers, which a fuller reply gives just as well."""
+    if median(map(word_count, references[:_MOST_TEXTS])) > _LONGEST_ANSWER:
+        return ""
+    return (
+        " If these are answers to questions, judge them with check_answers (`bertscore answers`)."
+    )
 
 
 def _markup_gap(texts: Mapping[str, list[str]], clean: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bertscore.analysis.statistics import Floats
-from bertscore.corpus.result import Result
+from bertscore.corpus.result import MixedLanguageScores, Result
 from bertscore.corpus.verdict_base import VerdictBase
 from bertscore.errors import InputError, brief
 from bertscore.metric.signature import Signature
@@ -22,10 +22,11 @@ class GivenScores(NamedTuple):
     values: Floats  # (3, rows), or (1, rows) for verdicts and for another metric's numbers
     about: dict[str, str]  # the hash, the signature and the method, if they are known
     settings: str  # equal for systems that can be compared, or empty if not known
+    languages: tuple[str, ...] = ()  # of the rows, if they are known to be several
 
 
 def about(result: Result) -> dict[str, str]:
-    return result.metric.names | {"method": result.metric.signature.in_words()}
+    return result.names | {"method": result.method}
 
 
 def holds_scores(value: Any) -> bool:
@@ -44,6 +45,7 @@ def read_scores(value: Any, name: str) -> GivenScores:
     """From `Scores`, a `Result`, `Verdicts`, the frame of `score_table`, or a number a row."""
     known: dict[str, str] = {}
     settings = ""
+    languages = value.languages if isinstance(value, Result | MixedLanguageScores) else ()
     parts = value
     if isinstance(value, VerdictBase):
         # A further signature is that of a model which not every system may have needed.
@@ -77,7 +79,7 @@ def read_scores(value: Any, name: str) -> GivenScores:
         raise InputError(
             f"{name} has no finite score in row {finite.argmin()}. Score that row, or remove it."
         )
-    return GivenScores(values, known, settings or known.get("signature", ""))
+    return GivenScores(values, known, settings or known.get("signature", ""), languages)
 
 
 def our_columns(frame: Any, name: str) -> list[str]:

@@ -8,10 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 from bertscore.analysis.presenting.layout import format_table, interval, to_json
 from bertscore.cli.shared import files, gates, options, ratings
+from bertscore.errors import warn
+from bertscore.options.inputs import each_pair
+from bertscore.options.labels import pooling_caution, row_languages
+from bertscore.options.languages import language_code
 from bertscore.options.validation import whole_number
+from bertscore.tables.rows import FileRows
 
 if TYPE_CHECKING:
-    from bertscore.analysis.correlation import Agreement
+    from bertscore.analysis.agreement import Agreement
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -24,9 +29,21 @@ def configure(parser: ArgumentParser) -> None:
     gates.add_measure(parser, "to correlate")
     parser.add_argument(
         "--scores",
+        nargs="+",
+        action="extend",
         metavar="COL",
-        help="Take any metric's scores from this column, and load no model.",
+        help="Take any metrics' scores from these columns, and load no model.",
     )
+    parser.add_argument(
+        "--metrics",
+        nargs="+",
+        action="extend",
+        metavar="NAME",
+        help="Test these against BERTScore: bleu, chrf, rouge1, rouge2, rougeL, rougeLsum, or a "
+        "column of scores.",
+    )
+    files.add_documents(parser)
+    options.add_lang_column(parser)
     files.add_question(parser)
     options.add_seed(parser)
     options.add_scorer_flags(parser)
@@ -34,42 +51,84 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     whole_number("seed", arguments.seed, 0)
-    named = arguments.human, arguments.by, arguments.system, arguments.question
-    if arguments.scores and not arguments.cand:  # then the table need not hold the texts
-        rows = files.read_input(arguments, arguments.scores, *named, role="columns")
-    else:
-        rows = files.read_input(arguments, *named)
+    rows = _read(arguments)
     human = rows.cells(arguments.human).numbers(arguments.human)
-    by, system = (rows.cells(name).labels(name) for name in (arguments.by, arguments.system))
-    verbose = options.shows_progress(arguments)
+    labels: dict[str, Any] = {
+        name: rows.cells(getattr(arguments, name)).labels(getattr(arguments, name))
+        for name in ("by", "system")
+    }
+    labels["documents"] = files.labels(rows, arguments.documents)
     from bertscore.analysis.correlation import check_ratings, correlate
 
-    check_ratings(human, by, system)
-    if arguments.scores:
-        scores = rows.cells(arguments.scores).numbers(arguments.scores)
-        names = {"scores": arguments.scores}
+    check_ratings(human, **labels)
+    metrics, names = _metrics(arguments, rows)
+    scores = metrics if len(metrics) > 1 else next(iter(metrics.values()))
+    verbose = options.shows_progress(arguments)
+    result = correlate(scores, human, seed=arguments.seed, verbose=verbose, **labels)
+    if len(metrics) > 1 and arguments.json:
+        print(to_json(names | result.attrs | {"metrics": result.reset_index().to_dict("records")}))
+    elif arguments.json:
+        print(to_json(names | _as_dict(result)))
     else:
-        questions = files.questions(rows, arguments.question)
-        scorer = options.load_scorer(arguments)
-        result = scorer.evaluate(rows, questions=questions, verbose=verbose, place=rows.place)
-        scores = result.measures[arguments.measure].tolist()
-        names = result.metric.names | {"measure": arguments.measure}
-    agreement = correlate(scores, human, by=by, system=system, seed=arguments.seed, verbose=verbose)
-    if arguments.json:
-        print(to_json(names | _as_dict(agreement)))
-        return
-    lines = _lines(agreement, "segments") + (
-        _lines(agreement.system, "systems") if agreement.system else []
-    )
-    titles = ["Pearson", "Spearman", "Kendall", "AUC"][: len(agreement.coefficients())]
-    print(format_table([["Over", "n", *(f"{title} [95%]" for title in titles)], *lines]))
-    if best := agreement.threshold:
-        print(
-            f"\nThe best cut-off is {best.value:.6g}. In cross-validation, it is right on "
-            f"{best.accuracy:.1%} of the rows, passes {best.false_positive_rate:.1%} of the no "
-            f"rows, and fails {best.false_negative_rate:.1%} of the yes rows."
+        table = _several_as_text(result) if len(metrics) > 1 else result.to_text()
+        signatures = [text for name, text in names.items() if name.endswith("signature")]
+        print("\n".join([table, "", *signatures]).rstrip())
+
+
+def _read(arguments: Namespace) -> FileRows:
+    if arguments.scores and not (arguments.input or arguments.cand):
+        arguments.input = arguments.scores.pop()  # --scores took the table that follows it
+    flags = ("human", "by", "system", "question", "documents", "lang_column")
+    named = [*(getattr(arguments, flag) for flag in flags), *(arguments.scores or ())]
+    needs_texts = not arguments.scores or arguments.cand or arguments.metrics
+    return files.read_input(arguments, *named, role="reference" if needs_texts else "columns")
+
+
+def _metrics(arguments: Namespace, rows: FileRows) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Each metric's scores by its name, and what is known of how they were made."""
+    from bertscore.analysis import other_metrics
+
+    built_in = [name.lower() for name in other_metrics.BUILT_IN]
+    further = arguments.metrics or []
+    columns = [n for n in further if n.lower() not in built_in and rows.cells(n).has(n)]
+    computed = other_metrics.checked_metrics([name for name in further if name not in columns])
+    metrics: dict[str, Any] = {
+        name: rows.cells(name).numbers(name) for name in [*(arguments.scores or ()), *columns]
+    }
+    names: dict[str, Any] = {"scores": " ".join(arguments.scores or ())}
+    languages: list[Any] = [arguments.lang and language_code(arguments.lang, False)] * len(rows)
+    if arguments.lang_column:
+        languages = row_languages(rows.labels(arguments.lang_column), len(rows), rows.place)
+    if not arguments.scores:
+        result = options.load_scorers(arguments, rows).evaluate(
+            rows,
+            questions=files.questions(rows, arguments.question),
+            **options.running(arguments, rows.place),
         )
-    print(f"\n{names.get('signature', '')}".rstrip())
+        if result.languages and not arguments.by:
+            warn(pooling_caution(result.languages))
+        metrics = {arguments.measure: result.measures[arguments.measure].tolist(), **metrics}
+        names = result.names | {"measure": arguments.measure}
+    for name, metric in computed.items():
+        metrics[name], signature = other_metrics.by_segment(metric, [*each_pair(rows)], languages)
+        names[f"{name}_signature"] = f"{name}: {signature}"
+    return metrics, names
+
+
+def _several_as_text(frame: Any) -> str:
+    coefficients = [name for name in ("pearson", "spearman", "kendall", "auc") if name in frame]
+    titles = ["AUC" if name == "auc" else name.capitalize() for name in coefficients]
+    lines = [["Metric", *titles, "Delta", "95% interval", "p"]]
+    for number, (name, row) in enumerate(frame.iterrows()):
+        p_value = "< 0.0001" if row["p_value"] < 1e-4 else f"{row['p_value']:.4f}"
+        test = [f"{row['delta']:+.4f}", interval(row["delta_low"], row["delta_high"]), p_value]
+        lines.append(
+            [name, *(f"{row[c]:.4f}" for c in coefficients), *(test if number else [""] * 3)]
+        )
+    return (
+        f"{format_table(lines)}\n\n{frame.attrs['count']:,} segments. Delta is in Pearson's r, "
+        f"against {frame.index[0]}: paired bootstrap, with Holm's correction."
+    )
 
 
 def _as_dict(agreement: "Agreement") -> dict[str, Any]:
@@ -84,15 +143,3 @@ def _as_dict(agreement: "Agreement") -> dict[str, Any]:
         **({"threshold": agreement.threshold._asdict()} if agreement.threshold else {}),
         **({"system": _as_dict(agreement.system)} if agreement.system else {}),
     }
-
-
-def _lines(agreement: "Agreement", title: str) -> list[list[str]]:
-    coefficients = agreement.coefficients().values()
-    cells = [
-        f"{coefficient.value:.4f} {interval(coefficient.low, coefficient.high)}"
-        for coefficient in coefficients
-    ]
-    groups = [
-        line for name, group in agreement.groups.items() for line in _lines(group, f"- {name}")
-    ]
-    return [[title + (", mean of groups" if groups else ""), str(agreement.count), *cells], *groups]

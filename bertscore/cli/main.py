@@ -18,9 +18,11 @@ from bertscore.errors import InputError, MissingExtraError
 from bertscore.version import __version__
 
 COMMANDS = {
+    "score": "Score candidates against references. This is the default command.",
     "show": "Show why one pair got its score, in the terminal, as a heatmap or as a page.",
-    "compare": "Compare systems, with intervals and significance.",
+    "compare": "Make the results table: systems and subsets, with intervals and significance.",
     "table": "Score the rows of a CSV, TSV, JSON, Parquet or xlsx file.",
+    "select": "Pick the best of each pool of candidates, without a reference.",
     "answers": "Check whether each answer to a question is right.",
     "support": "Check whether a source supports each sentence of a text.",
     "correlate": "Measure how well the scores agree with human ratings.",
@@ -74,10 +76,11 @@ def _run(argv: list[str]) -> None:
         )
     command = importlib.import_module(f"bertscore.cli.{name or 'score'}")
     listing = "\n".join(f"  {word:<10} {job}" for word, job in COMMANDS.items())
+    commands = f"commands, each with its own --help:\n{listing}\n\n"
     parser = _Parser(
         prog=f"bertscore {name}".strip(),
-        description=command.__doc__,
-        epilog=None if name else f"other commands, each with its own --help:\n{listing}",
+        usage="%(prog)s [options]" if name else "%(prog)s [command] [options]",
+        description=command.__doc__ if name else f"{commands}{command.__doc__}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"bertscore {__version__}")

@@ -1,6 +1,6 @@
 """Score candidates against references. A file is a table, or has one text on each line.
 
-example: bertscore -c hyps.txt -r refs.txt --lang en
+example: bertscore score -c hyps.txt -r refs.txt --lang en
 """
 
 import os
@@ -10,8 +10,9 @@ from typing import Any
 
 from bertscore.cli.shared import files, gates, options
 from bertscore.cli.shared.printing import print_scores
-from bertscore.errors import InputError, brief
+from bertscore.errors import InputError, brief, warn
 from bertscore.options import inputs
+from bertscore.options.labels import pooling_caution
 from bertscore.text_files import check_exists
 
 _HINT = " To score the argument itself as a sentence, pass --text."
@@ -37,26 +38,37 @@ def configure(parser: ArgumentParser) -> None:
     gates.add_fail_under(parser)
     gates.add_measure(parser, "for --fail-under")
     files.add_question(parser, "for --preset long_answer. Beside texts, it is the question itself")
+    options.add_lang_column(parser)
     files.add_file_flags(parser)
     options.add_scorer_flags(parser)
 
 
 def run(arguments: Namespace) -> None:
     if arguments.text or _are_sentences([arguments.cand, *arguments.ref]):
+        if arguments.lang_column:
+            raise InputError("--lang_column needs tables. For texts, pass --lang.")
         rows: Any = [inputs.row(arguments.cand, arguments.ref)]
         questions, place = arguments.question, "the arguments".format
         if not any(text.strip() for text in (arguments.cand, *arguments.ref)):
             raise InputError("The arguments have no text. Give -c and -r a text or a file each.")
     else:
-        rows = files.read(arguments, [arguments.cand], arguments.ref, columns=[arguments.question])
+        rows = files.read(
+            arguments,
+            [arguments.cand],
+            arguments.ref,
+            columns=[arguments.question, arguments.lang_column],
+        )
         questions = files.questions(rows, arguments.question)
         place = rows.place
-    scorer = options.load_scorer(arguments).for_references(inputs.all_references(rows))
-    verbose = options.shows_progress(arguments)
-    if questions is None:
-        chunks = scorer.evaluate_chunks(rows, total=len(rows), verbose=verbose, place=place)
+    scorer: Any = options.load_scorers(arguments, rows)
+    how = options.running(arguments, place)
+    if questions is None and not arguments.lang_column:
+        scorer = scorer.for_references(inputs.all_references(rows))
+        chunks = scorer.evaluate_chunks(rows, total=len(rows), **how)
     else:
-        chunks = iter([scorer.evaluate(rows, questions=questions, verbose=verbose, place=place)])
+        chunks = [scorer.evaluate(rows, questions=questions, **how)]
+        if chunks[0].languages:
+            warn(pooling_caution(chunks[0].languages))
     means = print_scores(chunks, arguments.seg_level, arguments.json)
     measure = arguments.measure
     gates.enforce(gates.shortfall(arguments, f"the mean {measure}", means[measure]))

@@ -20,8 +20,8 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--question", help="The question's text, for --preset long_answer.")
     parser.add_argument("-f", "--file",
                         help="Save a heatmap (.png, .svg or .pdf) or a page (.html).")
-    parser.add_argument("--level", choices=["token", "word"],
-                        help="The unit to show. The default is tokens in a heatmap, else words.")
+    parser.add_argument("--level", choices=["token", "word", "sentence"],
+                        help="The unit to show. By default words, or in a heatmap what fits.")
     parser.add_argument("--vmin", type=float, help="The similarity with a heatmap's palest colour.")
     parser.add_argument("--vmax", type=float, help="The similarity with its darkest colour.")
     # fmt: on

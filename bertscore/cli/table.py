@@ -8,11 +8,14 @@ from statistics import fmean
 
 from bertscore.cli.shared import files, gates, options, scored
 from bertscore.cli.shared.summary import summary
+from bertscore.errors import warn
+from bertscore.options.labels import pooling_caution
 
 
 def configure(parser: ArgumentParser) -> None:
     files.add_input(parser)
     files.add_question(parser)
+    options.add_lang_column(parser)
     scored.add_flags(parser)
     gates.add_fail_under(parser)
     gates.add_measure(parser, "for --worst and --fail-under")
@@ -20,11 +23,13 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    rows = files.read_input(arguments, arguments.by, arguments.question)
+    rows = files.read_input(arguments, arguments.by, arguments.question, arguments.lang_column)
     questions = files.questions(rows, arguments.question)
     output = scored.Output(arguments, rows, "scores")
     how = options.running(arguments, rows.place)
-    result = options.load_scorer(arguments).evaluate(rows, questions=questions, **how)
+    result = options.load_scorers(arguments, rows).evaluate(rows, questions=questions, **how)
+    if result.languages:
+        warn(pooling_caution(result.languages))
     columns = result.columns()
     measure = arguments.measure
     measures = {name: columns[name] for name in result.measures}
@@ -32,5 +37,5 @@ def run(arguments: Namespace) -> None:
     try:
         output.write(columns)
     finally:
-        print(summary(arguments, rows, result.metric.names, measures, columns["note"], segments))
+        print(summary(arguments, rows, result.names, measures, columns["note"], segments))
     gates.enforce(gates.shortfall(arguments, f"the mean {measure}", fmean(columns[measure])))

@@ -21,7 +21,7 @@ def run(arguments: Namespace) -> None:
     groups = rows.cells(arguments.by).labels(arguments.by)
     from bertscore.analysis.correlation import check_ratings
 
-    check_ratings(human, groups, None)
+    check_ratings(human, by=groups)
     scorer = options.load_scorer(arguments, all_layers=True)
     from bertscore.analysis.calibration import layer_agreement
 
@@ -36,3 +36,5 @@ def run(arguments: Namespace) -> None:
     lines = [[str(layer), *(f"{r:.4f}" for r in values)] for layer, *values in result.itertuples()]
     print(format_table([["layer", "r of P", "r of R", "r of F1"], *lines]))
     print(f"\nBest layer: {best}. Use it with --num_layers {best}.")
+    if ties := result.attrs["ties"]:
+        print(f"These ratings cannot tell it from layer {', '.join(map(str, ties))}, which tie.")

@@ -1,6 +1,6 @@
 """What scoring gives back."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from torch import Tensor
@@ -47,25 +47,50 @@ class Scores(NamedTuple):
         return as_small_table(self)
 
 
-@dataclass(frozen=True)
+class MixedLanguageScores(Scores):
+    """`Scores` of rows in several `languages`, which are not on one scale."""
+
+    languages: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class Result:
-    """The `measures` by name, shaped as in `Scores`, each row's `notes`, and their `metric`."""
+    """The scores of some rows, and how they were made.
+
+    Attributes:
+        measures: Precision, recall and F1 by name, each shaped as in `Scores`.
+        notes: What was noticed about each row. `columns()` has them in words.
+        hash: The settings in bert-score's format, to quote in a paper.
+        signature: All that can move a score.
+        method: The settings in words, for a caption.
+        languages: Those of the rows, if there are several.
+    """
 
     measures: dict[str, Tensor]
     notes: list[Notes]
-    metric: Metric = field(repr=False)
+    hash: str
+    signature: str
+    method: str
+    languages: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, metric: Metric, measures: dict[str, Tensor], notes: list[Notes]) -> "Result":
+        signature = metric.signature
+        names = {"hash": metric.hash, "signature": str(signature), "method": signature.in_words()}
+        return cls(measures=measures, notes=notes, languages=(), **names)
 
     @property
     def scores(self) -> Scores:
-        return Scores(*(self.measures[name] for name in Scores._fields))
+        measures = [self.measures[name] for name in Scores._fields]
+        if not self.languages:
+            return Scores(*measures)
+        scores = MixedLanguageScores(*measures)
+        scores.languages = self.languages
+        return scores
 
     @property
-    def hash(self) -> str:
-        return self.metric.hash
-
-    @property
-    def signature(self) -> str:
-        return str(self.metric.signature)
+    def names(self) -> dict[str, str]:
+        return {"hash": self.hash, "signature": self.signature}
 
     def columns(self) -> dict[str, list[Any]]:
         """Each measure, and the `note` in words, as a plain list with an item for each row."""

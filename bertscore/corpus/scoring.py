@@ -1,6 +1,7 @@
 """Score any number of rows, a chunk at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -29,7 +30,8 @@ def score_rows(
     parts = list(score_chunks(metric, rows, verbose, len(rows), place, quiet))
     parts = parts or [score_chunk(metric, [])]
     measures = {name: torch.cat([p.measures[name] for p in parts], -1) for name in metric.measures}
-    return Result(measures, [row_notes for part in parts for row_notes in part.notes], metric)
+    noticed = [row_notes for part in parts for row_notes in part.notes]
+    return replace(parts[0], measures=measures, notes=noticed)
 
 
 def score_chunks(
@@ -76,7 +78,9 @@ def notes_of(metric: Metric, row: TokenRow) -> Notes:
     return notes.of_row(metric.notes(candidate), list(map(metric.notes, references)))
 
 
-def score_grid(metric: Metric, texts: Sequence[str], others: Sequence[str] | None) -> Result:
+def score_grid(
+    metric: Metric, texts: Sequence[str], others: Sequence[str] | None, quiet: bool = False
+) -> Result:
     """Measures of the shape (texts, others), and the notes of `texts`, then of `others`."""
 
     def place(index: int) -> str:
@@ -90,7 +94,8 @@ def score_grid(metric: Metric, texts: Sequence[str], others: Sequence[str] | Non
     across = tokens if others is None else tokens[len(texts) :]
     values = metric.score_grid(Grid.of_texts(down, across))
     noticed = [metric.notes(text) for text in tokens]
-    warn_about(noticed, place, metric.embedder.tokenizer.max_length)
+    if not quiet:
+        warn_about(noticed, place, metric.embedder.tokenizer.max_length)
     return _result(metric, values.view(*values.shape[:2], len(down), len(across)), noticed)
 
 
@@ -107,7 +112,7 @@ def idf_of(metric: Metric, documents: Iterable[str]) -> TokenWeights:
 def _result(metric: Metric, values: Tensor, noticed: list[Notes]) -> Result:
     """`values` are (measures, layers, ...)."""
     values = values if metric.settings.all_layers else values[:, 0]
-    return Result(dict(zip(metric.measures, values, strict=True)), noticed, metric)
+    return Result.of(metric, dict(zip(metric.measures, values, strict=True)), noticed)
 
 
 def _stored_or_computed(
@@ -134,4 +139,4 @@ def _from_records(metric: Metric, records: list[Any]) -> Result:
     values, names = zip(*records, strict=True)
     columns = torch.tensor(values, dtype=torch.float32, device="cpu").movedim(0, -1)
     measures = dict(zip(metric.measures, columns.contiguous(), strict=True))
-    return Result(measures, list(map(notes.from_names, names)), metric)
+    return Result.of(metric, measures, list(map(notes.from_names, names)))

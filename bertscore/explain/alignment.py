@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bertscore.explain import page, terminal
+from bertscore.explain.sentences import by_sentence
 from bertscore.explain.units import (
     Grouping,
     Matrix,
@@ -23,6 +24,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
     from pandas import DataFrame
+
+_LEVELS = ("token", "word", "sentence")
+_MOST_LABELS = 64  # that fit along one side of a page
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,19 +81,25 @@ class Alignment:
         fname: str | os.PathLike[str] = "",
         *,
         ax: "Axes | None" = None,
-        level: str = "token",
+        level: str | None = None,
         show: bool = False,
         vmin: float | None = None,
         vmax: float | None = None,
     ) -> "Figure":
         """The heatmap, drawn on `ax` or a figure of its own. `fname` saves it: PNG, SVG or PDF.
 
-        `level` is "token" or "word". `show` also displays the figure. `vmin` and `vmax` fix the
-        ends of the colour scale, so that several heatmaps can be compared.
+        `level` is "token", "word" or "sentence". The default is the finest one whose labels fit.
+        `show` also displays the figure. `vmin` and `vmax` fix the ends of the colour scale, so
+        that several heatmaps can be compared.
         """
         from bertscore.explain import figures
 
-        view = view_of(self, level, character_groups)
+        for tried in _LEVELS if level is None else [level]:
+            view = view_of(self, tried, character_groups)
+            if max(view.similarity.shape) <= _MOST_LABELS:
+                break
+        if level is None and max(view.similarity.shape) == 1:  # Each text is one long sentence.
+            view = view_of(self, "word")
         return figures.heatmap_figure(view, fname, ax, show, vmin, vmax)
 
     def to_html(self, path: str | os.PathLike[str] | None = None, *, level: str = "word") -> str:
@@ -111,7 +121,9 @@ class Alignment:
 
 def view_of(alignment: Alignment, level: str, token_grouping: Grouping | None = None) -> View:
     """The units of a `level`, and their similarities, for whatever draws them."""
-    is_by_word = choice("level", level, ("token", "word")) == "word"
+    if choice("level", level, _LEVELS) == "sentence":
+        return by_sentence(view_of(alignment, "token"))
+    is_by_word = level == "word"
     ours = alignment.candidate, alignment.candidate_tokens
     theirs = alignment.reference, alignment.reference_tokens
     rows, columns = ours[1], theirs[1]

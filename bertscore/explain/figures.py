@@ -19,7 +19,7 @@ from bertscore.explain import heatmap
 from bertscore.explain.units import View
 from bertscore.storage import writing
 
-_DPI = 110
+_DPI = 200
 _NO_WINDOW = {"agg", "cairo", "pdf", "pgf", "ps", "svg", "template"}
 
 
@@ -45,12 +45,10 @@ class FreeFigure(Figure):
         cast(Any, display)({"image/png": picture.getvalue(), "text/plain": repr(self)}, raw=True)
 
 
-def axes_for(ax: Axes | None, size: tuple[float, float]) -> tuple[Figure, Axes]:
-    if ax is not None:
-        return ax.figure.figure, ax
+def new_figure(size: tuple[float, float]) -> Figure:
     figure = FreeFigure(figsize=size, dpi=_DPI, layout="constrained")
     FigureCanvasAgg(figure)
-    return figure, figure.add_subplot()
+    return figure
 
 
 def heatmap_figure(
@@ -61,11 +59,18 @@ def heatmap_figure(
     vmin: float | None,
     vmax: float | None,
 ) -> Figure:
-    figure, axes = axes_for(ax, heatmap.figure_size(view))
-    if ax is None:  # about where the layout will put it, so that the labels are sized for that
+    if ax is None:
+        figure = new_figure(heatmap.figure_size(view))
+        axes = figure.add_subplot()
+        # About where the layout will put it, so that the labels are sized for that.
         width, height = figure.get_size_inches()
-        axes.set_position((1.3 / width, 1.3 / height, 1 - 2.3 / width, 1 - 1.9 / height))
+        across, down = heatmap.margins(view)
+        axes.set_position(
+            (0.6 * across / width, 0.7 * down / height, 1 - across / width, 1 - down / height)
+        )
         axes.set_in_layout(True)
+    else:
+        figure, axes = ax.figure.figure, ax
     heatmap.draw(view, axes, vmin, vmax)
     if fname:
         save(figure, fname)

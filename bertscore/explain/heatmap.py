@@ -15,9 +15,11 @@ from bertscore.errors import InputError, brief
 from bertscore.explain.fonts import families_for
 from bertscore.explain.units import Matrix, Unit, View, continues_a_word, visible
 
-_CELL_INCHES, _LONGEST_SIDE_INCHES = 0.48, 13.0
-_SMALLEST_FONT, _LONGEST_LABEL = 6.0, 18
-_VALUE_POINTS = 25  # a cell smaller than this has no room for a legible number
+# In inches: one column of a paper, a whole page, and the bounds of a cell.
+_COLUMN, _PAGE = 3.4, 6.9
+_SMALLEST_CELL, _LARGEST_CELL = 0.085, 0.32
+_SMALLEST_FONT, _LARGEST_FONT, _LONGEST_LABEL = 5.0, 7.0, 18
+_VALUE_POINTS = 13  # a cell smaller than this has no room for a legible number
 _MOST_CELLS_A_SIDE = 1000
 _MARK = "#d55e00"  # vermilion, which colour-blind readers can tell from every blue
 
@@ -33,21 +35,38 @@ def shown(view: View) -> tuple[list[int], list[int]]:
     return side(ours, theirs), side(theirs, ours)
 
 
+def margins(view: View) -> tuple[float, float]:
+    """The inches that the labels, the title and the colour bar take: across, and down."""
+    return (1.75, 1.35) if view.level == "sentence" else (1.2, 1.0)
+
+
 def figure_size(view: View) -> tuple[float, float]:
-    """In inches: square cells where they fit, and bounded however long the texts are."""
-    height, width = (min(len(side) * _CELL_INCHES, _LONGEST_SIDE_INCHES) for side in shown(view))
-    return max(width + 2.6, 5.0), max(height + 1.9, 3.0)
+    """In inches. It fits one column of a paper if every label stays legible, and else a page."""
+    rows, columns = (max(len(side), 1) for side in shown(view))
+    across, down = margins(view)
+    width = min(max(_COLUMN, across + columns * _SMALLEST_CELL * 1.15), _PAGE)
+    if across + columns * _SMALLEST_CELL <= _COLUMN:
+        width = _COLUMN
+    cell = min(max((width - across) / columns, _SMALLEST_CELL), _LARGEST_CELL)
+    return width, min(max(down + rows * cell, 1.8), _PAGE * 1.3)
 
 
 def draw(view: View, ax: Axes, vmin: float | None, vmax: float | None) -> None:
     rows, columns = shown(view)
-    ax.set_title("\n".join([view.scores, *textwrap.wrap(view.note, 36)]), fontsize=11)
-    ax.set_xlabel("Reference")
-    ax.set_ylabel("Candidate")
+    ax.set_title("\n".join([view.scores, *textwrap.wrap(view.note, 36)]), fontsize=8)
+    ax.set_xlabel("Reference", fontsize=8)
+    ax.set_ylabel("Candidate", fontsize=8)
     ax.grid(False)
     if not any(unit.match is not None for unit in view.candidate_units):
         ax.set(xticks=[], yticks=[])
-        ax.text(0.5, 0.5, "A blank text has nothing to match", ha="center", transform=ax.transAxes)
+        ax.text(
+            0.5,
+            0.5,
+            "A blank text has nothing to match",
+            ha="center",
+            size=7,
+            transform=ax.transAxes,
+        )
         return
     matrix = view.similarity[np.ix_(rows, columns)]
     low, high = _colour_range(matrix, view.rescaled, vmin, vmax)
@@ -56,8 +75,9 @@ def draw(view: View, ax: Axes, vmin: float | None, vmax: float | None) -> None:
     layout: dict[str, Any] = {"aspect": "auto", "origin": "upper", "interpolation": sampling}
     image = ax.imshow(matrix, cmap="Blues", vmin=low, vmax=high, **layout)
     bar = ax.figure.colorbar(image, ax=ax, fraction=0.04, pad=0.02, aspect=40, extend="min")
-    bar.set_label("Similarity (best matches outlined)", fontsize=8)
-    bar.ax.tick_params(labelsize=8)
+    what = "F1 of two sentences" if view.level == "sentence" else "Similarity"
+    bar.set_label(f"{what} (best outlined)", fontsize=6)
+    bar.ax.tick_params(labelsize=6)
 
     box = ax.get_window_extent()
     cell_width = box.width * 72 / ax.figure.dpi / len(columns)
@@ -69,7 +89,7 @@ def draw(view: View, ax: Axes, vmin: float | None, vmax: float | None) -> None:
     font = {"family": families_for([*labels[0], *labels[1]]), "parse_math": False, "usetex": False}
     _ticks(ax.yaxis, labels[0], cell_height, font)
     slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-    if cell_width <= 18:
+    if cell_width <= 11:
         slant = {"rotation": 90}
     _ticks(ax.xaxis, labels[1], cell_width, font | (slant if max(map(len, labels[1])) > 1 else {}))
     _mark_matches(view, ax, rows, columns, min(cell_width, cell_height))
@@ -77,7 +97,15 @@ def draw(view: View, ax: Axes, vmin: float | None, vmax: float | None) -> None:
         for (row, column), value in np.ndenumerate(matrix):
             ink = "white" if value > low + 0.6 * (high - low) else "black"
             label = f"{value:.2f}".replace("-0.00", "0.00")
-            ax.text(column, row, label, ha="center", va="center", fontsize=8, color=ink)
+            ax.text(
+                column,
+                row,
+                label,
+                ha="center",
+                va="center",
+                fontsize=min(6.5, cell_width / 2.8),
+                color=ink,
+            )
 
 
 def _colour_range(
@@ -111,7 +139,7 @@ def _labels(text: str, units: Sequence[Unit], indices: list[int]) -> list[str]:
 def _ticks(axis: Any, labels: list[str], cell_points: float, style: dict[str, Any]) -> None:
     """Every label while they fit, and then every second, third and so on."""
     step = math.ceil(1.15 * _SMALLEST_FONT / cell_points)
-    size = min(10.0, cell_points * step / 1.15)
+    size = min(_LARGEST_FONT, cell_points * step / 1.15)
     axis.set_ticks(range(0, len(labels), step), labels[::step], fontsize=size, **style)
     axis.set_tick_params(length=2, pad=2)
 
@@ -123,7 +151,7 @@ def _mark_matches(view: View, ax: Axes, rows: list[int], columns: list[int], poi
     y: dict[Any, int] = {index: place for place, index in enumerate(rows)}
     x: dict[Any, int] = {index: place for place, index in enumerate(columns)}
     boxes = [Rectangle((x[j] - 0.5, y[i] - 0.5), 1, 1) for i, j in cells]
-    width = min(2.0, max(0.5, points / 10))
+    width = min(1.2, max(0.5, points / 10))
     marks = PatchCollection(boxes, facecolor="none", edgecolor=_MARK, linewidth=width)
     marks.set_rasterized(len(boxes) > _MOST_CELLS_A_SIDE)
     ax.add_collection(marks, autolim=False)

@@ -217,10 +217,6 @@ class Metric:
     def signature(self) -> Signature:
         return Signature(self.describe())
 
-    @property
-    def names(self) -> dict[str, str]:
-        return {"hash": self.hash, "signature": str(self.signature)}
-
     def describe(self) -> dict[str, object]:
         """All that can move a score. A variant adds its own parts."""
         settings, baseline = self.settings, self.baseline

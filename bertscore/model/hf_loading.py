@@ -110,7 +110,7 @@ def _with_adapter(settings: Settings, head: str | None, adapter: Path, base: Pat
     for model_class in peft_adapters.likely_classes(adapter, wanted):
         try:
             model, missing = _pretrained(model_class, copy.deepcopy(config), settings, base)
-        except (ValueError, KeyError):  # The family has no model of this class.
+        except (ValueError, KeyError, AttributeError):  # The class is not one of this family.
             continue
         if found := peft_adapters.load_and_merge(adapter, model, needs_head=head is not None):
             break

@@ -155,6 +155,8 @@ def _of_choice(choice: Any) -> Chat | None:
 def _message(value: Any) -> _Message | None:
     if isinstance(value, str | bytes | None):
         return None
+    if not isinstance(value, Mapping) and hasattr(value, "candidates"):
+        return None  # Gemini's reply also offers its first candidate's `parts`.
     role, sender, kind = (str(_field(value, key) or "").lower() for key in ("role", "from", "type"))
     speaker = _ROLES.get(role) or _ROLES.get(sender) or _TYPES.get(kind)
     saved = _field(value, "data")  # as LangChain saves a message

@@ -116,10 +116,11 @@ def _code_by_name(name: str) -> str | None:
     if len(name) < 2 or (name.isascii() and len(name) < 3):
         return None
     english = {title.lower(): code for code, title in Locale("en").languages.items()}
-    english |= {row["name"].lower(): code for code, row in _measured().items() if row["name"]}
+    listed = {code: row for code, row in _measured().items() if not code.startswith("und")}
+    english |= {row["name"].lower(): code for code, row in listed.items()}
     if name in english:
         return str(english[name])
-    for code in filter(localedata.exists, _measured()):
+    for code in filter(localedata.exists, listed):
         if (Locale(code).get_language_name() or "").lower() == name:
             return code
     return None

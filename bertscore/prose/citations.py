@@ -21,7 +21,7 @@ _ANY_MARK = re.compile(
     rf"{_CODE}| ?(?:{_GENERATED}|\[{_LABELLED}\]|\((?:see |from )?{_LABELLED}\))"
     r"|(?<=[\w.,!?\]]) ?\[\^\d{1,3}\^?\](?![+*?{])"  # a footnote, and not a regular expression
     r"|(?<=[^\W\d][.!?])(?: ?\[[1-9]\d?(?:, ?[1-9]\d?){0,9}\])+(?=\s*$| [A-Z]|\n)"
-    r"|(?P<bare>(?<=\w) \[[1-9]\d?\](?:\[[1-9]\d?\])*(?![(\w]))"
+    r"|(?P<bare>(?<=[\w*]) \[[1-9]\d?\](?:\[[1-9]\d?\])*(?![(\w]))"
 )
 
 

@@ -28,6 +28,13 @@ class LanguageSample:
         self._pairs: list[tuple[str, str]] = []
         self._stride = 1
 
+    @classmethod
+    def of(cls, rows: Iterable[Sequence[Any]]) -> "LanguageSample":
+        sample = cls()
+        for _ in sample.watch(rows):
+            pass
+        return sample
+
     def watch(self, rows: Iterable[AnyRow]) -> Iterator[AnyRow]:
         """Yield the `rows`, and sample them as they pass."""
         for number, row in enumerate(rows):

@@ -117,12 +117,14 @@ def _opened_block(text: str, start: int) -> Reasoning | None:
 def _closes_block(text: str, block_start: int, mark: re.Match[str]) -> bool:
     before = text[max(block_start, mark.start() - _CONTEXT) : mark.start()]
     after = text[mark.end() : mark.end() + _CONTEXT]
-    if _is_quoted(before, after) or _PUNCTUATION.match(after):
+    if _PUNCTUATION.match(after):
+        return False
+    ends_sentence = any(map(str.isalnum, before)) and _SENTENCE_END.search(before)
+    if ends_sentence and before[-1] != after[:1]:  # Else it may stand between two quotation marks.
+        return True
+    if _is_quoted(before, after):
         return False
     if before.endswith("\n") or not after.partition("\n")[0].strip():
-        return True
-    has_words = any(map(str.isalnum, before))
-    if has_words and _SENTENCE_END.search(before):
         return True
     if _UNSPACED.match(after.lstrip(" ")):  # as in "<think>和</think>之间"
         return len(before) > 20

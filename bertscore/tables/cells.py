@@ -131,7 +131,7 @@ class Cells:
         groups = [tuple(chain.from_iterable(parts)) for parts in zip(*columns, strict=True)]
         for row in (row for row, group in enumerate(groups) if len(group) > MAX_REFERENCES):
             inputs.reference_items(groups[row], f"The list in {self.place(row)}")
-        return [group or ("",) for group in groups] if kind == "reference" else groups
+        return [group or ("",) for group in groups] if kind in ("reference", "pool") else groups
 
     def rows(self, candidate: str, reference: Names) -> list[Row]:
         candidates = self.texts(candidate)

@@ -59,7 +59,12 @@ def read(file: TextFile, wanted: Sequence[str]) -> Table:
             file.name, "json", ["id", "text"], texts, range(1, len(texts) + 1), is_keyed=True
         )
     kind = "jsonl"
-    if len(values) == 1 and (array := _rows_in(values[0][2], wanted)) is not None:
+    is_one_row = file.name.lower().endswith(".jsonl") and values and isinstance(values[0][2], dict)
+    if (
+        len(values) == 1
+        and not is_one_row
+        and (array := _rows_in(values[0][2], wanted)) is not None
+    ):
         values = [(number, "", row) for number, row in enumerate(array, 1)]
         kind = "json"
     has_objects = any(isinstance(value, dict) for *_, value in values)

@@ -53,11 +53,12 @@ def by_position(sides: Sequence[Side], checks_ids: bool) -> None:
         _drop_rows_without_text(sides, None)
 
 
-def by_id(systems: Sequence[Side], references: Sequence[Side], column: str) -> None:
+def by_id(systems: Sequence[Side], references: Sequence[Side], columns: Sequence[str]) -> None:
     """The first system keeps its order. An id may have several rows of references."""
-    drop_spacing(references, column)
-    indexes = [_rows_by_id(side, column, False) for side in systems]
-    indexes += [_rows_by_id(side, column, True) for side in references]
+    drop_spacing(references, columns[0])
+    column = " and ".join(columns)
+    indexes = [_rows_by_id(side, columns, False) for side in systems]
+    indexes += [_rows_by_id(side, columns, True) for side in references]
     ids, first = indexes[0], systems[0]
     is_keyed = isinstance(first.source, Table) and first.source.is_keyed
     if not ids:
@@ -86,16 +87,19 @@ def check_headers(sides: Sequence[Side]) -> None:
             warn(f"The header is repeated in {side.place(min(used))}, which is read as a text.")
 
 
-def _rows_by_id(side: Side, column: str, may_repeat: bool) -> dict[str, int]:
+def _rows_by_id(side: Side, columns: Sequence[str], may_repeat: bool) -> dict[str, int]:
+    column = " and ".join(columns)
+    keys = map(", ".join, zip(*map(side.labels, columns), strict=True))
     rows: dict[str, int] = {}
     repeats: dict[int, list[int]] = {}
-    for row, key in zip(side.order, side.labels(column), strict=True):
+    for row, key in zip(side.order, keys, strict=True):
         if (first := rows.setdefault(key, row)) == row:
             continue
         if not may_repeat:
             raise InputError(
                 f"{side.name!r} has the {column} {key!r} twice, in {side.place(first)} and "
-                f"{side.place(row)}. Keep one, or name a column of unique ids with --id."
+                f"{side.place(row)}. Keep one, or name the columns that tell rows apart, each "
+                "with --id."
             )
         repeats.setdefault(first, [first]).append(row)
     for first, group in repeats.items():

@@ -57,6 +57,22 @@ class FileRows:
         side = next((side for side in sides if column and side.cells.has(column)), self.first)
         return side.cells.only(side.order)
 
+    def labels(self, column: str) -> list[str]:
+        """Each row's label in this `column`. Every system that has the column must agree on it."""
+        holders = [side for side in self.systems.values() if side.cells.has(column)]
+        holders = holders or [side for side in self.reference_sides if side.cells.has(column)]
+        first, *others = holders or [self.first]
+        labels = first.labels(column)
+        for other in others:
+            for row, (ours, theirs) in enumerate(zip(labels, other.labels(column), strict=True)):
+                if ours != theirs:
+                    raise InputError(
+                        f"{column!r} is {ours!r} in {first.place(first.order[row])}, but "
+                        f"{theirs!r} in {other.place(other.order[row])}. A segment needs one label "
+                        "for every system. If an id is reused, name further columns with --id."
+                    )
+        return labels
+
 
 def read_rows(
     files: StrPath | Sequence[StrPath],
@@ -64,7 +80,7 @@ def read_rows(
     *,
     candidate: Names | None = None,
     reference: Names | None = None,
-    id: str | bool | None = None,
+    id: Names | bool | None = None,
     system: str | None = None,
     role: str | None = "reference",
     columns: Iterable[str | None] = (),
@@ -78,10 +94,12 @@ def read_rows(
         reference_files: Files of references. Without them, the `files` hold the references too.
         candidate: The column of texts, or one for each system.
         reference: The column or columns of references.
-        id: The column to join the files by. With False, even ids that disagree are ignored.
+        id: The column or columns to join the files by. With False, even ids that disagree are
+            ignored.
         system: The column that names each row's system, in one long table.
         role: What the references are: "reference", a "gold" answer, or a "source". With None
-            there are none, and with "columns" the table need not hold any texts.
+            there are none. With "pool" there are none either, and a cell may hold several
+            candidates. With "columns" the table need not hold any texts.
         columns: The other columns that will be asked for, which help to find the header.
         no_lists: Read a cell such as ["a", "b"] as one text.
         how: `input_format`, `encoding`, `sheet`, `delimiter`, `quoting` and `header_row`.
@@ -90,10 +108,13 @@ def read_rows(
     whole_number("header_row", options.header_row or 0)
     paths, reference_paths = _listed(files), _listed(reference_files)
     candidates, references = _listed(candidate), _listed(reference)
-    key = id or None
+    keys = [] if isinstance(id, bool) else _listed(id)
+    key = keys[0] if keys else None
     default = "source" if role == "source" else "reference"
-    others = [name for name in (key, system, *columns) if isinstance(name, str)]
+    others = [name for name in (*keys, system, *columns) if isinstance(name, str)]
     text_columns = [*(candidates or ["candidate"]), *(references or [default])]
+    candidate_kind = "pool" if role == "pool" else "candidate"
+    role = None if role == "pool" else role
     is_whole = bool(role and not reference_paths)  # each file has both sides
     needs_table = bool(is_whole or key or system or len(candidates) > 1)
     # A path, such as a pipe, is opened once.
@@ -104,22 +125,20 @@ def read_rows(
 
     are_keyed = all(isinstance(table, Table) and table.is_keyed for table in sources.values())
     if id is None and are_keyed and reference_paths:
-        key = "id"
+        key, keys = "id", ["id"]
 
     def side(path: str, names: list[str], kind: str, beside: Side | None = None) -> Side:
-        usual = "candidate" if kind == "candidate" else default
+        usual = "candidate" if kind == candidate_kind else default
         return Side.of(
             sources[path], names or [usual] * is_whole, usual, kind, no_lists, others, beside
         )
 
     if role == "columns":
-        table = sources[paths[0]]
-        assert isinstance(table, Table)
-        return FileRows({table.name: pairing.whole_table(table, text_columns)}, [])
+        return _without_texts(sources, text_columns, system, keys, checks_ids=id is None)
     systems: dict[str, Side] = {}
     own_references: list[Side] = []
     for path, column in product(paths, candidates or [""]):
-        texts = side(path, [column] if column else [], "candidate")
+        texts = side(path, [column] if column else [], candidate_kind)
         beside = [side(path, references, role, texts)] if role and is_whole else []
         name = path
         if len(candidates) > 1:
@@ -133,8 +152,8 @@ def read_rows(
         systems, own_references = _by_system(systems, own_references, system)
     first = next(iter(systems.values()))
     given = [side(path, references, role or "", first) for path in reference_paths]
-    if isinstance(key, str):
-        pairing.by_id(list(systems.values()), given, key)
+    if keys:
+        pairing.by_id(list(systems.values()), given, keys)
     else:
         pairing.by_position([*systems.values(), *given], checks_ids=id is None)
     pairing.check_headers([*systems.values(), *given])
@@ -142,6 +161,23 @@ def read_rows(
         beside_texts.order = texts.order
         _check_same_references(own_references[0], beside_texts)
     return FileRows(systems, given or own_references[:1])
+
+
+def _without_texts(
+    sources: dict[str, Any],
+    text_columns: list[str],
+    system: str | None,
+    keys: list[str],
+    checks_ids: bool,
+) -> FileRows:
+    systems = {path: pairing.whole_table(table, text_columns) for path, table in sources.items()}
+    if system:
+        systems, _ = _by_system(systems, [], system)
+    if keys:
+        pairing.by_id(list(systems.values()), [], keys)
+    elif len(systems) > 1:
+        pairing.by_position(list(systems.values()), checks_ids)
+    return FileRows(systems, [])
 
 
 def _listed(values: Any) -> list[str]:

@@ -17,12 +17,17 @@ from scipy import stats
 import bertscore
 from bertscore import BERTScoreWarning
 from bertscore.analysis.coefficients import Coefficients
-from bertscore.analysis.statistics import Resampling, holm
+from bertscore.analysis.statistics import Resampling, Sample, Statistics, holm
 from bertscore.analysis.threshold import find_threshold
 
 MANY = [f"{text} {number}" for number in range(10) for text in CANDS]
 MANY_REFS = REFS * 10
 NO_LAYER = "-m", TINY / "roberta"
+
+
+def sample_of(*systems):
+    rows = np.arange(len(systems[0]))
+    return Sample(Statistics.of_means(systems), [rows], rows)
 
 
 def test_summarize_is_seeded_and_near_the_normal_interval():
@@ -42,7 +47,7 @@ def test_summarize_gives_one_pair_no_interval_and_refuses_none():
 def test_intervals_cover_the_true_mean_about_95_times_in_100():
     samples = np.random.default_rng(0).beta(18, 2, size=(600, 40))  # skewed, as scores are
     found = [
-        Resampling(resamples=500, seed=i).estimates(sample[None])[0]
+        Resampling(resamples=500, seed=i).estimates(sample_of(sample))[0][0]
         for i, sample in enumerate(samples)
     ]
     assert 0.925 < np.mean([one.low <= 0.9 <= one.high for one in found]) < 0.975
@@ -51,13 +56,15 @@ def test_intervals_cover_the_true_mean_about_95_times_in_100():
 def test_equal_systems_are_called_different_about_5_times_in_100():
     a, b = np.random.default_rng(0).beta(18, 2, size=(2, 400, 20))
     p_values = [
-        Resampling(seed=i).p_values(differences[None])[0] for i, differences in enumerate(a - b)
+        Resampling(seed=i).p_values(sample_of(0 * differences, differences), [(0, 1)])[0]
+        for i, differences in enumerate(a - b)
     ]
     assert 0.025 < np.mean(np.array(p_values) <= 0.05) < 0.075
 
 
 def test_a_small_test_is_exact_and_holm_steps_down():
-    assert Resampling().p_values(np.array([[0.1, 0.2, 0.3, 0.0]])) == pytest.approx([2 / 8])
+    sample = sample_of(np.zeros(4), np.array([0.1, 0.2, 0.3, 0.0]))
+    assert Resampling().p_values(sample, [(0, 1)]) == pytest.approx([2 / 8])
     assert holm([0.04, 0.01, 0.03, 0.9]).tolist() == pytest.approx([0.09, 0.04, 0.09, 0.9])
 
 

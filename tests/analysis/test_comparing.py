@@ -116,7 +116,7 @@ def test_differences_puts_the_largest_loss_first(scorer):
         (str.lower, r"casing.* \d+% .* 'a', but 0% in 'b'.*lowercase=True"),
         (lambda text: text.capitalize(), "casing"),
         (lambda text: re.sub("([,.])", r" \1", text), "spaces around punctuation.*100%.* 'b'"),
-        (lambda text: f"{text} " * 3, "length: 'b' writes 3.0 times.*check_answers"),
+        (lambda text: f"{text} " * 3, "length: 'b' writes 3.0 times.*recall too.$"),
     ],
 )
 def test_a_difference_in_form_is_warned_of(scorer, change, message):
@@ -136,7 +136,9 @@ def test_the_gates_exit_with_1_and_say_why_in_one_line(command):
     wide = "compare t.csv --candidate old new --reference gold".split()
     status, out, err = command(*wide, "--fail-if-worse")
     assert (status, out[:6]) == (1, "System")
-    assert re.fullmatch(r"bertscore: failed: 'new' is worse than 'old' by .*p = 0.0005\)\.\n", err)
+    assert re.fullmatch(
+        r"bertscore: failed: 'new' is worse than 'old' by .*p = 0.0002\).*\.\n", err
+    )
     assert command(*wide, "--fail-if-worse", "--baseline", "new", "--fail-under", 0.99)[0] == 0
     one = "--candidate new --reference gold --measure recall".split()
     for words in (wide, ["table", "t.csv", *one], ["-c", "t.csv", "-r", "t.csv", *one]):
@@ -145,7 +147,7 @@ def test_the_gates_exit_with_1_and_say_why_in_one_line(command):
         assert (status, err.count("\n"), "under --fail-under 0.99" in err) == (1, 1, True)
         assert command(*words, "--fail-under", "nan")[0] == 2
     WIDE[:4].to_csv("t.csv")
-    assert "always passes" in command(*wide, "--fail-if-worse")[2]
+    assert "no drop can be significant" in command(*wide, "--fail-if-worse")[2]
 
 
 def test_worst_follows_the_measure(command, scorer):

@@ -8,120 +8,174 @@ from typing import Any
 from bertscore.analysis.presenting.layout import interval, number, one_line
 from bertscore.errors import InputError, InputTypeError, brief
 
-_TITLES = {"precision": "P", "recall": "R", "f1": "F1", "pass_rate": "Pass rate"}
-_TITLES |= {"delta": "Delta", "p_value": "p"}
+Record = dict[Any, Any]  # a row of the table
+
 LEVEL = 0.05  # the p-value under which a difference counts
 COLUMNS = """against precision recall f1 pass_rate interval delta p_value delta_interval wins ties
     losses""".split()
+_MEASURES = ("precision", "recall", "f1", "pass_rate")
+_TITLES = {"precision": "P", "recall": "R", "f1": "F1", "pass_rate": "Pass rate"}
+_TITLES |= {"delta": "Delta", "p_value": "p", "bleu": "BLEU", "chrf": "chrF"}
+_TITLES |= {f"rouge{kind}": f"ROUGE-{kind}" for kind in ("1", "2", "L", "Lsum")}
+_OUT_OF_100 = ("bleu", "chrf")
+_COUNTS = ("wins", "ties", "losses")
 
 
-class Comparison:
-    """Any of the frame's columns and attributes may be gone, and it may have new columns."""
+class ResultsTable:
+    """Any of the frame's columns and attributes may be gone, and it may have new columns.
+
+    It may be grouped by `by`, or by `pd.concat`. Each record then has a "subset".
+    """
 
     def __init__(self, frame: Any) -> None:
         if not hasattr(frame, "attrs") or not hasattr(frame, "columns") or not len(frame):
             raise InputTypeError(f"frame is {brief(frame)}. Pass rows of the result of `compare`.")
         self.about = about = frame.attrs
         if "system" in frame.columns:
-            frame = frame.set_index("system")
-        named_records = zip(frame.index, frame.to_dict("records"), strict=True)
-        self.records: list[dict[Any, Any]] = [
-            {"system": name, **record} for name, record in named_records
+            keeps_index = "subset" not in frame.columns and frame.index.name == "subset"
+            labels = ["subset", "system"] if "subset" in frame.columns else ["system"]
+            frame = frame.set_index(labels, append=keeps_index)
+        self.is_grouped: bool = frame.index.nlevels > 1
+        self.records: list[Record] = [
+            self._labels(key) | values
+            for key, values in zip(frame.index, frame.to_dict("records"), strict=True)
         ]
-        self.measure: str = about.get("measure", "f1")
+        columns = list(frame.columns)
+        usual_measure = "pass_rate" if "pass_rate" in columns else "f1"
+        self.measure: str = about.get("measure", usual_measure)
         self.confidence: float = about.get("confidence", 0.95)
         self.signature: str = about.get("signature", "")
         self.cautions = [f"Caution: {one_line(caution)}" for caution in about.get("cautions", ())]
-        self._ends = {
-            name: (f"{of}_low", f"{of}_high")
-            for name, of in {"interval": self.measure, "delta_interval": "delta"}.items()
-            if {f"{of}_low", f"{of}_high"} <= set(frame.columns)
-        }
-        self._known = [*frame.columns, *self._ends]
-        filled = [*frame.dropna(axis=1, how="all").columns, *self._ends]
-        self.added = [
-            c for c in filled if c not in COLUMNS and not str(c).endswith(("_low", "_high"))
+        self.metrics: list[str] = [
+            name
+            for name in columns
+            if name in about.get("metrics", ()) or f"{name}_delta" in columns
         ]
-        self.usual: list[str] = [*(name for name in COLUMNS if name in filled), *self.added]
+        stems = {"interval": self.measure, "delta_interval": "delta"}
+        for name in self.metrics:
+            stems |= {f"{name}_interval": name, f"{name}_delta_interval": f"{name}_delta"}
+        self._intervals = {
+            name: stem
+            for name, stem in stems.items()
+            if {f"{stem}_low", f"{stem}_high"} <= {*columns}
+        }
+        self._known = [*columns, *self._intervals]
+        filled = [*frame.dropna(axis=1, how="all").columns, *self._intervals]
+        of_metrics = [name for name in filled if self.metric_of(name)]
+        self.added = [
+            name
+            for name in filled
+            if name not in (*COLUMNS, *of_metrics) and not str(name).endswith(("_low", "_high"))
+        ]
+        self.usual: list[str] = [name for name in COLUMNS if name in filled]
+        if self.metrics:  # The table would be too wide with everything.
+            self.usual = [
+                n for n in self.usual if n in ("against", self.measure, "delta", "p_value")
+            ]
+        self.usual += [n for n in of_metrics if not n.endswith(("_low", "_high", "_interval"))]
+        self.usual += self.added
+
+    def _labels(self, key: Any) -> Record:
+        if not self.is_grouped:
+            return {"system": key}
+        subset = key[0] if len(key) == 2 else " / ".join(map(str, key[:-1]))
+        return {"subset": subset, "system": key[-1]}
+
+    def groups(self) -> dict[Any, list[Record]]:
+        """The records of each subset. Without subsets, all of them under None."""
+        groups: dict[Any, list[Record]] = {}
+        for record in self.records:
+            groups.setdefault(record.get("subset") if self.is_grouped else None, []).append(record)
+        return groups
+
+    def metric_of(self, column: Any) -> str | None:
+        """The further metric that a column belongs to, if any."""
+        ends = "_low _high _interval _delta _delta_low _delta_high _delta_interval _p_value".split()
+        owners = (m for m in self.metrics if column == m or column in [f"{m}{end}" for end in ends])
+        return next(owners, None)
+
+    def is_score(self, column: Any) -> bool:
+        return column in _MEASURES or column in self.metrics
+
+    def column_of(self, score: str, part: str) -> str | None:
+        """The "delta" or the "p_value" of a score's column, if that score was tested."""
+        name = part if score == self.measure else f"{score}_{part}"
+        return name if name in self._known else None
 
     def checked(self, columns: Sequence[str]) -> list[str]:
         wanted = [columns] if isinstance(columns, str) else list(columns)
-        if absent := [name for name in wanted if name not in (*self._known, "system")]:
+        labels = ("system", "subset") if self.is_grouped else ("system",)
+        if absent := [name for name in wanted if name not in (*self._known, *labels)]:
             raise InputError(f"There is no column {absent[0]!r}. Choose from {self._known}.")
-        return sorted((name for name in wanted if name != "system"), key="against".__ne__)
+        return sorted((name for name in wanted if name not in labels), key="against".__ne__)
+
+    def part(self, column: Any) -> Any:
+        """Such as "delta" for "bleu_delta"."""
+        metric = self.metric_of(column)
+        return column[len(metric) + 1 :] if metric and column != metric else column
 
     def title(self, name: str) -> str:
-        if name in self._ends:
+        if (part := self.part(name)) != name:
+            return f"{self.title(str(self.metric_of(name)))} {self._own_title(part)}"
+        return self._own_title(name)
+
+    def _own_title(self, name: str) -> str:
+        if name in ("interval", "delta_interval"):
             return "Delta interval" if "delta" in name else f"{100 * self.confidence:g}% interval"
         if name == self.measure != "pass_rate" and not self.about.get("is_bertscore", True):
             return "Score"
-        return _TITLES.get(name, name.capitalize() if name in (*COLUMNS, "system") else str(name))
+        is_ours = name in (*COLUMNS, "system", "subset")
+        return _TITLES.get(name, name.capitalize() if is_ours else str(name))
 
-    def is_baseline(self, record: dict[Any, Any]) -> bool:
+    def is_baseline(self, record: Record) -> bool:
         if "p_value" in record:
             return math.isnan(record["p_value"])
         return bool(record["system"] == self.about.get("baseline"))
 
-    def cell(self, record: dict[Any, Any], name: str, digits: int) -> str:
-        compares = name in ("against", "wins", "ties", "losses") or str(name).startswith("delta")
+    def cell(self, record: Record, name: str, digits: int) -> str:
+        part = self.part(name)
+        compares = part in ("against", *_COUNTS) or str(part).startswith("delta")
         if compares and self.is_baseline(record):
             return ""
-        if name in self._ends:
-            low, high = self._ends[name]
-            return interval(record[low], record[high], digits)
+        if part == "p_value":
+            return self._p_value(record[name], digits)
+        if str(self.metric_of(name)).lower() in _OUT_OF_100:
+            digits = max(digits - 2, min(digits, 1))
+        if stem := self._intervals.get(name):
+            return interval(record[f"{stem}_low"], record[f"{stem}_high"], digits)
         value = record[name]
-        if name == "p_value":
-            return self._p_value(value, digits)
-        if (
-            name in ("system", "against")
-            or isinstance(value, Integral)
-            or not isinstance(value, Real)
-        ):
+        is_label = name in ("subset", "system", "against")
+        if is_label or isinstance(value, Integral) or not isinstance(value, Real):
             return one_line(value)
-        return number(float(value), digits, "+" if name == "delta" else "")
+        return number(float(value), digits, "+" if part == "delta" else "")
 
     def rows(self, columns: Sequence[str], digits: int) -> list[list[str]]:
-        """The header, then the systems."""
+        """The header, then the systems. A subset is named in the first of its rows."""
         names = ["system", *columns]
-        body = [[self.cell(record, name, digits) for name in names] for record in self.records]
-        return [list(map(self.title, names)), *body]
+        rows = [list(map(self.title, names))]
+        if self.is_grouped:
+            rows[0].insert(0, "Subset")
+        for subset, records in self.groups().items():
+            for record in records:
+                label = (
+                    [one_line(subset) if record is records[0] else ""] if self.is_grouped else []
+                )
+                rows.append([*label, *(self.cell(record, name, digits) for name in names)])
+        return rows
 
-    def note(self) -> str:
-        count, other = self.about.get("count"), self.about.get("baseline", "the baseline")
-        other = "the system beside it" if "against" in self._known else one_line(other)
-        of = f" in {self.measure.replace('_', ' ')}" if self.measure != "f1" else ""
-        is_exact = self.about.get("is_yes_or_no")
-        test = "McNemar's exact test" if is_exact else "paired randomization test"
-        return (f"{count} segments. " if count else "") + (
-            f"Delta{of} and p are against {other}: {test}, with Holm's correction."
-        )
+    def stars(self, record: Record, score: str) -> str:
+        """One to three, if the system differs from the baseline in that score."""
+        column = self.column_of(score, "p_value")
+        return "*" * sum(record[column] < level for level in (0.05, 0.01, 0.001)) if column else ""
 
-    def p_in_words(self, record: dict[Any, Any]) -> str:
+    def p_in_words(self, record: Record, digits: int = 4) -> str:
         """Such as "p = 0.0156", or "p < 0.0001"."""
-        return f"p = {self.cell(record, 'p_value', 4)}".replace("= <", "<")
+        return f"p = {self.cell(record, 'p_value', digits)}".replace("= <", "<")
 
-    def conclusion(self) -> str:
-        """Who won, in a sentence: the baseline, or the best of those tested against it."""
-        baseline = self.about["baseline"]
-        tested = [record for record in self.records if not self.is_baseline(record)]
-        if not (rivals := [r for r in tested if r.get("against", baseline) == baseline]):
-            return f"{baseline!r} is the only system."
-        rival = max(rivals, key=lambda record: record["delta"])
-        names = [repr(rival["system"]), repr(baseline)]
-        ahead, behind = names if rival["delta"] > 0 else reversed(names)
-        measure = "pass rate" if self.measure == "pass_rate" else self.title(self.measure)
-        lead = f"{behind} by {abs(rival['delta']):.4f} in {measure}"
-        p_value = self.p_in_words(rival)
-        if rival["p_value"] < LEVEL:
-            return f"{ahead} won: it beats {lead} ({p_value})."
-        if rival["delta"] == 0:
-            return f"No system won: {ahead} and {behind} are level in {measure}."
-        return f"No system won clearly: {ahead} leads {lead}, which could be chance ({p_value})."
-
-    def method(self) -> str:
-        """What gave the figures, such as "BERTScore (roberta-large, layer 17, rescaled)"."""
-        usual = "BERTScore" if self.about.get("is_bertscore", True) else "Scores"
-        return str(self.about.get("method", usual))
+    def signatures(self) -> list[str]:
+        others = {m: own for m, own in self.about.get("metrics", {}).items() if m in self.metrics}
+        named = [f"{self.title(name)}: {own}" for name, own in others.items() if own]
+        return [one_line(line) for line in [self.signature, *named] if line]
 
     def _p_value(self, value: float, digits: int) -> str:
         """The test cannot tell how far below its floor a value lies."""

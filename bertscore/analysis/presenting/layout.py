@@ -18,8 +18,10 @@ def format_table(rows: Sequence[Sequence[str]], style: str = "plain", labels: in
 
 
 def number(value: float, digits: int = 4, sign: str = "") -> str:
-    """Empty for NaN. What rounds to zero has no minus sign."""
-    return "" if math.isnan(value) else f"{round(value, digits) + 0.0:{sign}.{digits}f}"
+    """Empty for NaN. What rounds to zero has no sign."""
+    if math.isnan(value):
+        return ""
+    return f"{value:{sign}.{digits}f}" if round(value, digits) else f"{0:.{digits}f}"
 
 
 def interval(low: float, high: float, digits: int = 4) -> str:

@@ -27,8 +27,9 @@ def add_file_flags(
     if reference:
         add_flag(group, "reference", metavar="COL", **several,
                  help=f"The column or columns that hold {reference}. A cell may hold a list.")
-        add_flag(group, "id", metavar="COL",
-                 help="Join the files' rows by this column, and not by their order.")
+        add_flag(group, "id", metavar="COL", action="append",
+                 help="Join the files' rows by this column, and not by their order. Repeat the "
+                 "flag if several columns make up the id.")
         add_flag(group, "no_id", dest="id", action="store_false", default=None,
                  help="Pair the rows by their order, even if their ids disagree.")
         add_flag(group, "no_lists", action="store_true",
@@ -95,6 +96,22 @@ def check_outputs(arguments: Namespace) -> None:
     (store,) = given.pop("store", [None])
     others = [value for values in given.values() for value in values if isinstance(value, str)]
     check_targets(outputs, others, store)
+
+
+def subsets(rows: FileRows, column: str | None) -> list[str] | str | None:
+    """The labels that --by names. "length" stands for itself, unless a column has that name."""
+    if column == "length" and not rows.cells(column).has(column):
+        return column
+    return labels(rows, column)
+
+
+def labels(rows: FileRows, column: str | None) -> list[str] | None:
+    return rows.labels(column) if column else None
+
+
+def add_documents(parser: Any) -> None:
+    about = "The column of each segment's document. Tests and intervals resample whole documents."
+    add_flag(parser, "documents", metavar="COL", help=about)
 
 
 def questions(rows: FileRows, column: str | None) -> list[str] | None:

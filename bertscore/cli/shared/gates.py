@@ -2,11 +2,14 @@
 
 import math
 from argparse import ArgumentTypeError, Namespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from bertscore.analysis.presenting.columns import LEVEL, Comparison
+from bertscore.analysis.presenting.columns import LEVEL, ResultsTable
 from bertscore.cli.shared.options import add_flag
 from bertscore.errors import InputError, warn
+
+if TYPE_CHECKING:
+    from bertscore.analysis.comparison_table import Comparison
 
 
 class GateFailed(Exception):
@@ -19,13 +22,22 @@ def add_fail_under(parser: Any, what: str = "the mean of --measure") -> None:
 
 
 def add_fail_if_worse(parser: Any) -> None:
-    about = f"Exit with status 1 if a system is worse than the baseline, with p < {LEVEL}."
+    about = (
+        "Exit with status 1 if a system is worse than the baseline, with a one-sided p under "
+        f"{LEVEL}, or if several of its outputs have collapsed."
+    )
     add_flag(parser, "fail_if_worse", action="store_true", help=about)
+    about = "With --fail-if-worse, let a fall in the mean of at most X pass, however significant."
+    add_flag(parser, "max_drop", type=_finite, metavar="X", help=about)
 
 
 def check_systems(arguments: Namespace, count: int) -> None:
     if arguments.fail_if_worse and count < 2:
         raise InputError("--fail-if-worse needs at least two systems: a baseline, and another.")
+    if arguments.max_drop is not None and not (arguments.fail_if_worse and arguments.max_drop >= 0):
+        raise InputError(
+            "--max_drop needs --fail-if-worse, and a fall of 0 or more, such as 0.002."
+        )
 
 
 def add_measure(parser: Any, use: str) -> None:
@@ -41,25 +53,25 @@ def shortfall(arguments: Namespace, what: str, value: float) -> list[str]:
     return [f"{what} is {shown}, under --fail-under {least}"]
 
 
-def comparison_failures(arguments: Namespace, frame: Any) -> list[str]:
-    """`frame` is the result of `compare`."""
-    table = Comparison(frame)
+def comparison_failures(arguments: Namespace, comparison: "Comparison") -> list[str]:
+    from bertscore.analysis.regressions import regressions
+
+    table = ResultsTable(comparison.frame)
     baseline = table.about["baseline"]
-    measure = table.measure
-    what = "pass rate" if measure == "pass_rate" else f"mean {measure}"
-    tested = [record for record in table.records if not table.is_baseline(record)]
-    if arguments.fail_if_worse and len(tested) * 2.0 ** (1 - table.about["count"]) >= LEVEL:
-        warn("With so few segments, no drop can be significant, so --fail-if-worse always passes.")
+    what = "pass rate" if table.measure == "pass_rate" else f"mean {table.measure}"
+    overall = table.groups().get("all", table.records)
+    tested = [record for record in overall if not table.is_baseline(record)]
     reasons: list[str] = []
-    for record in [r for r in tested if r.get("against", baseline) == baseline] or table.records:
-        name = repr(record["system"])
-        reasons += shortfall(arguments, f"the {what} of {name}", record[measure])
-        if arguments.fail_if_worse and record["delta"] < 0 and record["p_value"] < LEVEL:
-            p_value = table.p_in_words(record)
-            reasons.append(
-                f"{name} is worse than {baseline!r} by {-record['delta']:.4f} "
-                f"in {measure.replace('_', ' ')} ({p_value})"
-            )
+    for record in [r for r in tested if r.get("against", baseline) == baseline] or overall:
+        reasons += shortfall(
+            arguments, f"the {what} of {record['system']!r}", record[table.measure]
+        )
+    if arguments.fail_if_worse:
+        units = table.about.get("documents", table.about["count"])
+        if len(tested) * 2.0**-units >= LEVEL:
+            unit = comparison.segments.unit_name
+            warn(f"With so few {unit}, no drop can be significant. Only collapsed outputs fail.")
+        reasons += regressions(comparison, arguments.max_drop or 0.0)
     return reasons + [caution.rstrip(".") for caution in table.cautions if reasons]
 
 

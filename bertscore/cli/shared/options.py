@@ -6,11 +6,15 @@ from collections.abc import Collection, Mapping
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
+from bertscore.errors import InputError
 from bertscore.options.inputs import Place
+from bertscore.options.labels import row_languages
 from bertscore.options.settings import Settings
 
 if TYPE_CHECKING:
+    from bertscore.by_language import LanguageScorers
     from bertscore.scorer import BERTScorer
+    from bertscore.tables.rows import FileRows
 
 _OPTIONS = {
     setting.name: setting.metadata
@@ -62,6 +66,23 @@ def load_scorer(arguments: Namespace, **fixed: Any) -> "BERTScorer":
     from bertscore.scorer import BERTScorer
 
     return BERTScorer(**options)
+
+
+def add_lang_column(parser: ArgumentParser) -> None:
+    about = "The column of each row's language, which picks that row's model and baseline."
+    add_flag(parser, "lang_column", metavar="COL", help=about)
+
+
+def load_scorers(arguments: Namespace, rows: "FileRows") -> "BERTScorer | LanguageScorers":
+    """One scorer, or with --lang_column one for each language."""
+    if not (column := arguments.lang_column):
+        return load_scorer(arguments)
+    if arguments.lang:
+        raise InputError("Give either --lang or --lang_column, and not both.")
+    languages = row_languages(rows.labels(column), len(rows), rows.place)
+    from bertscore.by_language import LanguageScorers
+
+    return LanguageScorers.from_options(languages, given_options(arguments))
 
 
 def shows_progress(arguments: Namespace) -> bool:

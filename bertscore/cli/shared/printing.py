@@ -46,7 +46,7 @@ def print_scores(results: Iterable["Result"], segments: bool, as_json: bool) -> 
                     spool.write("\t".join(f"{value:.6f}" for value in row) + "\n")
             count += len(result.notes)
         means = {name: total / count for name, total in totals.items()}
-        names = result.metric.names
+        names = result.names
         opening = summary_line(names["hash"], means) + "\n"
         closing = ""
         if as_json:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from bertscore.cli.shared.options import add_flag, add_json
+from bertscore.cli.shared.summary import subset_members
 from bertscore.options.validation import whole_number
 from bertscore.tables.added_columns import AddedColumns
 from bertscore.tables.formats import check_writable, write_table
@@ -21,7 +22,8 @@ def add_flags(parser: ArgumentParser) -> None:
              help="Replace the columns that an earlier run added to the table.")
     add_flag(group, "no_formula_guard", action="store_true",
              help="In CSV and TSV, do not put a ' before a text that looks like a formula.")
-    add_flag(group, "by", metavar="COL", help="Also print the means for each value of this column.")
+    add_flag(group, "by", metavar="COL",
+             help="Also give the results for each value of this column, or by 'length'.")
     add_flag(group, "worst", type=int, default=0, metavar="N", help="Also print the N lowest rows.")
     # fmt: on
     add_json(group)
@@ -33,7 +35,7 @@ class Output:
     def __init__(self, arguments: Namespace, rows: FileRows, kind: str) -> None:
         """`kind` is a key of `COLUMN_TYPES`."""
         whole_number("worst", arguments.worst)
-        rows.cells(arguments.by).labels(arguments.by)
+        subset_members(rows, arguments.by)
         self._path = arguments.output
         self._guard = not arguments.no_formula_guard
         if not self._path:

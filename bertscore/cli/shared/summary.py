@@ -15,6 +15,16 @@ from bertscore.tables.rows import FileRows
 from bertscore.tables.table import Columns
 
 
+def subset_members(file: FileRows, column: str | None) -> dict[Any, list[int]]:
+    """The rows of each subset that --by names."""
+    if column == "length" and not file.cells(column).has(column):
+        from bertscore.analysis.segments import length_bins
+
+        return {name: own.tolist() for name, own in length_bins(list(file.references())).items()}
+    labels = file.cells(column).labels(column)
+    return group_members(labels, len(file)) if labels else {}
+
+
 def summary(
     arguments: Namespace,
     file: FileRows,
@@ -28,8 +38,7 @@ def summary(
     def means(rows: Iterable[int]) -> dict[str, float]:
         return {name: fmean(values[row] for row in rows) for name, values in measures.items()}
 
-    labels = file.cells(arguments.by).labels(arguments.by)
-    members = group_members(labels, len(file)) if labels else {}
+    members = subset_members(file, arguments.by)
     groups = {name: {"count": len(rows), **means(rows)} for name, rows in members.items()}
     ranked_by = getattr(arguments, "measure", "probability")
     worst = heapq.nsmallest(arguments.worst, range(len(file)), measures[ranked_by].__getitem__)
@@ -40,7 +49,7 @@ def summary(
         details = {"notes": dict(noted), "groups": groups, "worst": lowest}
         return to_json({**names, "count": len(file), **whole, **details})
     lines = [
-        summary_line(names.get("hash", names["signature"]), whole),
+        summary_line(names.get("hash", ""), whole).strip(),
         f"{len(file)} rows" + "".join(f"; {n} with the note '{note}'" for note, n in noted.items()),
     ]
     if groups:
@@ -57,4 +66,6 @@ def summary(
         for title, value in texts[row].items():
             shown = [value] if isinstance(value, str) else value[:3]
             lines += [f"  {title.removesuffix('s')}: {brief(text, 200)}" for text in shown]
+    if "hash" not in names:  # A check has only its long signature, which would hide the result.
+        lines += ["", names["signature"]]
     return "\n".join(lines)

@@ -1,6 +1,7 @@
 """What the commands `answers` and `support` share: their flags, their output and their gates."""
 
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
 import bertscore
 from bertscore.analysis.presenting.formats import format_comparison
@@ -9,12 +10,14 @@ from bertscore.cli.shared.summary import summary
 from bertscore.errors import warn
 from bertscore.options.settings import FOR_CHECKS, Settings
 from bertscore.options.validation import share
+from bertscore.storage.writing import write_text
 from bertscore.tables.rows import FileRows
 
 
 def add_flags(parser: ArgumentParser) -> None:
     files.add_question(parser, "by default 'question'")
     scored.add_flags(parser)
+    files.add_documents(parser)
     # fmt: off
     parser.add_argument("--threshold", type=float, default=0.5, metavar="P",
                         help="The probability from which a row passes. The default is 0.5.")
@@ -32,7 +35,9 @@ def add_flags(parser: ArgumentParser) -> None:
 def run(arguments: Namespace, check: str) -> None:
     """`check` is "answers" or "support"."""
     role = "gold" if check == "answers" else "source"
-    rows = files.read_input(arguments, arguments.by, arguments.question, role=role)
+    rows = files.read_input(
+        arguments, arguments.by, arguments.question, arguments.documents, role=role
+    )
     usual = "question" if rows.cells("question").has("question") else None
     questions = files.questions(rows, arguments.question or usual)
     if questions is None and check == "answers":
@@ -41,6 +46,10 @@ def run(arguments: Namespace, check: str) -> None:
     how["threshold"] = share("--threshold", arguments.threshold)
     gates.check_systems(arguments, len(rows.systems))
     output = scored.Output(arguments, rows, check)
+    if len(rows.systems) > 1:
+        from bertscore.analysis.segments import Segments
+
+        Segments.check(len(rows), *_grouping(arguments, rows).values(), list(rows.references()))
     Settings(**(given := options.given_options(arguments)))  # a mistake should not wait for torch
     method = getattr(bertscore.Checker(**given), check)
     references = list(rows.references())
@@ -68,15 +77,23 @@ def _report(
 def _compare(
     arguments: Namespace, rows: FileRows, verdicts: "dict[str, bertscore.Verdicts]"
 ) -> list[str]:
+    from bertscore.analysis.comparison import run_comparison
+
+    comparison = run_comparison(verdicts, **_grouping(arguments, rows))
+    print(format_comparison(comparison.frame, "json" if arguments.json else "text"))
     if arguments.report:
-        frame = bertscore.write_report(verdicts, path=arguments.report)
-    else:
-        frame = bertscore.compare(verdicts)
-    print(format_comparison(frame, "json" if arguments.json else "text"))
-    if (arguments.by or arguments.worst) and not arguments.json:
+        from bertscore.analysis.presenting.report import report_page
+
+        write_text(arguments.report, report_page(comparison))
+    if arguments.worst and not arguments.json:
         for name, checked in verdicts.items():
             print(f"\n{name}:\n{_summary(arguments, rows, checked)}")
-    return gates.comparison_failures(arguments, frame)
+    return gates.comparison_failures(arguments, comparison)
+
+
+def _grouping(arguments: Namespace, rows: FileRows) -> dict[str, Any]:
+    by, documents = files.subsets(rows, arguments.by), files.labels(rows, arguments.documents)
+    return {"by": by, "documents": documents}
 
 
 def _summary(arguments: Namespace, rows: FileRows, checked: "bertscore.Verdicts") -> str:

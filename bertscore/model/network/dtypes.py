@@ -9,7 +9,7 @@ from torch import Tensor
 
 from bertscore.errors import InputError
 from bertscore.model import families
-from bertscore.model.network import onednn
+from bertscore.model.network import int8, onednn
 from bertscore.model.network.batch import Batch, Ids
 from bertscore.model.network.hf import HFNetwork
 from bertscore.model.network.int8 import Int8Linear
@@ -65,7 +65,7 @@ def in_dtype(network: Network, dtype: str, sample: Sequence[Ids], commit: str | 
     if dtype != "int8":
         return network.with_linears(lambda _, linear: linear.in_dtype(getattr(torch, dtype)))
     names = list(network.linears())
-    key = ["int8", commit, names, [ids.tolist() for ids in sample]]
+    key = ["int8", int8.HADAMARD_BLOCK, commit, names, [ids.tolist() for ids in sample]]
     if commit and (file := derived.find(key)):
         saved: dict[str, dict[str, Tensor]] = {name: {} for name in names}
         for path, tensor in safetensors.torch.load_file(file).items():

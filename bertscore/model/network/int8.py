@@ -17,7 +17,7 @@ from torch import Tensor
 from bertscore.model.network import onednn
 from bertscore.model.network.linear import FloatLinear
 
-_BLOCK, _LARGEST = 32, 127
+HADAMARD_BLOCK, _LARGEST = 32, 127
 # In a float32 of this size, the last bits count whole numbers. So adding it rounds a value, and
 # leaves the result, moved by oneDNN's zero point, in the lowest byte.
 _ROUNDER = 1.5 * 2**23 + onednn.INT8_ZERO
@@ -117,7 +117,7 @@ class Int8Linear:
 
 
 def _rotate(x: Tensor, out: Tensor) -> Tensor:
-    size = math.gcd(x.shape[1], _BLOCK)
+    size = math.gcd(x.shape[1], HADAMARD_BLOCK)
     torch.mm(x.view(-1, size), _hadamard(size), out=out.view(-1, size))
     return out
 

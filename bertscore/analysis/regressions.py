@@ -1,0 +1,122 @@
+"""Is a new build worse than the baseline? It may be so on the whole, or in a few broken rows."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import stats
+
+from bertscore.analysis import rates
+from bertscore.analysis.comparison_table import Comparison
+from bertscore.analysis.presenting.columns import LEVEL, ResultsTable
+from bertscore.analysis.segments import ALL, Indices
+from bertscore.analysis.statistics import Floats, holm
+from bertscore.errors import brief
+from bertscore.options.inputs import Row
+
+_FEW_CHANGES = 10  # rows, under which they show nothing of the noise between two runs
+_WORST_SHOWN = 3
+
+
+def regressions(comparison: Comparison, max_drop: float = 0.0) -> Iterator[str]:
+    """A reason for each way in which a system is worse than the baseline.
+
+    A fall in the mean counts if it is over `max_drop`, and significant in a one-sided test with
+    Holm's correction over the table. Collapsed outputs count whatever the mean does.
+    """
+    table = ResultsTable(comparison.frame)
+    baseline = table.about["baseline"]
+    tested = [
+        (record, p_value / 2 if record["delta"] < 0 else 1.0)
+        for record, p_value in zip(table.records, comparison.raw_p_values, strict=True)
+        if not table.is_baseline(record) and record.get("against", baseline) == baseline
+    ]
+    falls: dict[Any, list[str]] = {record["system"]: [] for record, _ in tested}
+    for (record, _), p_value in zip(tested, holm([p for _, p in tested]), strict=True):
+        if p_value < LEVEL and -record["delta"] > max_drop:
+            where = "" if record.get("subset", ALL) == ALL else f" in {record['subset']!r}"
+            shown = f"= {p_value:.4f}" if p_value >= 1e-4 else "< 0.0001"
+            falls[record["system"]].append(
+                f"by {-record['delta']:.4f} in {table.measure.replace('_', ' ')}{where} "
+                f"(one-sided p {shown})"
+            )
+    for name, own in falls.items():
+        collapsed = _collapsed_outputs(comparison, baseline, name)
+        reasons = [f"is worse than {baseline!r} {', and '.join(own)}"] if own else []
+        if len(collapsed):
+            reasons.append(f"has {len(collapsed)} outputs that collapsed")
+        if reasons:
+            worst = _worst_rows(comparison, baseline, name, collapsed)
+            yield f"{name!r} {' and '.join(reasons)}. The worst rows are {worst}"
+
+
+def _collapsed_outputs(comparison: Comparison, old: Any, new: Any) -> Indices:
+    """The rows in which `new` collapsed, if they clearly outnumber those in which `old` did."""
+    systems = comparison.systems
+    rows = systems.inputs.rows
+    change = systems.change(old, new)
+    found = []
+    for working, broken, drop in [(old, new, -change), (new, old, change)]:
+        is_outlier = _is_outlier(systems.scores(working), systems.scores(broken), drop, comparison)
+        is_canned = np.zeros(len(drop), bool)
+        if working in rows and broken in rows:
+            is_canned = _is_canned(rows[working], rows[broken]) & (drop > 0)
+        # A whole document may be hard for one system, so its outliers count once.
+        documents = len(np.unique(comparison.segments.units[is_outlier & ~is_canned]))
+        has_few_changes = np.count_nonzero(change) < _FEW_CHANGES
+        count = (is_outlier | is_canned).sum() if has_few_changes else documents + is_canned.sum()
+        found.append((np.flatnonzero(is_outlier | is_canned), int(count)))
+    (collapsed, collapses), (_, recoveries) = found
+    fewest = 2 if np.count_nonzero(change) < _FEW_CHANGES else 3
+    # Two equal systems that each break now and then must pass.
+    is_clear = collapses - 3 * recoveries >= fewest or (
+        stats.binom.sf(collapses - 1, collapses + recoveries, 0.5) < 0.005
+    )
+    return collapsed if is_clear else collapsed[:0]
+
+
+def _is_outlier(
+    working: Floats, broken: Floats, drop: Floats, comparison: Comparison
+) -> NDArray[np.bool_]:
+    """A score that fell to the bottom of its subset, by far more than scores or changes vary."""
+    result = np.zeros(len(drop), bool)
+    if rates.is_yes_or_no(working) and rates.is_yes_or_no(broken):
+        return result
+    changes = drop[drop != 0]
+    noise = _spread(changes) if len(changes) >= _FEW_CHANGES else 0.0
+    for rows in _rows_on_one_scale(comparison):
+        least_drop = max(4 * noise, 2.5 * _spread(working[rows]))
+        result[rows] = (drop[rows] > least_drop) & (broken[rows] < np.quantile(working[rows], 0.05))
+    return result
+
+
+def _rows_on_one_scale(comparison: Comparison) -> list[Indices]:
+    languages = np.array([lang or "" for lang in comparison.systems.inputs.languages])
+    return [np.flatnonzero(languages == lang) for lang in np.unique(languages)]
+
+
+def _spread(values: Floats) -> float:
+    """An estimate of the standard deviation that a few outliers do not move."""
+    return float(stats.median_abs_deviation(values, scale="normal"))
+
+
+def _is_canned(working: Sequence[Row], broken: Sequence[Row]) -> NDArray[np.bool_]:
+    """An output that is blank, or the same for different inputs and never a right one."""
+    seen = {text.strip() for row in working for text in (row.candidate, *row.references)}
+    inputs_by_text = Counter(text for text, _ in {(r.candidate.strip(), r[1:]) for r in broken})
+    texts = [row.candidate.strip() for row in broken]
+    return np.array([not text or (inputs_by_text[text] > 1 and text not in seen) for text in texts])
+
+
+def _worst_rows(comparison: Comparison, old: Any, new: Any, collapsed: Indices) -> str:
+    systems = comparison.systems
+    change = systems.change(old, new)
+    among = collapsed if len(collapsed) else np.flatnonzero(change < 0)
+    rows = systems.inputs.rows.get(new)
+    described = []
+    for row in among[change[among].argsort(kind="stable")][:_WORST_SHOWN].tolist():
+        text = f", {brief(rows[row].candidate, 40)}" if rows else ""
+        described.append(f"{systems.inputs.place(row)} ({change[row]:+.4f}{text})")
+    return ", ".join(described)
