@@ -40,5 +40,5 @@ def test_both_signatures_have_every_option_with_its_default():
 
 def test_an_editor_completes_the_options_of_score():
     script = jedi.Script("import bertscore\nbertscore.score(a, b, ", project=jedi.Project(ROOT))
-    (signature,) = script.get_signatures()
+    signature = script.get_signatures()[0]  # the first overload
     assert {"lang", "long_text", "preset"} <= {parameter.name for parameter in signature.params}

@@ -22,7 +22,8 @@ class Agreement:
     """The coefficients `pearson`, `spearman` and `kendall`, over `count` segments.
 
     With `groups`, each is the mean over them. `system` has the same for the systems' means.
-    Yes/no labels add `auc`, the chance that a yes outscores a no, and the best `threshold`.
+    Yes/no labels add `auc`, the chance that a yes outscores a no, the best `threshold`, and
+    `yes_share`, the share of yes among them. The intervals have the given `confidence`.
     """
 
     pearson: Coefficient
@@ -33,7 +34,7 @@ class Agreement:
     system: "Agreement | None" = None
     auc: Coefficient | None = None
     threshold: Threshold | None = None
-    yes_share: float | None = None  # of yes/no labels
+    yes_share: float | None = None
     confidence: float = 0.95
 
     def coefficients(self) -> dict[str, Coefficient]:

@@ -84,11 +84,11 @@ def _is_outlier(
     result = np.zeros(len(drop), bool)
     if rates.is_yes_or_no(working) and rates.is_yes_or_no(broken):
         return result
-    changes = drop[drop != 0]
-    noise = _spread(changes) if len(changes) >= _FEW_CHANGES else 0.0
+    noise = _spread(drop)  # 0 if most rows are as they were
     for rows in _rows_on_one_scale(comparison):
-        least_drop = max(4 * noise, 2.5 * _spread(working[rows]))
-        result[rows] = (drop[rows] > least_drop) & (broken[rows] < np.quantile(working[rows], 0.05))
+        spread = _spread(working[rows])
+        is_low = broken[rows] < np.median(working[rows]) - 2 * spread
+        result[rows] = is_low & (drop[rows] > max(3 * noise, 2 * spread))
     return result
 
 

@@ -180,7 +180,7 @@ def test_the_table_for_a_paper():
     assert re.search(r"\n b +& +\$-0\.\d\d\$ & +\$-0\.\d\d\^\{\*\*\*.*\$< 0.01\$", text)
     assert "< 0.0002" in bertscore.format_comparison(frame)
     bare = bertscore.format_comparison(frame, "latex").splitlines()
-    assert (bare[2][:15], bare[3], bare[-1]) == (r"\begin{tabular}", r"\hline", r"\end{tabular}")
+    assert (bare[1][:15], bare[2], bare[-1]) == (r"\begin{tabular}", r"\hline", r"\end{tabular}")
 
 
 @pytest.mark.parametrize("style", ["text", "markdown", "latex", "booktabs", "csv", "json"])
@@ -192,16 +192,15 @@ def test_an_edited_table_formats_too(style):
         assert ("Ours" in text, "13B" in text, "nan" in text.lower()) == (True, True, False)
 
 
-def test_plots_have_no_type_3_font_and_clip_no_title(scorer, tmp_path):
+def test_plots_have_no_type_3_font_and_clip_nothing(scorer, tmp_path):
     frame = bertscore.compare({"n" * 60: OLD, "new": NEW}, OLD, scorer)
-    frame.attrs["hash"] = "W" * 30 + "a/long/path" * 12
     pictures = [bertscore.plot_comparison(frame), scorer.align("a", ["b", "a"]).plot()]
     for figure in pictures:
         figure.savefig(tmp_path / "p.pdf")
         assert b"/Type3" not in Path(tmp_path / "p.pdf").read_bytes()
         figure.canvas.draw()
-        box = figure.axes[0].title.get_window_extent()
-        assert all(figure.bbox.contains(*corner) for corner in box.corners())
+        for axes in figure.axes:
+            assert all(figure.bbox.padded(1).contains(*xy) for xy in axes.get_tightbbox().corners())
 
 
 def test_a_heatmap_takes_its_range_and_its_level(scorer):

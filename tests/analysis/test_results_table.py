@@ -353,7 +353,7 @@ def test_the_plot_has_a_panel_for_each_subset_and_no_hash(scorer):
 
 def test_a_heatmap_fits_a_column_and_a_long_text_is_shown_by_sentence(scorer):
     assert scorer.align(GOLD[8], TEXTS["old"][8]).plot(level="word").get_size_inches()[0] <= 3.5
-    article = [f"{text.capitalize()}." for text in sentences(20, 5)]
+    article = [f"{text.capitalize()} today." for text in sentences(20, 5)]
     axes = scorer.align(" ".join(article), " ".join(article[::-1])).plot().axes[0]
     labels = [label.get_text() for label in axes.get_yticklabels()]
     assert [label[:12] for label in labels] == [text[:12] for text in article]

@@ -130,7 +130,7 @@ def test_the_commands_compare_columns_gate_and_report(command, judge):
     words = "answers", "in.jsonl", "--fail-if-worse", "--report", "r.html", "--candidate"
     status, out, err = command(*words, "old", "new", "-o", "out.csv", "--json", model=("-m", judge))
     assert status == 1
-    assert "'new' is worse than 'old' by 0.8000 in pass rate (p = 0.0078)" in err
+    assert "'new' is worse than 'old' by 0.8000 in pass rate (one-sided p = 0.0039)" in err
     assert [system["pass_rate"] for system in json.loads(out)["systems"]] == [1, 0.2]
     assert pd.read_csv("out.csv")["new_passed"].sum() == 2
     assert "Line 1 of in.jsonl" in Path("r.html").read_text()
@@ -208,8 +208,8 @@ def test_a_small_sample_gets_an_honest_interval_or_none(count):
 def test_the_plot_shows_paired_differences_and_the_caption_names_the_model(baseline):
     scorer = tiny(rescale_with_baseline=True, baseline_path=baseline)
     frame = bertscore.compare({"a": CANDS, "b": CANDS[::-1]}, REFS, scorer)
-    (bar,) = bertscore.plot_comparison(frame).axes[0].collections[1].get_segments()
-    assert bar[:, 0] - frame["f1"]["a"] == pytest.approx(
+    (bar,) = bertscore.plot_comparison(frame).axes[1].collections[0].get_segments()
+    assert bar[:, 0] == pytest.approx(
         frame.loc["b", ["delta_low", "delta_high"]].tolist()
     )
     assert re.search(

@@ -51,7 +51,8 @@ def explanation(table: ResultsTable, columns: Sequence[str], has_stars: bool = F
         test = "McNemar's exact test" if is_exact else "paired randomization test"
         scope = " for each metric" if table.metrics else ""
         if table.is_grouped:
-            scope = f" {'over all' if 'subsets' in table.about else 'within each of the'} subsets{scope}"
+            extent = "over all" if "subsets" in table.about else "within each of the"
+            scope = f" {extent} subsets{scope}"
         sentences.append(f"{subject} against {other}: {test}, with Holm's correction{scope}.")
     elif has_delta:
         sentences.append(f"Delta{of} is against {other}.")
