@@ -13,7 +13,7 @@ import bertscore
 
 pytestmark = [pytest.mark.large, quiet]
 SHIPPED = ROOT / "baselines"
-LINES = (ROOT / "benchmarks/cases/contrasts.jsonl").read_text("utf-8").splitlines()
+LINES = (ROOT / "training/cases/contrasts.jsonl").read_text("utf-8").splitlines()
 CASES = [json.loads(line) for line in LINES[::25]]
 SENTENCES = [case["reference"] for case in CASES]
 PAIRS = [
@@ -51,7 +51,7 @@ MADE_UP = {
 
 @pytest.fixture
 def fit(tmp_path, monkeypatch):
-    """Runs a script of benchmarks/fitting, which writes to the test's folder."""
+    """Runs a script of training, which writes to the test's folder."""
     (data := tmp_path / "data").mkdir()
     for name, rows in MADE_UP.items():
         lines = (json.dumps(IN_THE_FIT | row) + "\n" for row in rows)
@@ -61,7 +61,7 @@ def fit(tmp_path, monkeypatch):
     def run(script, *words):
         folders = [data, *words, "--saved", tmp_path / "saved", "--output", tmp_path]
         monkeypatch.setattr(sys, "argv", [script, *map(str, folders)])
-        runpy.run_module(f"benchmarks.fitting.{script}", run_name="__main__")
+        runpy.run_module(f"training.{script}", run_name="__main__")
 
     yield run
     bertscore.clear_cache()

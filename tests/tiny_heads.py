@@ -2,11 +2,11 @@
 
 import torch
 
-from benchmarks.fitting import head_fitting
 from bertscore.checks import readers
 from bertscore.checks.head import Learned
 from bertscore.model.embedder import Embedder
 from bertscore.options.settings import Settings
+from training import head_fitting
 
 
 def use_random_heads(folder, monkeypatch):

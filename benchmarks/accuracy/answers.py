@@ -5,9 +5,9 @@ import warnings
 import numpy as np
 
 import bertscore
-from benchmarks import rated
-from benchmarks.cases import answer_cases
-from benchmarks.fitting.observations import SavingChecker
+from training import rated
+from training.cases import answer_cases
+from training.observations import SavingChecker
 
 PARTS = ["people", "cases", "gaming"]
 

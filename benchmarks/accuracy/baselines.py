@@ -3,9 +3,9 @@
 import numpy as np
 
 import bertscore
-from benchmarks import rated
-from benchmarks.fitting.languages import BASELINE_SENTENCES, PUBLISHED, sentences_by_code
 from bertscore.options import catalog
+from training import rated
+from training.languages import BASELINE_SENTENCES, PUBLISHED, sentences_by_code
 
 parser = rated.parser(__doc__)
 parser.add_argument("--sentences", type=int, default=40, help="Each meets all the others.")

@@ -4,8 +4,8 @@ import numpy as np
 import sacrebleu
 
 import bertscore
-from benchmarks import rated
 from benchmarks.timing import duel
+from training import rated
 
 parser = rated.parser(__doc__)
 parser.add_argument("--peer", help="a Python with code-bert-score: compare with it instead")

@@ -3,8 +3,8 @@
 import numpy as np
 
 import bertscore
-from benchmarks import rated
 from benchmarks.timing import duel
+from training import rated
 
 parser = rated.parser(__doc__)
 parser.add_argument("--peer", help="a Python with minicons: compare with it instead")

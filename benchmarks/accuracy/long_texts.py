@@ -3,7 +3,7 @@
 import warnings
 
 import bertscore
-from benchmarks import rated
+from training import rated
 
 parser = rated.parser(__doc__)
 parser.add_argument("--model", default="sentence-transformers/all-MiniLM-L6-v2")

@@ -9,8 +9,8 @@ import sacrebleu
 from rouge_score.rouge_scorer import RougeScorer
 
 import bertscore
-from benchmarks import rated
 from benchmarks.timing import duel
+from training import rated
 
 arguments = rated.parser(__doc__).parse_args()
 scorer, rouge = bertscore.BERTScorer(lang="en"), RougeScorer(["rougeL"], use_stemmer=True)

@@ -3,7 +3,7 @@
 import numpy as np
 
 import bertscore
-from benchmarks import rated
+from training import rated
 
 MODELS = {
     "roberta-large": {"lang": "en"},

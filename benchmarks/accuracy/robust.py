@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 import bertscore
-from benchmarks import rated
 from benchmarks.timing import duel
+from training import rated
 
 PARTS = ["contrasts", "wmt16", "paws", "stsb", "summeval", "time"]
 

@@ -7,8 +7,8 @@ import numpy as np
 import sacrebleu
 
 import bertscore
-from benchmarks import rated
 from benchmarks.timing import duel
+from training import rated
 
 PARTS = ["rated", "contrasts", "time"]
 

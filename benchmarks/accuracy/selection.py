@@ -6,7 +6,7 @@ from collections import defaultdict
 import sacrebleu
 
 import bertscore
-from benchmarks import rated
+from training import rated
 
 parser = rated.parser(__doc__)
 parser.add_argument("--model", default="distilroberta-base")

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 import bertscore
-from benchmarks import rated
-from benchmarks.cases import support_data
-from benchmarks.fitting.observations import SavingChecker
+from training import rated
+from training.cases import support_data
+from training.observations import SavingChecker
 
 PARTS = ["retrieval", "short", "replies", "copies", "languages"]
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from benchmarks import rated
-from benchmarks.cases import answer_cases, support_data
 from benchmarks.timing import duel
+from training import rated
+from training.cases import answer_cases, support_data
 
 PARTS = ["support", "answers", "long", "growth"]
 

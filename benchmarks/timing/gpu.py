@@ -12,8 +12,8 @@ import numpy as np
 import torch
 import transformers
 
-from benchmarks import rated
 from benchmarks.timing import duel
+from training import rated
 
 parser = argparse.ArgumentParser(description=__doc__)
 duel.add_peer(parser)

@@ -6,8 +6,8 @@ import warnings
 import numpy as np
 
 import bertscore
-from benchmarks import rated
 from benchmarks.timing import duel
+from training import rated
 
 SYSTEMS, SUBSETS = 10, 10
 

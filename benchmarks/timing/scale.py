@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 
 import bertscore
-from benchmarks import rated
 from benchmarks.timing import duel
+from training import rated
 
 PARTS = ["corpus", "matrix", "skew", "window", "statistics", "store"]
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"

@@ -11,9 +11,9 @@ from huggingface_hub import hf_hub_download
 from transformers import AutoConfig, AutoTokenizer, DebertaConfig, DebertaModel
 
 import bertscore
-from benchmarks import rated
 from benchmarks.timing import duel
 from bertscore.model.network.linear import FloatLinear
+from training import rated
 
 WORKLOADS = ["wmt16", "summaries", "systems", "single", "flat"]
 

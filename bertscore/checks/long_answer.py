@@ -33,7 +33,7 @@ from bertscore.prose.rewriting import Rewritten
 
 
 class LongAnswerRecipe(NamedTuple):
-    """benchmarks/fitting/long_answer.py chooses it."""
+    """training/long_answer.py chooses it."""
 
     layer: int
     common: float  # the log of the rank, by frequency, up to which a token has no weight

@@ -48,7 +48,7 @@ class Recipe(NamedTuple):
         return 1 - (misses.pow(self.power) * weights).sum(-1).pow(1 / self.power)
 
 
-# Fitted by robust.py and robust_languages.py in benchmarks/fitting.
+# Fitted by robust.py and robust_languages.py in training.
 ENGLISH = Recipe(
     model="FacebookAI/roberta-large-mnli",
     layer=17,

@@ -252,7 +252,7 @@ def test_what_cannot_be_judged_is_warned_about(checker, answer, gold, warning):
 @quiet
 @pytest.mark.large
 def test_the_model_labelled_cases_of_the_benchmarks():
-    lines = (ROOT / "benchmarks/cases/answer_cases.jsonl").read_text("utf-8").splitlines()
+    lines = (ROOT / "training/cases/answer_cases.jsonl").read_text("utf-8").splitlines()
     cases = [case for case in map(json.loads, lines) if case["split"] == "fit"]
     columns = ([case[name] for case in cases] for name in ("candidate", "references", "question"))
     passed = bertscore.check_answers(*columns).passed.tolist()

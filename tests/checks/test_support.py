@@ -287,7 +287,7 @@ def test_a_summary_fails_on_the_sentence_that_is_wrong():
 @pytest.mark.large
 def test_a_copy_with_another_number_or_name_fails():
     """The cases are model-labelled. Each source holds eight unrelated sentences."""
-    lines = (ROOT / "benchmarks/cases/contrasts.jsonl").read_text("utf-8").splitlines()
+    lines = (ROOT / "training/cases/contrasts.jsonl").read_text("utf-8").splitlines()
     cases = [case for case in map(json.loads, lines) if case["kind"] in ("number", "name")]
     sources = [[c["reference"] for c in cases[i % 10 :: 10]] for i in range(len(cases))]
     passed = bertscore.check_support([case["near_copy"] for case in cases], sources).passed

@@ -209,9 +209,7 @@ def test_the_plot_shows_paired_differences_and_the_caption_names_the_model(basel
     scorer = tiny(rescale_with_baseline=True, baseline_path=baseline)
     frame = bertscore.compare({"a": CANDS, "b": CANDS[::-1]}, REFS, scorer)
     (bar,) = bertscore.plot_comparison(frame).axes[1].collections[0].get_segments()
-    assert bar[:, 0] == pytest.approx(
-        frame.loc["b", ["delta_low", "delta_high"]].tolist()
-    )
+    assert bar[:, 0] == pytest.approx(frame.loc["b", ["delta_low", "delta_high"]].tolist())
     assert re.search(
         r"caption.*roberta, layer 2, rescaled", bertscore.format_comparison(frame, "booktabs")
     )

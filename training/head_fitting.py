@@ -14,12 +14,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from benchmarks.fitting.observations import SavedObservations
 from bertscore.checks.head import token_log_odds
 from bertscore.checks.observing import Sides, top_layers
 from bertscore.model import hub
 from bertscore.model.embedder import Embedder
 from bertscore.model.network.linear import FloatLinear
+from training.observations import SavedObservations
 
 HIDDEN_UNITS, DROPOUT, LEARNING_RATE, TOKENS_IN_A_STEP = 64, 0.15, 8e-4, 700
 _ROLES = ("qkv", "output", "up", "down")

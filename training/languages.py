@@ -18,10 +18,10 @@ import langcodes
 import numpy as np
 from transformers import AutoTokenizer
 
-from benchmarks import rated
 from bertscore.cli.main import main as bertscore_command
 from bertscore.options import catalog
 from bertscore.storage.baselines import read_baseline
+from training import rated
 
 MODELS = [catalog.MULTILINGUAL_MODEL, "xlm-roberta-base"]  # The first that knows a script counts.
 MOST_UNKNOWN = 0.1

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from benchmarks import rated
-from benchmarks.cases.support_cases import (
+from training import rated
+from training.cases.support_cases import (
     CITIES,
     MEN,
     SURNAMES,

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 import bertscore
-from benchmarks import rated
-from benchmarks.fitting.robust_features import POWERS, Features
 from bertscore.metric.robust import MULTILINGUAL, Recipe
+from training import rated
+from training.robust_features import POWERS, Features
 
 LAYERS = [8, 9, 10, 11]
 CLEARLY = 3  # times the near copy's score

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks import rated
-from benchmarks.fitting.robust_features import POWERS, Features
 from bertscore.metric.robust import ENGLISH, Recipe
+from training import rated
+from training.robust_features import POWERS, Features
 
 LAYERS, TOLERANCE = [15, 16, 17, 18, 19, 20], 0.002
 CLEAR = -5  # the margin of a typical clear contradiction

@@ -14,10 +14,10 @@ import torch
 from rouge_score.rouge_scorer import RougeScorer
 
 import bertscore
-from benchmarks import rated
 from bertscore.checks.long_answer import RECIPE
 from bertscore.metric import long_answer
 from bertscore.scorer import BERTScorer
+from training import rated
 
 RATINGS = ["correctness", "completeness", "overall"]  # for precision, recall and F1
 COMMON, FLOORS, FOLDS = [2.0, 4.0, 6.0], [0.2, 0.3, 0.4], 5

@@ -11,9 +11,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from benchmarks import rated
-from benchmarks.cases import support_data
-from benchmarks.fitting import head_fitting
 from bertscore.checks import support
 from bertscore.checks.head import Learned
 from bertscore.checks.passes import Pass
@@ -21,6 +18,8 @@ from bertscore.checks.readers import LearnedReader, features_of
 from bertscore.checks.rows import support_rows
 from bertscore.model.embedder import Embedder
 from bertscore.options.settings import Settings
+from training import head_fitting, rated
+from training.cases import support_data
 
 # A row's say in the loss, by the start of its set's name. The labels of Quintd are noisy.
 SAY = {"ragtruth": 1.5, "quintd": 0.5, "made": 0.5, "": 1.0}

@@ -6,10 +6,16 @@ import re
 from pathlib import Path
 from typing import Any
 
-from benchmarks import rated
-from benchmarks.cases import support_cases, support_lists, support_spellings, support_structures
 from bertscore.checks.text.sentences import split
 from bertscore.prose.rewriting import Rewritten
+from training import rated, upstream
+from training.cases import (
+    support_cases,
+    support_forms,
+    support_lists,
+    support_spellings,
+    support_structures,
+)
 
 _NAME = r"(?<=[a-z] )[A-Z][a-z]+"
 _TRANSLATED = (
@@ -31,7 +37,7 @@ def short_texts(folder: Path, half: str) -> rated.Rows:
     return [
         row | {"human": int(row["human"] == 1), "set": re.sub("(?<=summedits)-.*", "", row["set"])}
         for row in rated.read(folder, "support")
-        if hashlib.sha256(row["source"].encode()).digest()[0] % 2 == (half == "report")
+        if _half_of(row["source"]) == half
     ]
 
 
@@ -39,13 +45,45 @@ def rated_rows(folder: Path, half: str) -> rated.Rows:
     return retrieval(folder, half) + records(folder, half) + short_texts(folder, half)
 
 
-def made_in_english(folder: Path) -> rated.Rows:
-    english = support_cases.languages()["en"]
+def elsewhere(folder: Path, lang: str, half: str) -> rated.Rows:
+    """Answers that no head is trained on, halved by question."""
     return [
-        *support_cases.replies(english, 2800, "en"),
-        *support_structures.structures(english, 1700, "en"),
-        *support_structures.rewordings(folder, 400),
-        *support_structures.translations(folder, ["eng"], 160),
+        row
+        for row in rated.read(folder, "support_elsewhere")
+        if row["lang"] == lang and _half_of(row["question"]) == half
+    ]
+
+
+def twins(folder: Path, half: str) -> rated.Rows:
+    """Short replies, each with an unfaithful twin in the same half."""
+    rows = rated.read(folder, "support_twins")
+    pairs = list(dict.fromkeys(row["twin"] for row in rows))[half == "report" :: 2]
+    return [row | {"set": "twins"} for row in rows if row["twin"] in pairs]
+
+
+def _half_of(text: str) -> str:
+    return ("fit", "report")[hashlib.sha256(text.encode()).digest()[0] % 2]
+
+
+def for_english(folder: Path, published: Path) -> rated.Rows:
+    """The large model takes seconds for a long answer on a CPU, so these are samples."""
+    english = support_cases.languages()["en"]
+    described = [row for row in rated.read(folder, "rag_support") if "data2txt" in row["set"]]
+    return [
+        *support_cases.replies(english, 900, "en"),
+        *support_structures.structures(english, 500, "en"),
+        *support_structures.rewordings(folder, 100),
+        *support_cases.small_steps(english, 400, "steps"),
+        *support_spellings.spellings(english, 240, "spellings"),
+        *support_cases.refusals(english, 200, "refusals"),
+        *support_lists.headed_lists(120),
+        *support_forms.forms(english, 110, "forms"),
+        *(row for row in short_texts(folder, "fit") if len(row["source"]) < 1200),
+        *rated.sample(records(folder, "fit"), 120),
+        *rated.sample(upstream.ragtruth(published, "QA"), 640),
+        *rated.sample(upstream.ragtruth(published, "Summary"), 160),
+        *(row for pair in rated.sample(upstream.factcg_pairs(published), 170) for row in pair),
+        *(row for row in rated.sample(described, 150) if row["split"] == "fit"),
     ]
 
 

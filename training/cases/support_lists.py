@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 from typing import Any
 
-from benchmarks.cases.support_cases import Piece, case
+from training.cases.support_cases import Piece, case
 
 # Two opposite headings, each in two wordings, and things that may stand under them.
 _LISTS = [

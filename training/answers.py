@@ -9,9 +9,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from benchmarks import rated
-from benchmarks.cases import answer_cases
-from benchmarks.fitting import head_fitting
 from bertscore.checks import answers
 from bertscore.checks.head import Learned
 from bertscore.checks.readers import LearnedReader, features_of
@@ -19,6 +16,8 @@ from bertscore.checks.rows import answer_rows
 from bertscore.model.embedder import Embedder
 from bertscore.options import catalog
 from bertscore.options.settings import Settings
+from training import head_fitting, rated
+from training.cases import answer_cases
 
 
 def loss(log_odds: Tensor, is_right: bool) -> Tensor:

@@ -5,7 +5,7 @@ import random
 from collections.abc import Iterator
 from typing import Any
 
-from benchmarks.cases.support_cases import CITIES, Language, Piece, case, with_courtesies
+from training.cases.support_cases import CITIES, Language, Piece, case, with_courtesies
 
 # The source's sentence, the reply's, and for each two values: as the source and the reply spell it.
 Spelt = tuple[str, str, tuple[str, str], tuple[str, str]]

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks import rated
+from training import rated
 
 Cases = Iterator[dict[str, Any]]
 _MEASURES = [

@@ -8,12 +8,12 @@ import torch
 from torch import Tensor
 
 import bertscore
-from benchmarks import rated
 from bertscore.digests import digest
 from bertscore.metric import robust
 from bertscore.metric.bertscore import f_measure
 from bertscore.metric.pairs import Pairs
 from bertscore.model.tokenizing.tokens import Tokens
+from training import rated
 
 POWERS = [1.0, 1.5, 2.0]
 

@@ -13,7 +13,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from benchmarks import rated
+from training import rated
 
 WOMEN = """Alice Priya Sofia Hannah Mei Fatima Olga Grace Laura Nadia Emma Yuki Chloe Ingrid Rosa
     Julia Amara Helen""".split()
