@@ -19,7 +19,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 HOME = Path(os.environ.get("BERTSCORE_VENV", ROOT / ".venv")).resolve()
 PROGRAMS = HOME / ("Scripts" if os.name == "nt" else "bin")
-EXTRA_FOR = {"pytest": "test", "ruff": "lint", "mypy": "lint", "lint-imports": "lint"}
+EXTRA_FOR = {"pytest": "test", "mkdocs": "docs"}
+EXTRA_FOR |= dict.fromkeys(["ruff", "mypy", "lint-imports"], "lint")
 TESTED_CPU_TORCH = "torch==2.13.0+cpu"
 CPU_TORCH_INDEX = "https://download.pytorch.org/whl/cpu"
 

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-_CHECKS_MODULES = ("sentencex", "text_to_num", "pint", "math_verify")
+_CHECKS_MODULES = ("sentencex", "text_to_num", "pint", "latex2sympy2_extended")
 
 
 def missing_for_checks() -> str | None:

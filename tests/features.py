@@ -10,7 +10,6 @@ from tiny_heads import use_random_heads
 import bertscore
 import bertscore.checks.long_answer
 from bertscore.metric import presets, robust
-from bertscore.options import catalog
 
 CANDS = [f"The {'old ' * (n % 7)}train left at {n}. It was late." for n in range(64)]
 REFS = [f"Rain fell on {n} cars. The {'new ' * (n % 5)}bridge opened." for n in range(64)]
@@ -24,9 +23,10 @@ def use_tiny_models(tmp_path, monkeypatch):
         monkeypatch.setattr(
             robust, name, getattr(robust, name)._replace(model=str(folder), layer=2)
         )
-    monkeypatch.setattr(catalog, "ENGLISH_ENTAILMENT_MODEL", str(folder))
     recipe = "bertscore.checks.long_answer.RECIPE"
-    monkeypatch.setattr(recipe, bertscore.checks.long_answer.RECIPE._replace(layer=2))
+    monkeypatch.setattr(
+        recipe, bertscore.checks.long_answer.RECIPE._replace(model=str(folder), layer=2)
+    )
     moments = torch.tensor([[0.0], [1.0]])
     monkeypatch.setattr(presets, "read_moments", lambda name: moments)
     use_random_heads(folder, monkeypatch)

@@ -34,7 +34,7 @@ def test_both_signatures_have_every_option_with_its_default():
     defaults = {one.name: one.default for one in dataclasses.fields(Settings)}
     for public, absent in [(bertscore.BERTScorer, set()), (bertscore.score, {"idf_sents"})]:
         found = {name: p.default for name, p in inspect.signature(public).parameters.items()}
-        assert set(defaults) - set(found) == {"idf_table", *absent}
+        assert set(defaults) - set(found) == {"idf_table", "tolerance", *absent}
         assert all(found[name] == defaults[name] for name in set(defaults) & set(found))
 
 
@@ -42,3 +42,9 @@ def test_an_editor_completes_the_options_of_score():
     script = jedi.Script("import bertscore\nbertscore.score(a, b, ", project=jedi.Project(ROOT))
     signature = script.get_signatures()[0]  # the first overload
     assert {"lang", "long_text", "preset"} <= {parameter.name for parameter in signature.params}
+
+
+def test_the_api_reference_lists_every_public_name():
+    listed = re.findall(r"^::: bertscore\.(\w+)$", (ROOT / "docs/api.md").read_text("utf-8"), re.M)
+    public = {name for name in dir(bertscore) if name in bertscore.__all__ and name[0] != "_"}
+    assert public - set(listed) == {"integrations"}

@@ -17,20 +17,26 @@ import pytest
 import torch
 import transformers
 from samples import DATA, ROOT, classifier
+from tiny_heads import use_random_heads
 
 import bertscore
 from bertscore import code
+from bertscore.checks import long_answer
 from bertscore.cli.main import main
 from bertscore.metric import robust
 from bertscore.options import catalog, languages
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-PAGES = [page for page in PAGES if page.stem not in ("benchmarks", "contributing")]
+PAGES = [
+    page
+    for page in PAGES
+    if "```python" in (text := page.read_text("utf-8")) or "\nbertscore " in text
+]
 NEEDS_EXTRAS = re.compile(r"from trl|import evaluate|integrations\.(?!training)")
 BLOCK = re.compile(r"```(python|sh)\n(.*?)```(?:\s*```text\n(.*?)```)?", re.DOTALL)
 NUMBER = re.compile(r"(\d*\.\d+)")
 RELEASED = dict(
-    part.split("\n", 1) for part in (DATA / "manual-1.2.0.txt").read_text("utf-8").split("=== ")[1:]
+    part.split("\n", 1) for part in (DATA / "manual-2.0.0.txt").read_text("utf-8").split("=== ")[1:]
 )
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
@@ -45,6 +51,7 @@ def given_names(sources):
     names |= dict.fromkeys(["refs", "new", "instructions"], refs)
     names |= {"bertscore": bertscore, "scorer": scorer, "scores": scorer.score(cands, refs)}
     names |= {"ratings": range(8), "language_pairs": ["de-en"] * 8, "system_names": [*"abcdabcd"]}
+    names |= {"domains": ["news"] * 4 + ["social"] * 4, "document_ids": [*"aabbccdd"]}
     names["frame"] = pd.DataFrame({"answer": cands, "gold_1": refs, "gold_2": cands})
     names["nbest"] = {"a": {"hyp_1": {"text": cands[0], "score": 0.0}}}
     if any("tokenizer" in source for source in sources):
@@ -106,7 +113,10 @@ def small_models(tmp_path, monkeypatch):
     monkeypatch.setattr(languages, "default_model", lambda code: "distilroberta-base")
     baseline = catalog.built_in_baseline
     monkeypatch.setattr(catalog, "built_in_baseline", lambda lang, model: baseline("en", model))
-    monkeypatch.setattr(catalog, "ENTAILMENT_MODEL", judge)
+    deberta = classifier(tmp_path / "checker", "deberta-v3")
+    use_random_heads(deberta, monkeypatch, bias=-20)
+    recipe = long_answer.RECIPE._replace(model=str(deberta), layer=2)
+    monkeypatch.setattr(long_answer, "RECIPE", recipe)
     monkeypatch.setattr(
         "bertscore.metric.presets.read_moments", lambda name: torch.tensor([[0.0], [1.0]])
     )
@@ -124,13 +134,13 @@ def test_the_code_runs_on_small_models(page, small_models):
 
 @pytest.mark.parametrize("name", RELEASED)
 @pytest.mark.checkpoint
-def test_the_manual_of_1_2_0_still_runs(name, small_models):
+def test_the_manual_of_2_0_0_still_runs(name, small_models):
     assert list(printed_by(ROOT / name, text=RELEASED[name]))
 
 
 @pytest.mark.parametrize("name", ["docs/guides/reward.md", "docs/integrations.md"])
 @pytest.mark.extras
-def test_the_integrations_in_the_manual_of_1_2_0_still_run(name, small_models):
+def test_the_integrations_in_the_manual_of_2_0_0_still_run(name, small_models):
     assert list(printed_by(ROOT / name, with_extras=True, text=RELEASED[name]))
 
 
@@ -168,7 +178,8 @@ def test_every_link_leads_to_a_file_and_a_heading():
     for page in [
         PAGES[0],
         *(ROOT / "docs").rglob("*.md"),
-        ROOT / "baselines/README.md",
+        *(ROOT / "baselines").rglob("*.md"),
+        ROOT / "training/README.md",
         ROOT / "benchmarks/README.md",
         ROOT / "CHANGELOG.md",
     ]:

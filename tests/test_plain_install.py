@@ -7,7 +7,7 @@ from samples import ROOT
 
 HIDE_THE_EXTRAS = """
 import runpy, sys
-for name in ("sentencex", "text_to_num", "pint", "math_verify", "sacrebleu", "rouge_score"):
+for name in "sentencex text_to_num pint latex2sympy2_extended sacrebleu rouge_score".split():
     sys.modules[name] = None
 runpy.run_path(sys.argv[1], run_name="__main__")
 """

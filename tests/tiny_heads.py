@@ -2,19 +2,27 @@
 
 import torch
 
-from bertscore.checks import readers
-from bertscore.checks.head import Learned
+from bertscore.checks import checker, classifiers, encoding
+from bertscore.checks.answer_features import AnswerFeatures
+from bertscore.checks.head import BaseModel, TrainedHead
 from bertscore.model.embedder import Embedder
 from bertscore.options.settings import Settings
-from training import head_fitting
+from training.head_training import initial_weights
 
 
-def use_random_heads(folder, monkeypatch):
+def use_random_heads(folder, monkeypatch, bias=0.0):
+    """Make the model in the `folder` the default one. A negative `bias` makes every row pass."""
     embedder = Embedder.load(Settings(model_type=folder), "classifier")
+    base = BaseModel(str(folder), "main", embedder.checkpoint.weights_digest)
+    of_encoder = encoding.feature_names(embedder.checkpoint.spec.labels)
     torch.manual_seed(0)
     heads = {}
-    for name, features in [("support", 16), ("answers", 38)]:
-        tensors = head_fitting._start(embedder, features, head_fitting.Recipe(2, 3, 1, None))
-        tensors = {key: tensor.detach() for key, tensor in tensors.items()}
-        heads[name] = Learned(tensors, [embedder.checkpoint.revision], name)
-    monkeypatch.setattr(readers, "learned", lambda name: heads[name.partition("-")[0]])
+    for check, features in [
+        ("support", of_encoder),
+        ("answers", [*of_encoder, *AnswerFeatures._fields]),
+    ]:
+        weights = initial_weights(2 * embedder.encoder.width, len(features), 3)
+        weights["output_bias"] += bias
+        heads[check] = TrainedHead(base, [1, 2], features, weights)
+    for module in (checker, classifiers):
+        monkeypatch.setattr(module, "shipped_head", lambda name: heads[name.partition("-")[0]])

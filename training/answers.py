@@ -1,56 +1,60 @@
-"""Fit the head and the adapters of check_answers, on the fit half and on made cases.
+"""Train a head of check_answers, on rated answers to TriviaQA and on synthetic cases."""
 
-It takes two runs. The second, with --harder, goes on from the first one's file with further cases.
-"""
-
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from bertscore.checks import answers
-from bertscore.checks.head import Learned
-from bertscore.checks.readers import LearnedReader, features_of
+from bertscore.checks.answer_features import AnswerFeatures
+from bertscore.checks.answer_parsing import parse
+from bertscore.checks.classifiers import HeadClassifier, ModelInput
+from bertscore.checks.head import TrainedHead
 from bertscore.checks.rows import answer_rows
-from bertscore.model.embedder import Embedder
-from bertscore.options import catalog
 from bertscore.options.settings import Settings
-from training import head_fitting, rated
+from training import download, head_training, rated, upstream
 from training.cases import answer_cases
+from training.head_training import Recipe
+
+RECIPES = {
+    "english": Recipe(layers=[16, 20, 24], epochs=12, weight_decay=5),
+    "multilingual": Recipe(layers=[8, 10, 12], epochs=12, weight_decay=5),
+}
+CASES_IN_OTHER_LANGUAGES = {"english": 20, "multilingual": 260}
 
 
-def loss(log_odds: Tensor, is_right: bool) -> Tensor:
-    return F.softplus(log_odds.mean() if is_right else -log_odds.mean())
+def loss(logits: Tensor, are_wrong: Sequence[bool]) -> Tensor:
+    targets = torch.tensor(are_wrong, dtype=torch.float32)
+    return F.binary_cross_entropy_with_logits(logits[:, 0], targets, reduction="sum")
 
 
-def examples(check: answers.Answers, rows: rated.Rows) -> Iterator[head_fitting.Example]:
-    """Of the rows that the parsers leave to the model."""
+def examples(check: answers.AnswerCheck, rows: rated.Rows) -> Iterator[tuple[ModelInput, bool]]:
+    """Of the rows that the parsers leave to the model, with whether each is wrong."""
     columns = ([row[name] for row in rows] for name in ("candidate", "references", "question"))
     for row, checked in zip(rows, answer_rows(*columns), strict=True):
-        if (parsed := answers.parse(checked, check.settings)).settled is None:
-            model_pass, _ = check.build_inputs(parsed)
-            features = torch.from_numpy(features_of(model_pass))
-            yield head_fitting.Example(model_pass.sides, features, bool(row["human"]))
+        parsed = parse(checked, check.settings)
+        if parsed.settled is None:
+            yield check.build_input(parsed).model_input, not row["human"]
+
+
+def trained_head(classifier: HeadClassifier, rows: rated.Rows, recipe: Recipe) -> TrainedHead:
+    inputs, labels = zip(*examples(answers.AnswerCheck(Settings(), classifier), rows), strict=True)
+    encoded = head_training.encode_all(classifier, inputs)
+    return classifier.head._replace(
+        features=[*classifier.head.features, *AnswerFeatures._fields],
+        weights=head_training.train(encoded, labels, loss, 1, recipe),
+    )
 
 
 def main() -> None:
-    parser = rated.fit_parser(__doc__)
-    parser.add_argument("--model", default=catalog.ENTAILMENT_MODEL)
-    parser.add_argument("--harder", action="store_true", help="the second run")
-    parser.add_argument("--rows", type=int, help="fit on a sample of so many, as a trial")
-    arguments = parser.parse_args()
-    rows = answer_cases.natural_questions(arguments.data, "fit")
-    rows += answer_cases.made_for_the_fit(arguments.data)
-    embedder = Embedder.load(Settings(model_type=arguments.model), "classifier")
-    check = answers.Answers(embedder.settings, LearnedReader(embedder, Learned({}, [], "")))
-    recipe = head_fitting.Recipe(rank=8, outputs=1, epochs=3, loss=loss)
-    if arguments.harder:
-        rows += answer_cases.harder_cases(arguments.data) * 2
-        recipe = recipe._replace(epochs=1, goes_on=True)
-    output = arguments.output / f"{answers.HEAD}.safetensors"
-    rows = rated.sample(rows, arguments.rows) if arguments.rows else rows
-    head_fitting.fit(embedder, list(examples(check, rows)), recipe, arguments.saved, output)
+    arguments = head_training.parser(__doc__).parse_args()
+    data, recipe = download.fetch(arguments.data), RECIPES[arguments.languages]
+    other_languages = CASES_IN_OTHER_LANGUAGES[arguments.languages]
+    rows = answer_cases.synthetic(upstream.trivia_answers(data), other_languages)
+    rows += upstream.hard_trivia_answers(data)
+    head = trained_head(head_training.untrained_classifier(arguments, recipe), rows, recipe)
+    head_training.save(head, arguments.output / f"{answers.HEADS[arguments.languages]}.safetensors")
 
 
 if __name__ == "__main__":

@@ -126,7 +126,7 @@ def _write_table(path: Path, header: Any, rows: Any) -> None:
 
 
 def main() -> None:
-    parser = rated.fit_parser(__doc__)
+    parser = rated.training_parser(__doc__)
     parser.add_argument("--models", nargs="+", default=MODELS)
     parser.add_argument("--no-baselines", action="store_true", help="only choose the models")
     arguments = parser.parse_args()

@@ -14,8 +14,8 @@ import torch
 from rouge_score.rouge_scorer import RougeScorer
 
 import bertscore
+from bertscore.checks import long_answer
 from bertscore.checks.long_answer import RECIPE
-from bertscore.metric import long_answer
 from bertscore.scorer import BERTScorer
 from training import rated
 
@@ -23,7 +23,7 @@ RATINGS = ["correctness", "completeness", "overall"]  # for precision, recall an
 COMMON, FLOORS, FOLDS = [2.0, 4.0, 6.0], [0.2, 0.3, 0.4], 5
 UNRELATED = 0.05  # the most that an unrelated answer may get on average
 
-parser = rated.fit_parser(__doc__)
+parser = rated.training_parser(__doc__)
 parser.add_argument("--moments", action="store_true", help="first write the vectors' moments")
 parser.add_argument("--entailment", action="store_true", help="also try check_support's evidence")
 parser.add_argument("--plain", nargs="*", default=["distilroberta-base", "roberta-large"])

@@ -29,16 +29,21 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def fit_parser(description: str | None) -> argparse.ArgumentParser:
-    fitting = parser(description)
-    about = "the folder for the learned files"
-    fitting.add_argument("--output", type=Path, default=catalog.data_folder(), help=about)
-    return fitting
+def training_parser(description: str | None) -> argparse.ArgumentParser:
+    result = parser(description)
+    about = "the folder for the trained files"
+    result.add_argument("--output", type=Path, default=catalog.data_folder(), help=about)
+    return result
 
 
 def read(folder: Path, name: str) -> Rows:
     with (folder / f"{name}.jsonl").open(encoding="utf-8") as file:
         return [json.loads(line) for line in file]
+
+
+def read_cases(name: str) -> Any:
+    """One of the JSON files of model-written lines."""
+    return json.loads((CASES / f"{name}.json").read_text("utf-8"))
 
 
 def write_moments(path: Path, moments: Any) -> None:

@@ -18,7 +18,7 @@ from training.robust_features import POWERS, Features
 LAYERS, TOLERANCE = [15, 16, 17, 18, 19, 20], 0.002
 CLEAR = -5  # the margin of a typical clear contradiction
 
-arguments = rated.fit_parser(__doc__).parse_args()
+arguments = rated.training_parser(__doc__).parse_args()
 wmt15 = rated.read(arguments.data, "wmt15_da_to_en")
 SETS = {
     "WMT15": (wmt15, rated.mean_pearson),

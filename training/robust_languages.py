@@ -21,7 +21,7 @@ CLEARLY = 3  # times the near copy's score
 # are won clearly. Plain wins would not tell the recipes apart, since nearly all have 97 in 100.
 GOALS, UNITS = np.array([-0.01, 0.03, 0.14, 0.70]), np.array([0.015, 0.01, 0.015, 0.005])
 
-parser = rated.fit_parser(__doc__)
+parser = rated.training_parser(__doc__)
 parser.add_argument("--systems", type=int, default=4, help="of WMT24, for each segment")
 parser.add_argument("--contrasts", type=int, default=100, help="the most cases to fit on")
 arguments = parser.parse_args()

@@ -1,145 +1,142 @@
-"""Fit the head and the adapters of check_support, on the fit halves and on made cases.
-
-It takes two runs. The second, with --harder, goes on from the first one's file with further cases.
-"""
+"""Train a head of check_support, on RAGTruth and on synthetic cases."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from bertscore.checks import support
-from bertscore.checks.head import Learned
+from bertscore.checks.classifiers import HeadClassifier, ModelInput
+from bertscore.checks.head import TrainedHead
 from bertscore.checks.passes import Pass
-from bertscore.checks.readers import LearnedReader, features_of
 from bertscore.checks.rows import support_rows
-from bertscore.model.embedder import Embedder
 from bertscore.options.settings import Settings
-from training import head_fitting, rated
+from training import download, head_training, rated
 from training.cases import support_data
+from training.head_training import Recipe
 
-# A row's say in the loss, by the start of its set's name. The labels of Quintd are noisy.
-SAY = {"ragtruth": 1.5, "quintd": 0.5, "made": 0.5, "": 1.0}
+RECIPES = {
+    "english": Recipe(layers=[16, 20, 24], epochs=3, weight_decay=15),
+    "multilingual": Recipe(layers=[8, 10, 12], epochs=3, weight_decay=15),
+}
+# By the start of the set's name. The first match counts.
+SAMPLE_WEIGHTS = {"ragtruth": 1.5, "synthetic-scenarios": 1.5, "synthetic": 0.5}
+OUTPUT_WEIGHTS = (2.0, 0.2, 0.5)  # of the losses by token: unsupported, contradicted, no claim
+_PADDING = -1e4
 
 
 class Labels(NamedTuple):
     tokens: Tensor  # (tokens, 3), in the order of `TokenLogits`. NaN is not known.
-    sizes: list[int]  # of the sentences, in tokens
-    is_unsupported: bool
-    say: float
-    balance: float  # so that a set's faithful texts count as much as its others
+    sentence_sizes: list[int]  # in tokens
+    sample_weight: float
+    class_weight: float  # so that a set's faithful texts count as much as its others
 
 
-def loss(log_odds: Tensor, labels: Labels) -> Tensor:
-    def cross_entropy(odds: Tensor, truth: Tensor) -> Tensor:
-        known = ~truth.isnan()
-        total = F.binary_cross_entropy_with_logits(odds[known], truth[known], reduction="sum")
-        return total / known.sum().clamp(min=1)
+def loss(logits: Tensor, batch: Sequence[Labels]) -> Tensor:
+    """Cross-entropy by token, by sentence and by text, each pooled as the check pools it."""
+    targets = torch.cat([labels.tokens for labels in batch])
+    weights = torch.tensor([labels.sample_weight for labels in batch])
+    text_of_token = torch.repeat_interleave(torch.tensor([len(labels.tokens) for labels in batch]))
+    total = torch.zeros(())
+    for output, share in enumerate(OUTPUT_WEIGHTS):
+        by_text = _mean_loss(logits[:, output], targets[:, output], text_of_token, len(batch))
+        total += share * weights @ by_text
 
-    doubts, truth = log_odds[:, 0], labels.tokens[:, 0]
-    sentences = torch.stack(
-        [
-            own.topk(min(support.WORST_TOKENS, len(own))).values.mean()
-            for own in doubts.split(labels.sizes)
-        ]
+    sizes = [size for labels in batch for size in labels.sentence_sizes]
+    sentence_logits = _worst_tokens(logits[:, 0], sizes)
+    sentence_targets = pad_sequence(targets[:, 0].split(sizes), batch_first=True).amax(1)
+    counts = [len(labels.sentence_sizes) for labels in batch]
+    text_of_sentence = torch.repeat_interleave(torch.tensor(counts))
+    total += weights @ _mean_loss(sentence_logits, sentence_targets, text_of_sentence, len(batch))
+
+    text_logits = pad_sequence(sentence_logits.split(counts), True, _PADDING).amax(1)
+    text_targets = torch.stack([labels.tokens[:, 0].max() for labels in batch])
+    balanced = weights * torch.tensor([labels.class_weight for labels in batch])
+    return total + F.binary_cross_entropy_with_logits(
+        text_logits, text_targets, balanced, reduction="sum"
     )
-    of_sentences = torch.stack([own.max() for own in truth.split(labels.sizes)])
-    of_text = torch.tensor([float(labels.is_unsupported)])
-    parts = [
-        2 * cross_entropy(doubts, truth),
-        cross_entropy(sentences, of_sentences),
-        labels.balance * cross_entropy(sentences.max()[None], of_text),
-        0.2 * cross_entropy(log_odds[:, 1], labels.tokens[:, 1]),
-        0.5 * cross_entropy(log_odds[:, 2], labels.tokens[:, 2]),
-    ]
-    return labels.say * sum(parts)
 
 
-def marked_spans(row: dict[str, Any]) -> list[list[int]] | None:
-    """None where people have only said that something in the text is unsupported."""
-    if "unsupported" in row or row["human"]:
-        return row.get("unsupported", [])
-    wrong = [s["text"] for s in row.get("sentences", []) if not s["human"]]
-    starts = [row["candidate"].find(text) for text in wrong]
-    return [[at, at + len(text)] for at, text in zip(starts, wrong, strict=True) if at >= 0] or None
+def _mean_loss(logits: Tensor, targets: Tensor, texts: Tensor, count: int) -> Tensor:
+    """For each of the `count` texts, over those of its targets that are known."""
+    is_known = targets.isnan().logical_not().float()
+    losses = F.binary_cross_entropy_with_logits(
+        logits, targets.nan_to_num(0), is_known, reduction="none"
+    )
+    sums, known = (torch.zeros(count).index_add(0, texts, each) for each in (losses, is_known))
+    return sums / known.clamp(min=1)
+
+
+def _worst_tokens(logits: Tensor, sizes: list[int]) -> Tensor:
+    padded = pad_sequence(logits.split(sizes), True, _PADDING)
+    worst = padded.topk(min(support.WORST_TOKENS, padded.shape[1])).values
+    is_token = worst > _PADDING
+    return (worst * is_token).sum(1) / is_token.sum(1)
 
 
 def token_labels(row: dict[str, Any], model_pass: Pass) -> Tensor:
-    text, unsupported = model_pass.text, marked_spans(row)
+    text = model_pass.text
     places = [
-        text.origin(stretch.sentence, *text.spans[position])
-        for stretch in (*model_pass.context, *model_pass.stretches)
-        for position in range(stretch.start, stretch.end)
+        text.origin(span.sentence, *text.spans[position])
+        for span in (*model_pass.context, *model_pass.token_spans)
+        for position in range(span.start, span.end)
     ]
 
-    def within(spans: list[list[int]] | None) -> Tensor:
-        if spans is None:
-            return torch.full((len(places),), torch.nan)
+    def within(spans: list[list[int]]) -> Tensor:
         return torch.tensor(
             [float(any(a < end and b > start for a, b in spans)) for start, end in places]
         )
 
-    wrong, idle = within(unsupported), within(row.get("idle", []))
-    if "idle" not in row:  # Real answers have unmarked courtesies, at their ends and as titles.
+    unsupported = within(row["unsupported"])
+    contradicted = torch.where(unsupported == 1, within(row["contradicted"]), torch.nan)
+    no_claim = within(row.get("no claim", []))
+    if "no claim" not in row:  # Real answers have unmarked courtesies, at their ends and as titles.
         inner = [[s.start, s.end] for s in text.sentences[1:-1] if s.kind != "title"]
-        idle = torch.where((wrong == 1) | (within(inner) == 1), idle, torch.nan)
-    contradicted = torch.where(wrong == 1, within(row.get("contradicted")), torch.nan)
-    return torch.stack([wrong, contradicted, idle], 1)
+        no_claim = torch.where((unsupported == 1) | (within(inner) == 1), no_claim, torch.nan)
+    return torch.stack([unsupported, contradicted, no_claim], 1)
 
 
-def examples(check: support.Support, rows: rated.Rows) -> Iterator[head_fitting.Example]:
+def examples(check: support.SupportCheck, rows: rated.Rows) -> Iterator[tuple[ModelInput, Labels]]:
     """A long source is seen in the first of its passes, which has the likeliest evidence."""
     counts = Counter((row["set"], row["human"]) for row in rows)
-    laid = check.build_inputs(support_rows(*support_data.arguments(rows)))
-    for row, (_, _, parts) in zip(rows, laid, strict=True):
-        alike, unlike = (counts[row["set"], human] for human in (row["human"], 1 - row["human"]))
+    tokenized = check.build_inputs(support_rows(*support_data.arguments(rows)))
+    for row, (_, _, parts) in zip(rows, tokenized, strict=True):
+        alike, unlike = counts[row["set"], row["human"]], counts[row["set"], 1 - row["human"]]
+        weight = next(w for name, w in SAMPLE_WEIGHTS.items() if row["set"].startswith(name))
         for model_pass in map(next, parts):
-            tokens = token_labels(row, model_pass)
+            spans = (*model_pass.context, *model_pass.token_spans)
             labels = Labels(
-                tokens=tokens,
-                sizes=[stretch.size for stretch in (*model_pass.context, *model_pass.stretches)],
-                is_unsupported=bool(tokens[:, 0].nan_to_num(1).any()),
-                say=next(say for name, say in SAY.items() if row["set"].startswith(name)),
-                balance=(alike + unlike) / (2 * alike),
+                tokens=token_labels(row, model_pass),
+                sentence_sizes=[span.size for span in spans],
+                sample_weight=weight,
+                class_weight=(alike + unlike) / (2 * alike),
             )
-            features = torch.from_numpy(features_of(model_pass))
-            is_repeated = not row["set"].startswith(("made", "quintd"))
-            yield head_fitting.Example(model_pass.sides, features, labels, is_repeated)
+            yield check.classifier.input_for(model_pass), labels
+
+
+def trained_head(
+    classifier: HeadClassifier, rows: rated.Rows, recipe: Recipe, lang: str | None
+) -> TrainedHead:
+    check = support.SupportCheck(Settings(lang=lang), classifier)
+    inputs, labels = zip(*examples(check, rows), strict=True)
+    encoded = head_training.encode_all(classifier, inputs)
+    weights = head_training.train(encoded, labels, loss, len(OUTPUT_WEIGHTS), recipe)
+    return classifier.head._replace(weights=weights)
 
 
 def main() -> None:
-    parser = rated.fit_parser(__doc__)
-    parser.add_argument("languages", choices=["english", "multilingual"])
-    parser.add_argument("--model", help="in place of the default model for these languages")
-    parser.add_argument("--harder", action="store_true", help="the second run")
-    parser.add_argument("--rows", type=int, help="fit on a sample of so many, as a trial")
-    arguments = parser.parse_args()
-    name = f"support-{arguments.languages}"
-    model = arguments.model or next(
-        model for model in support.HEADS if support.HEADS[model] == name
-    )
+    arguments = head_training.parser(__doc__).parse_args()
+    data, recipe = download.fetch(arguments.data), RECIPES[arguments.languages]
+    classifier = head_training.untrained_classifier(arguments, recipe)
     if arguments.languages == "english":
-        rows = support_data.rated_rows(arguments.data, "fit")
-        rows += support_data.made_in_english(arguments.data)
+        head = trained_head(classifier, support_data.for_english(data), recipe, "en")
     else:
-        rows = support_data.for_other_languages(arguments.data)
-    if arguments.harder:
-        harder = support_data.harder_cases(arguments.languages == "english")
-        rows = (
-            rated.sample(rows, len(rows) // 2) if arguments.languages == "english" else rows
-        ) + harder * 2
-    settings = Settings(model_type=model, lang="en" if arguments.languages == "english" else None)
-    embedder = Embedder.load(settings, "classifier")
-    check = support.Support(settings, LearnedReader(embedder, Learned({}, [], "")))
-    recipe = head_fitting.Recipe(rank=12, outputs=3, epochs=3, loss=loss)
-    if arguments.harder:
-        recipe = recipe._replace(epochs=1, goes_on=True)
-    output = arguments.output / f"{name}.safetensors"
-    rows = rated.sample(rows, arguments.rows) if arguments.rows else rows
-    head_fitting.fit(embedder, list(examples(check, rows)), recipe, arguments.saved, output)
+        head = trained_head(classifier, support_data.for_other_languages(data), recipe, None)
+    head_training.save(head, arguments.output / f"{support.HEADS[arguments.languages]}.safetensors")
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ def _json_lines(path: Path) -> rated.Rows:
 
 def ragtruth(folder: Path, task: str) -> rated.Rows:
     """The training split of "QA" or "Summary", without the sources of the rated sample."""
-    left_out = set((folder / "ragtruth_sources_to_leave_out.txt").read_text("utf-8").split())
+    left_out = set(rated.read_cases("ragtruth_held_out_sources"))
     return [
         _ragtruth_row(row)
         for path in sorted(folder.glob("siyaqi/**/*.jsonl"), key=str)
@@ -52,20 +52,6 @@ def _ragtruth_row(row: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def factcg_pairs(folder: Path) -> list[rated.Rows]:
-    """Claims that need two facts of a document, two neighbouring rows at a time."""
-    rows = [
-        {
-            "set": "factcg",
-            "source": row["text_a"],
-            "candidate": row["text_b"][0],
-            "human": row["orig_label"],
-        }
-        for row in _json_lines(folder / "derenlei/FactCG/data/training_stage2/CG2C_doc.json")
-    ]
-    return [rows[start : start + 2] for start in range(0, len(rows), 2)]
-
-
 def trivia_answers(folder: Path) -> rated.Rows:
     """Five systems' answers to TriviaQA, as people judged them for EVOUNA."""
     questions = json.loads((folder / "wangcunxiang/QA-Eval/EVOUNA/TQ.json").read_text("utf-8"))
@@ -83,3 +69,12 @@ def trivia_answers(folder: Path) -> rated.Rows:
         and isinstance(row[f"answer_{system}"], str)
         and isinstance(row[f"judge_{system}"], bool)
     ]
+
+
+def hard_trivia_answers(folder: Path) -> rated.Rows:
+    """Most answers are right and quote the gold one, so the other kinds are oversampled."""
+    wrong, quoting, reworded = [], [], []
+    for row in trivia_answers(folder):
+        quotes = any(gold.lower() in row["candidate"].lower() for gold in row["references"])
+        (wrong if not row["human"] else quoting if quotes else reworded).append(row)
+    return [*rated.sample(wrong, 500), *rated.sample(quoting, 500), *rated.sample(reworded, 350)]

@@ -1,144 +1,85 @@
-"""check_support beside people, on the halves that no fit has seen."""
+"""check_support beside people's ratings, on rows that no head was trained on."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 import bertscore
+from benchmarks.accuracy.calibration import calibration_error, platt_scaling
 from training import rated
 from training.cases import support_data
-from training.observations import SavingChecker
-
-PARTS = ["retrieval", "short", "replies", "copies", "languages"]
-
-parser = rated.parser(__doc__)
-parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
-parser.add_argument("--sources", type=int, default=40, help="for the copied sentences")
-arguments = parser.parse_args()
-warnings.simplefilter("ignore", bertscore.BERTScoreWarning)
-checker = SavingChecker(arguments.saved)
+from training.saved_encodings import SavingChecker
 
 
-def support(rows: rated.Rows) -> bertscore.Verdicts:
-    texts, sources, questions = support_data.arguments(rows)
-    return checker.support(texts, sources, questions=questions)
+def retrieval(kind: str, rows_to_choose_on: int) -> rated.Rows:
+    rows = support_data.retrieval(arguments.data, arguments.half)
+    rows = [row for row in rows if kind in row["set"].lower()]
+    return rated.sample(rows, rows_to_choose_on) if arguments.half == "fit" else rows
 
 
-def report_by_source(name: str, probability: Any, human: Any, sources: Any) -> None:
-    """The intervals draw whole sources, since the answers to one source err together."""
-
-    def figures(rows: Any) -> list[float]:
-        yes, passed = human[rows] == 1, probability[rows] >= 0.5
-        kept, caught = passed[yes].mean(), 1 - passed[~yes].mean()
-        auc = rated.roc_auc([{"human": label} for label in human[rows]], probability[rows])
-        f1 = 2 * (~passed & ~yes).sum() / ((~passed).sum() + (~yes).sum())
-        return [(kept + caught) / 2, auc, kept, caught, f1]
-
-    members = [np.flatnonzero(sources == source) for source in np.unique(sources)]
-    draws = np.random.default_rng(0).integers(0, len(members), (500, len(members)))
-    spread = [figures(np.concatenate([members[index] for index in draw])) for draw in draws]
-    titles = [
-        "balanced accuracy",
-        "AUC",
-        "faithful pass",
-        "unfaithful fail",
-        "F1 of the unfaithful",
-    ]
-    cells = zip(
-        titles, figures(slice(None)), *np.nanquantile(spread, [0.025, 0.975], 0), strict=True
-    )
-    print(
-        f"{name}, {len(human)}:",
-        "; ".join("{} {:.3f} ({:.2f} to {:.2f})".format(*c) for c in cells),
-    )
-
-
-def report_calibration(human: Any, probability: Any) -> None:
-    bins = np.minimum(probability * 5, 4).astype(int)
-    parts = [(probability[bins == b], human[bins == b]) for b in np.unique(bins)]
-    error = sum(abs(ours.sum() - theirs.sum()) for ours, theirs in parts) / len(human)
-    print(
-        f"  Calibration error {error:.3f}:", *(f"{p.mean():.2f}/{h.mean():.2f}" for p, h in parts)
-    )
-
-
-def report_passes(rows: rated.Rows, probability: Any, by: str) -> None:
-    kinds, passed = rated.column(rows, by), np.asarray(probability) >= 0.5
-    for kind in dict.fromkeys(kinds):
-        print(f"{kind}: {passed[kinds == kind].sum()} of {(kinds == kind).sum()} pass")
-
-
-def auc_within(rows: rated.Rows, probability: Any, by: str) -> float:
-    """Of the pairs of a faithful and an unfaithful text that have the same value of `by`."""
-    human, groups = rated.column(rows, "human"), rated.column(rows, by)
-    are_rivals = (groups[:, None] == groups) & (human[:, None] > human)
-    return float((np.sign(probability[:, None] - probability)[are_rivals].mean() + 1) / 2)
-
-
-def report_retrieval() -> None:
-    rows = support_data.retrieval(arguments.data, "report")
-    verdicts, human, sets = support(rows), rated.column(rows, "human"), rated.column(rows, "set")
-    probability, table = verdicts.probability.numpy(), verdicts.sentences
-    sources = np.array([str(row["source"]) for row in rows], object)
-
-    def are_marked(spans: Any) -> Any:
-        places = zip(spans["row"], spans["start"], spans["end"], strict=True)
-        return np.array(
-            [
-                any(a < end and b > start for a, b in rows[n]["unsupported"])
-                for n, start, end in places
-            ]
-        )
-
-    is_clean = ~are_marked(table)
-    for name, chosen in (
-        {name: sets == name for name in np.unique(sets)} | {"all": sets != ""}
-    ).items():
-        report_by_source(f"{name}, by answer", probability[chosen], human[chosen], sources[chosen])
-        own = [row for row, is_chosen in zip(rows, chosen, strict=True) if is_chosen]
-        print(f"  AUC within each writer {auc_within(own, probability[chosen], 'system'):.3f}")
-        report_calibration(human[chosen], probability[chosen])
-        within, of_sentences = chosen[table["row"]], table["probability"].to_numpy()
-        report_by_source(
-            "  by sentence", of_sentences[within], is_clean[within], sources[table["row"]][within]
-        )
-    idle = table["verdict"] == "no claim"
-    print(f"{idle.sum()} of {len(table)} sentences make no claim")
-    print(f"People marked {(~is_clean[idle]).sum()} of those")
-    print(f"{are_marked(verdicts.spans).mean():.0%} of our spans touch one of people's")
-
-
-def report_short_texts() -> None:
-    rows = support_data.short_texts(arguments.data, "report")
-    probability, sets = support(rows).probability.numpy(), rated.column(rows, "set")
-    for name in np.unique(sets):
-        own = [row for row in rows if row["set"] == name]
-        sources = rated.column(own, "source")
-        report_by_source(name, probability[sets == name], rated.column(own, "human"), sources)
-
-
-def report_replies() -> None:
-    rows = rated.read(arguments.data, "support_replies")
-    is_right = support(rows).passed.numpy() == rated.column(rows, "label")
-    print(f"Model-labelled replies: {is_right.sum()} of {len(rows)} are judged right")
-
-
-if "retrieval" in arguments.only:
-    report_retrieval()
-if "short" in arguments.only:
-    report_short_texts()
-if "replies" in arguments.only:
-    report_replies()
-if "copies" in arguments.only:
-    copies = support_data.altered_copies(arguments.data, "report")
-    shortest = sorted({row["source"] for row in copies}, key=len)[: arguments.sources]
-    copies = [row for row in copies if row["source"] in shortest]
-    report_passes(copies, support(copies).probability, "set")
-if "languages" in arguments.only:
-    contrasts = [
-        {"candidate": case[side], "source": case["reference"], "set": side}
+def contrasts() -> rated.Rows:
+    """A faithful paraphrase, and a near copy with another negation, number, name or role."""
+    return [
+        {"candidate": case[side], "source": case["reference"], "human": int(side == "paraphrase")}
         for case in rated.read(rated.CASES, "contrasts_other_languages")
+        if case["kind"] in ("negation", "number", "name", "role")
         for side in ("paraphrase", "near_copy")
     ]
-    report_passes(contrasts, support(contrasts).probability, "set")
+
+
+SETS: dict[str, Callable[[], rated.Rows]] = {
+    "lfqa": lambda: support_data.elsewhere(arguments.data, "en", arguments.half),
+    "twins": lambda: support_data.twins(arguments.data, arguments.half),
+    "questions": lambda: retrieval("qa", 120),
+    "summaries": lambda: retrieval("summ", 90),
+    "records": lambda: rated.sample(retrieval("data2txt", 60), 60),
+    "german": lambda: support_data.elsewhere(arguments.data, "de", arguments.half),
+    "hindi": lambda: support_data.elsewhere(arguments.data, "hi", arguments.half),
+    "contrasts": contrasts,
+}
+
+
+def report(name: str, rows: rated.Rows, probability: Any) -> None:
+    """The bootstrap resamples sources, since the answers to one source err together."""
+    human = rated.column(rows, "human")
+
+    def measures(chosen: Any) -> list[float]:
+        is_faithful, passed = human[chosen] == 1, probability[chosen] >= 0.5
+        auc = rated.roc_auc([{"human": label} for label in human[chosen]], probability[chosen])
+        return [auc, passed[is_faithful].mean(), 1 - passed[~is_faithful].mean()]
+
+    sources = np.array([str(row["source"]) for row in rows], object)
+    members = [np.flatnonzero(sources == source) for source in np.unique(sources)]
+    draws = np.random.default_rng(0).integers(0, len(members), (500, len(members)))
+    resampled = [measures(np.concatenate([members[index] for index in draw])) for draw in draws]
+    low, high = np.nanquantile(resampled, [0.025, 0.975], 0)
+    titles = "AUC", "faithful pass", "unfaithful fail"
+    cells = zip(titles, measures(slice(None)), low, high, strict=True)
+    print(
+        f"{name}, {len(rows)} rows:",
+        *("{} {:.3f} ({:.2f} to {:.2f});".format(*cell) for cell in cells),
+        f"calibration error {calibration_error(probability, human):.3f}",
+        flush=True,
+    )
+
+
+parser = rated.parser(__doc__)
+parser.add_argument("--only", nargs="+", choices=list(SETS), default=list(SETS))
+parser.add_argument("--half", choices=["fit", "report"], default="report")
+parser.add_argument("--dtype", default="bfloat16")
+arguments = parser.parse_args()
+warnings.simplefilter("ignore", bertscore.BERTScoreWarning)
+results = []
+for name in arguments.only:
+    rows = SETS[name]()
+    lang = None if name in ("german", "hindi", "contrasts") else "en"
+    checker = SavingChecker(arguments.saved, dtype=arguments.dtype, lang=lang)
+    texts, sources, questions = support_data.arguments(rows)
+    probability = checker.support(texts, sources, questions=questions).probability.double().numpy()
+    report(name, rows, probability)
+    results.append((probability, rated.column(rows, "human")))
+print(f"Pooled calibration error {calibration_error(*np.hstack(results)):.3f}")
+if arguments.half == "fit":
+    print(platt_scaling(results))

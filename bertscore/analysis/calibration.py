@@ -1,4 +1,4 @@
-"""Fit a new model in: its best layer, and its rescaling baseline."""
+"""Find the best layer of a new model, and build its rescaling baseline."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace

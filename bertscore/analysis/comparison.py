@@ -67,6 +67,7 @@ def compare(
         test, with Holm's correction over all the rows. A further metric such as BLEU adds bleu,
         bleu_low, bleu_high, bleu_delta, bleu_delta_low, bleu_delta_high and bleu_p_value.
         `Verdicts` have pass_rate, pass_rate_low and pass_rate_high in place of the first five.
+        Rows that claim nothing do not count as passes. If there are any, no_claim counts them.
         `attrs` holds the signatures and any cautions.
 
     Raises:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from bertscore.analysis import other_metrics, rates
 from bertscore.analysis.given import MEASURES
-from bertscore.analysis.sections import figures
+from bertscore.analysis.sections import section_estimates
 from bertscore.analysis.segments import Segments
 from bertscore.analysis.statistics import Estimate, Floats, Resampling, Statistics, holm, trials_for
 from bertscore.analysis.systems import ScoredSystems, Systems
@@ -99,6 +99,13 @@ class ComparisonPlan:
         columns |= {end[1:]: main[end] for end in main if end.startswith(("_delta", "_p"))}
         columns |= self._wins_and_losses(systems)
         sections = self.segments.sections()
+        verdicts = systems.inputs.verdicts
+        if any(own.no_claim.any() for own in verdicts.values()):
+            columns["no_claim"] = [
+                int(verdicts[new].no_claim[np.concatenate(groups)].sum())
+                for groups in sections.values()
+                for _, new in self.pairs
+            ]
         if self.all_pairs:
             columns["against"] = _labels([old for old, _ in self.pairs] * len(sections))
         signatures = {}
@@ -131,7 +138,7 @@ class ComparisonPlan:
         scores, deltas, p_values = [], [], []
         for groups in self.segments.sections().values():
             how = self.segments, self.resampling, tested, trials_for(self.tests), is_yes_or_no
-            found = figures(statistics, groups, *how)
+            found = section_estimates(statistics, groups, *how)
             by_pair = dict(zip(tested, zip(found.deltas, found.p_values, strict=True), strict=True))
             for old, new in pairs:
                 delta, p_value = by_pair.get((old, new), (Estimate(0.0, 0.0, 0.0), math.nan))
@@ -152,7 +159,7 @@ class ComparisonPlan:
             by_name = {}
             if names:
                 statistics = Statistics.of_means([systems.values[n][measure] for n in names])
-                found = figures(statistics, groups, self.segments, self.resampling)
+                found = section_estimates(statistics, groups, self.segments, self.resampling)
                 by_name = dict(zip(names, found.scores, strict=True))
             scores += [by_name.get(new, Estimate(*[math.nan] * 3)) for _, new in self.pairs]
         return _estimate_columns("", scores)

@@ -52,7 +52,7 @@ def read_scores(value: Any, name: str) -> GivenScores:
         signatures = value._signature_parts() or [Signature({"check": value.check})]
         known = {"signature": value.signature, "method": signatures[-1].in_words()}
         settings = str(signatures[0])
-        parts = value.passed
+        parts = value._counted_passes()
     elif isinstance(value, Result):
         known = about(value)
         parts = value.scores

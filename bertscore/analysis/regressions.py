@@ -24,7 +24,8 @@ def regressions(comparison: Comparison, max_drop: float = 0.0) -> Iterator[str]:
     """A reason for each way in which a system is worse than the baseline.
 
     A fall in the mean counts if it is over `max_drop`, and significant in a one-sided test with
-    Holm's correction over the table. Collapsed outputs count whatever the mean does.
+    Holm's correction over the table. Collapsed outputs count whatever the mean does, and so do
+    further rows that claim nothing.
     """
     table = ResultsTable(comparison.frame)
     baseline = table.about["baseline"]
@@ -47,6 +48,12 @@ def regressions(comparison: Comparison, max_drop: float = 0.0) -> Iterator[str]:
         reasons = [f"is worse than {baseline!r} {', and '.join(own)}"] if own else []
         if len(collapsed):
             reasons.append(f"has {len(collapsed)} outputs that collapsed")
+        if verdicts := comparison.systems.inputs.verdicts:
+            before, after = (int(verdicts[each].no_claim.sum()) for each in (baseline, name))
+            if after > before:
+                reasons.append(f"claims nothing in {after} rows, against {before}")
+                is_new = verdicts[name].no_claim & ~verdicts[baseline].no_claim
+                collapsed = np.union1d(collapsed, np.flatnonzero(is_new.numpy()))
         if reasons:
             worst = _worst_rows(comparison, baseline, name, collapsed)
             yield f"{name!r} {' and '.join(reasons)}. The worst rows are {worst}"

@@ -1,4 +1,4 @@
-"""One metric's figures for one section of a table: a subset, all the segments, or their mean."""
+"""One metric's estimates for one section of a table: a subset, all the segments, or their mean."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,13 +10,13 @@ from bertscore.analysis.segments import Indices, Segments
 from bertscore.analysis.statistics import Estimate, Floats, Pair, Resampling, Sample, Statistics
 
 
-class Figures(NamedTuple):
+class SectionEstimates(NamedTuple):
     scores: list[Estimate]  # of each system
     deltas: list[Estimate]  # of each pair
     p_values: Floats  # of each pair: two-sided, and not yet corrected
 
 
-def figures(
+def section_estimates(
     statistics: Statistics,
     groups: Sequence[Indices],
     segments: Segments,
@@ -24,7 +24,7 @@ def figures(
     pairs: Sequence[Pair] = (),
     trials: int = 0,
     is_yes_or_no: bool = False,
-) -> Figures:
+) -> SectionEstimates:
     """The section's score is the mean over its `groups` of rows."""
     exact = _exact(statistics, np.concatenate(groups), resampling, pairs) if is_yes_or_no else None
     if exact and len(groups) == 1 and not segments.has_documents:
@@ -34,15 +34,15 @@ def figures(
     if exact:  # Where nearly all rows pass, the resamples hardly vary.
         scores = [_at_least_as_wide(*both, 0) for both in zip(scores, exact.scores, strict=True)]
         deltas = [_at_least_as_wide(*both, -1) for both in zip(deltas, exact.deltas, strict=True)]
-    return Figures(scores, deltas, resampling.p_values(sample, pairs, trials))
+    return SectionEstimates(scores, deltas, resampling.p_values(sample, pairs, trials))
 
 
 def _exact(
     statistics: Statistics, rows: Indices, resampling: Resampling, pairs: Sequence[Pair]
-) -> Figures:
+) -> SectionEstimates:
     passed = statistics.by_segment[rows, :, 0].T
     changes = [passed[new] - passed[old] for old, new in pairs]
-    return Figures(
+    return SectionEstimates(
         scores=[rates.rate(own, resampling.confidence) for own in passed],
         deltas=[rates.change_of_rate(change, resampling.confidence) for change in changes],
         p_values=np.array([rates.p_value(change) for change in changes]),

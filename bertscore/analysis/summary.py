@@ -2,11 +2,12 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from bertscore.analysis import rates
 from bertscore.analysis.given import MEASURES, PASS_RATE, read_scores
-from bertscore.analysis.sections import figures
+from bertscore.analysis.sections import section_estimates
 from bertscore.analysis.segments import ALL, Segments
 from bertscore.analysis.statistics import Estimate, Resampling, Statistics
 from bertscore.corpus.verdict_base import VerdictBase
@@ -75,10 +76,18 @@ def summarize(
     is_yes_or_no = len(given.values) == 1 and rates.is_yes_or_no(given.values)
     sections = segments.sections()
     estimates = {
-        name: figures(statistics, groups, segments, resampling, is_yes_or_no=is_yes_or_no).scores
+        name: section_estimates(
+            statistics, groups, segments, resampling, is_yes_or_no=is_yes_or_no
+        ).scores
         for name, groups in sections.items()
     }
+    no_claim = scores.no_claim.numpy() if isinstance(scores, VerdictBase) else np.zeros(count, bool)
     if not segments.subsets:
+        if no_claim.any():
+            warn(
+                f"{no_claim.sum()} of {count} rows claim nothing, as refusals and error messages "
+                "do. They do not count as passes. `verdicts.no_claim` says which they are."
+            )
         return Summary(*estimates[ALL]) if len(given.values) == 3 else estimates[ALL][0]
     names = list(Estimate._fields)
     if len(given.values) == 3 or isinstance(scores, VerdictBase):
@@ -90,5 +99,7 @@ def summarize(
     ]
     index = pd.Index(list(sections), object, name="subset", tupleize_cols=False)
     frame = pd.DataFrame(records, index, ["count", *names])
+    if no_claim.any():
+        frame["no_claim"] = [no_claim[np.concatenate(own)].sum() for own in sections.values()]
     frame.attrs.update(given.about)
     return frame

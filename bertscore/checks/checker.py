@@ -6,19 +6,21 @@ from typing import Any
 
 from bertscore.checks import answers as answer_check
 from bertscore.checks import support
-from bertscore.checks.readers import Reader, reader_for
+from bertscore.checks.answer_parsing import parse, parsers_signature
+from bertscore.checks.classifiers import Classifier, classifier_for
+from bertscore.checks.head import shipped_head
 from bertscore.checks.row_scores import RowScore, from_records, to_records
 from bertscore.checks.rows import answer_rows, support_rows
 from bertscore.checks.verdicts import THRESHOLD, Verdicts
 from bertscore.corpus.chunks import blocks
 from bertscore.corpus.note_warnings import warn_about
 from bertscore.corpus.stored import StoredBlock
-from bertscore.errors import InputTypeError
+from bertscore.errors import InputError, InputTypeError
 from bertscore.metric.signature import Signature
 from bertscore.model.embedder import Embedder
 from bertscore.model.inference import inference_context
 from bertscore.model.model_cache import RECENT_MODELS
-from bertscore.options import catalog, validation
+from bertscore.options import validation
 from bertscore.options.inputs import ROW, Place, Row, Texts
 from bertscore.options.settings import FOR_CHECKS, Settings
 from bertscore.options.validation import StrPath
@@ -37,6 +39,7 @@ class Checker:
             text's language, and loads it on first use.
         options: Those of `BERTScorer` that concern the model, such as `dtype`, `device` and
             `store`. `lang` names the texts' language. Without it, each row's is detected.
+            `tolerance` is as in `check_answers`.
     """
 
     _own: Embedder | None = None
@@ -44,8 +47,8 @@ class Checker:
     def __init__(self, model_type: StrPath | None = None, **options: Any) -> None:
         self._settings = _checked({"model_type": model_type, **options})
         if self._settings.model_type is not None:  # Its folder, or the user's model, may change.
-            self._own = RECENT_MODELS.get_or_load(self._settings, "classifier")
-            self._reader(self._settings.name, [])  # refuses a model whose labels do not tell
+            self._own = _load(self._settings)
+            classifier_for(self._own, [])  # refuses a model whose labels do not tell
             self._settings = self._settings.without_user_objects()
 
     @classmethod
@@ -71,17 +74,22 @@ class Checker:
         """
         threshold = validation.share("threshold", threshold)
         rows = answer_rows(answers, gold, questions)
-        parsed = {row: answer_check.parse(row, self._settings) for row in dict.fromkeys(rows)}
+        settings = self._settings
+        parsed = {row: parse(row, settings) for row in dict.fromkeys(rows)}
         scores = {row: answer.settled for row, answer in parsed.items() if answer.settled}
-        signatures = [answer_check.parsers_signature(self._settings)]
-        if unsettled := [row for row in parsed if row not in scores]:
-            reader = self._reader(catalog.ENTAILMENT_MODEL, [answer_check.HEAD])
-            check = answer_check.Answers(self._settings, reader)
+        signatures = [parsers_signature(settings)]
 
-            def score_chunk(chunk: Sequence[Row]) -> list[RowScore]:
-                return check.score([parsed[row] for row in chunk])
+        def score_chunk(chunk: Sequence[Row]) -> list[RowScore]:
+            return check.score([parsed[row] for row in chunk])
 
-            scores |= self._scored(unsettled, score_chunk, check.signature, verbose)
+        unsettled = [row for row in parsed if row not in scores]
+        groups = self._by_model(
+            unsettled, lambda row, lang: answer_check.is_english(parsed[row], lang)
+        )
+        for languages, own_rows in groups.items():
+            classifier = self._classifier(languages, answer_check.HEADS)
+            check = answer_check.AnswerCheck(settings, classifier)
+            scores |= self._scored(own_rows, score_chunk, check.signature, verbose)
             signatures.append(check.signature)
         return _verdicts("answers", rows, scores, signatures, threshold, place)
 
@@ -101,20 +109,18 @@ class Checker:
         """
         threshold = validation.share("threshold", threshold)
         rows = support_rows(texts, sources, questions, place)
-        settings = self._settings
-        by_model: dict[str, list[Row]] = {}
-        # Rows that share a source are taken together, so that it is prepared once.
-        for row in sorted(dict.fromkeys(rows), key=lambda row: row.references):
-            model = settings.model_type or support.model_for(row, settings.lang)
-            by_model.setdefault(model, []).append(row)
+        if self._settings.tolerance is not None:
+            raise InputError("tolerance is for checking answers. Leave it out to check support.")
+        # Rows that share a source are taken together, so that it is tokenized once.
+        distinct = sorted(dict.fromkeys(rows), key=lambda row: row.references)
         scores: dict[Row, RowScore] = {}
         signatures = []
-        for model in sorted(by_model, key=catalog.ENGLISH_ENTAILMENT_MODEL.__ne__):
-            reader = self._reader(model, list(support.HEADS.values()))
-            is_english = model == catalog.ENGLISH_ENTAILMENT_MODEL and settings.lang is None
-            lang = "en" if is_english else settings.lang
-            check = support.Support(replace(settings, lang=lang), reader)
-            scores |= self._scored(by_model[model], check.score, check.signature, verbose)
+        for languages, own_rows in self._by_model(distinct, support.is_english).items():
+            settings = self._settings
+            if languages == "english" and settings.lang is None:
+                settings = replace(settings, lang="en")
+            check = support.SupportCheck(settings, self._classifier(languages, support.HEADS))
+            scores |= self._scored(own_rows, check.score, check.signature, verbose)
             signatures.append(check.signature)
         return _verdicts("support", rows, scores, signatures, threshold, place)
 
@@ -125,9 +131,24 @@ class Checker:
         """Without the user's token, which the default models do not need."""
         return vars(self) | {"_settings": self._settings.without_user_objects()}
 
-    def _reader(self, default_model: str, heads: Sequence[str]) -> Reader:
-        settings = replace(self._settings, model_type=self._settings.model_type or default_model)
-        return reader_for(self._own or RECENT_MODELS.get_or_load(settings, "classifier"), heads)
+    def _by_model(
+        self, rows: Sequence[Row], is_english: Callable[[Row, str | None], bool]
+    ) -> dict[str, list[Row]]:
+        """The rows of the "english" and the "multilingual" default, or of the user's own model."""
+        if self._settings.model_type is not None:
+            return {"own": list(rows)} if rows else {}
+        groups: dict[str, list[Row]] = {"english": [], "multilingual": []}
+        for row in rows:
+            groups["english" if is_english(row, self._settings.lang) else "multilingual"].append(
+                row
+            )
+        return {languages: own for languages, own in groups.items() if own}
+
+    def _classifier(self, languages: str, heads: Mapping[str, str]) -> Classifier:
+        settings = self._settings
+        if settings.model_type is None:
+            settings = replace(settings, model_type=shipped_head(heads[languages]).base.name)
+        return classifier_for(self._own or _load(settings), list(heads.values()))
 
     def _scored(
         self,
@@ -157,6 +178,7 @@ def check_answers(
     questions: Texts | None = None,
     *,
     threshold: float = THRESHOLD,
+    tolerance: float | None = None,
     model_type: StrPath | None = None,
     verbose: bool = False,
     **options: Any,
@@ -167,13 +189,17 @@ def check_answers(
         answers: What the system said, at any length, with or without its reasoning.
         gold: For each, a short right answer or a list of them: strings, numbers or bools. An
             empty list means that the question has no answer.
-        questions: The question of each. The check was fitted and measured with them.
+        questions: The question of each. The check was trained and measured with them.
         threshold: The probability from which a row passes.
-        model_type: An entailment model whose labels are named. The default is mDeBERTa.
+        tolerance: The relative tolerance for numbers, such as 0.01. By default, a number may be
+            rounded to the digits that it is written with.
+        model_type: An entailment model whose labels are named. The default suits the language.
         verbose: Show a progress bar.
         options: Those of `Checker`.
     """
-    checker = Checker._loading_on_demand({"model_type": model_type, **options})
+    checker = Checker._loading_on_demand(
+        {"model_type": model_type, "tolerance": tolerance, **options}
+    )
     return checker.answers(answers, gold, questions, threshold=threshold, verbose=verbose)
 
 
@@ -193,7 +219,8 @@ def check_support(
 
     Args:
         texts: Summaries, answers or other generated texts, in prose or Markdown.
-        sources: For each text, a string, a dict such as a record, or a list of either.
+        sources: For each text, a string, a dict such as a record or a search hit, a list of
+            those, or a conversation.
         questions: The question that each text answers, as a string or a chat.
         threshold: The probability from which a sentence, and a row, passes.
         model_type: An entailment model whose labels are named. The default suits the language.
@@ -205,6 +232,16 @@ def check_support(
     return checker.support(
         texts, sources, questions=questions, threshold=threshold, verbose=verbose
     )
+
+
+def _load(settings: Settings) -> Embedder:
+    """A default model is pinned to the commit that its heads were trained on."""
+    commits = {
+        head.base.name: head.base.commit for head in map(shipped_head, support.HEADS.values())
+    }
+    if settings.revision is None and settings.model is None and settings.name in commits:
+        settings = replace(settings, revision=commits[settings.name])
+    return RECENT_MODELS.get_or_load(settings, "classifier")
 
 
 def _checked(options: dict[str, Any]) -> Settings:

@@ -1,8 +1,9 @@
-"""The small heads and adapters of our own, which give each token of a text its log-odds."""
+"""The trained heads: small MLPs that read a frozen entailment model's hidden states."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import safetensors
@@ -10,57 +11,58 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from bertscore.checks.observing import Observation
+from bertscore.checks.encoding import Encoded
 from bertscore.digests import digest
 from bertscore.model.embedder import Embedder
-from bertscore.model.network.adapters import adapted_states
-from bertscore.model.network.packed import PackedNetwork
 from bertscore.options import catalog
 
 
-class Learned(NamedTuple):
-    """What a script in benchmarks/ has fitted for one model."""
+class BaseModel(NamedTuple):
+    """The model that a head was trained on."""
 
-    tensors: Mapping[str, Tensor]
-    names: Sequence[str]  # the model's on the hub, and the digest of a local copy of it
-    digest: str
+    name: str
+    commit: str
+    weights_digest: str  # by which a local copy is known, whatever its config says
+
+
+class TrainedHead(NamedTuple):
+    base: BaseModel
+    layers: list[int]  # whose hidden states it reads
+    features: list[str]  # the names of its other inputs, in order
+    weights: Mapping[str, Tensor]
+
+    @property
+    def digest(self) -> str:
+        return digest(self.weights[name].numpy() for name in sorted(self.weights))
 
     def suits(self, embedder: Embedder) -> bool:
-        is_named = embedder.settings.name in self.names and embedder.checkpoint.commit is not None
-        return embedder.encoder.is_packed and (
-            is_named or embedder.checkpoint.revision in self.names
-        )
+        checkpoint = embedder.checkpoint
+        is_same_commit = checkpoint.commit == self.base.commit
+        has_same_weights = checkpoint.weights_digest == self.base.weights_digest
+        return embedder.encoder.is_packed and (is_same_commit or has_same_weights)
 
 
 @cache
-def learned(name: str) -> Learned:
-    with safetensors.safe_open(catalog.data_folder() / f"{name}.safetensors", "pt") as file:
-        tensors = {key: file.get_tensor(key).float() for key in sorted(file.keys())}
-        names = json.loads(file.metadata()["names"])
-    return Learned(tensors, names, digest(tensor.numpy() for tensor in tensors.values()))
+def shipped_head(name: str) -> TrainedHead:
+    return read_head(catalog.data_folder() / f"{name}.safetensors")
 
 
-def token_log_odds(
-    network: PackedNetwork,
-    tensors: Mapping[str, Tensor],
-    observations: Sequence[Observation],
-    features: Sequence[Tensor],
-    dropout: Callable[[Tensor], Tensor] = lambda states: states,
-) -> list[Tensor]:
-    """For each observation, (its text's tokens, outputs). `features` has a row for each token."""
-    frozen = [observation.frozen for observation in observations]
-    states = adapted_states(network, tensors, frozen).split([own.adapting for own in frozen])
-    results = []
-    for own, observation, known in zip(states, observations, features, strict=True):
-        text = slice(1, 1 + len(known))
-        verdicts = F.log_softmax(network.head(own), -1) / 4  # the classifier's, at every token
-        evidence = [
-            verdicts[text],
-            verdicts[:1].expand(len(known), -1),
-            observation.max_cosine[text],
-        ]
-        plain = torch.cat([*evidence, known], -1)
-        hidden = dropout(own[text]) @ tensors["token"] + dropout(own[:1]) @ tensors["whole"]
-        hidden = F.gelu(hidden + plain @ tensors["evidence"] + tensors["hidden_bias"])
-        results.append(torch.cat([hidden, plain], -1) @ tensors["output"] + tensors["output_bias"])
-    return results
+def read_head(path: Path) -> TrainedHead:
+    with safetensors.safe_open(path, "pt") as file:
+        weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        about = json.loads(file.metadata()["head"])
+    return TrainedHead(BaseModel(**about["base"]), about["layers"], about["features"], weights)
+
+
+def pooled(encoded: Encoded, last_tokens: int, features: Tensor) -> Encoded:
+    """For a head that judges the text as a whole: the mean of its last tokens, as one token."""
+    means = encoded.features[-last_tokens:].mean(0)
+    tokens = encoded.tokens[-last_tokens:].mean(0, keepdim=True)
+    return Encoded(tokens, torch.cat([means, features])[None])
+
+
+def head_logits(weights: Mapping[str, Tensor], encoded: Encoded) -> Tensor:
+    """(tokens, outputs). The features also skip the hidden layer."""
+    hidden = encoded.tokens @ weights["states"] + encoded.features @ weights["features"]
+    hidden = F.gelu(hidden + weights["hidden_bias"])
+    return torch.cat([hidden, encoded.features], -1) @ weights["output"] + weights["output_bias"]

@@ -25,7 +25,6 @@ from bertscore.metric.pairs import Pairs
 from bertscore.metric.weights import TokenWeights
 from bertscore.model.tokenizing.tokens import Tokenizer, Tokens
 from bertscore.notes import Note
-from bertscore.options import catalog
 from bertscore.options.settings import Settings
 from bertscore.prose.citations import citation_spans
 from bertscore.prose.cleaning import cleaned
@@ -35,13 +34,16 @@ from bertscore.prose.rewriting import Rewritten
 class LongAnswerRecipe(NamedTuple):
     """training/long_answer.py chooses it."""
 
+    model: str
     layer: int
     common: float  # the log of the rank, by frequency, up to which a token has no weight
     floor: float  # the cosine up to which a match earns nothing
     moments: str = "long-answer-moments.csv"
 
 
-RECIPE = LongAnswerRecipe(4, 2.0, 0.3)
+RECIPE = LongAnswerRecipe(
+    model="MoritzLaurer/deberta-v3-base-zeroshot-v2.0", layer=4, common=2.0, floor=0.3
+)
 _COMMONEST_ID = 259  # the special tokens and the 256 bytes come first
 _LEAST_WEIGHT = 1e-6  # so that a text of common words, or of the question's, has weights at all
 
@@ -69,7 +71,7 @@ class LongAnswer(Metric):
                 f"preset='long_answer' is for English, not lang={settings.lang!r}. Use "
                 "preset='robust', or check_support with the gold answer as the source."
             )
-        model = catalog.ENGLISH_ENTAILMENT_MODEL
+        model = RECIPE.model
         return replace(
             settings, model_type=model, num_layers=RECIPE.layer, lang="en", long_text="window"
         )

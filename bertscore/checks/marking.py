@@ -18,11 +18,11 @@ KEY = (
 )
 
 
-def rows_html(rows: Sequence[str], passed: int, count: int, check: str, signature: str) -> str:
+def rows_html(rows: Sequence[str], tally: str, count: int, check: str, signature: str) -> str:
     shown = f"The {len(rows)} least likely are shown." if len(rows) < count else ""
     key = KEY if check == "support" else ""
     return styled(
-        f'<span class="scores">{passed:,} of {count:,} pass.</span> {shown}{key}{"".join(rows)}'
+        f'<span class="scores">{tally}.</span> {shown}{key}{"".join(rows)}'
         f'<div class="about">{escape(signature)}</div>',
         STYLE,
     )
@@ -32,8 +32,9 @@ def row_html(title: str, row: RowVerdict) -> str:
     text, references, question = row.row
     score = row.score
     verdict = "passes" if row.passed else "fails"
+    wording = "claims nothing" if row.claims_nothing else verdict
     parts = [
-        f'<b class="{verdict}">{escape(title)} {verdict}: '
+        f'<b class="{verdict}">{escape(title)} {wording}: '
         f"{row.shown(row.probability)}</b> "
         f'<span class="about">{in_words(score.notes)}</span>'
     ]
@@ -77,7 +78,7 @@ def _marked(text: str, sentences: Sequence[SentenceVerdict]) -> str:
 
 
 def _spliced(text: str, cursor: int, last: int, marks: list[tuple[int, int, str]]) -> str:
-    """`text[cursor:last]` as HTML, with each mark in place of its stretch."""
+    """`text[cursor:last]` as HTML, with each mark in place of its span."""
     parts = []
     for start, end, html in sorted(marks):
         if start >= cursor:

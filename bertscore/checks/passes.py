@@ -1,9 +1,9 @@
-"""Lay a question, a source and a text out as passes through a model."""
+"""Divide a question, a source and a text into forward passes that fit a model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from bertscore.checks.observing import Sides
+from bertscore.checks.encoding import InputIds
 from bertscore.checks.texts import Source, Tokenized, TokenSpan
 from bertscore.model.tokenizing.tokens import Ids
 
@@ -25,22 +25,21 @@ class Pass(NamedTuple):
 
     question: Tokenized
     question_ids: Ids  # its end, as far as it fits
-    source: Tokenized
-    source_stretches: list[int]
+    source: Source
+    source_chunk: list[int]
     text: Tokenized
-    context: list[TokenSpan]  # read before the stretches that are judged, for their pronouns
-    stretches: list[TokenSpan]
-    evidence: Sequence[float] = ()  # what parsers have found, for a head that reads it
+    context: list[TokenSpan]  # read before the spans that are judged, for their pronouns
+    token_spans: list[TokenSpan]
 
     @property
-    def sides(self) -> Sides:
-        source = self.source.ids_of([self.source.stretches[n] for n in self.source_stretches])
-        return Sides(self.question_ids, source, self.text.ids[self.tokens])
+    def ids(self) -> InputIds:
+        source = self.source.ids_of([self.source.token_spans[n] for n in self.source_chunk])
+        return InputIds(self.question_ids, source, self.text.ids[self.tokens])
 
     @property
     def tokens(self) -> list[int]:
         """The positions of those of the text that are read."""
-        return [n for s in (*self.context, *self.stretches) for n in range(s.start, s.end)]
+        return [n for s in (*self.context, *self.token_spans) for n in range(s.start, s.end)]
 
 
 def passes_over(
@@ -48,28 +47,27 @@ def passes_over(
 ) -> Iterator[Iterator[Pass]]:
     """For each part of the `text`, the passes that set it beside the whole `source`."""
     longest_context = limits.text // 4
-    most = limits.text - longest_context * (len(text.ids) > limits.text)
+    is_one_part = len(text.ids) <= limits.text
+    max_tokens = limits.text if is_one_part else limits.text - longest_context
     before: list[TokenSpan] = []
-    for part in text.parts(0 if by_sentence else most):
-        context = [
-            stretch for stretch in before if part[0].start - stretch.start <= longest_context
-        ]
+    for part in text.parts(0 if by_sentence else max_tokens):
+        context = [span for span in before if part[0].start - span.start <= longest_context]
         if by_sentence or not context:
-            context = [text.stretches[n] for n in text.lead_ins(part[0], longest_context)]
+            context = [text.token_spans[n] for n in text.lead_ins(part[0], longest_context)]
         bare = Pass(
             question,
             question_ids=question.ids[-limits.question :],
             source=source,
-            source_stretches=[],
+            source_chunk=[],
             text=text,
             context=context,
-            stretches=part,
+            token_spans=part,
         )
         yield _passes(bare, source, limits)
         before = part
 
 
 def _passes(bare: Pass, source: Source, limits: Limits) -> Iterator[Pass]:
-    claims = [bare.text.ids_of([stretch]) for stretch in bare.stretches]
-    for portion in source.portions(claims, limits.source):
-        yield bare._replace(source_stretches=portion)
+    claims = [bare.text.ids_of([span]) for span in bare.token_spans]
+    for chunk in source.source_chunks(claims, limits.source):
+        yield bare._replace(source_chunk=chunk)

@@ -15,7 +15,9 @@ class SentenceScore(NamedTuple):
     is_contradicted: bool  # if it fails
     is_non_claim: bool  # if it passes: it claims nothing
     evidence: Sequence[Sequence[int]]  # each as a passage, a start and an end
-    words: Sequence[Sequence[Any]]  # the doubtful ones: a start, an end, and the doubt
+    words: Sequence[
+        Sequence[Any]
+    ]  # each as a start, an end, and the probability that it is unsupported
 
 
 class RowScore(NamedTuple):
@@ -43,5 +45,5 @@ def from_records(records: list[Any]) -> list[RowScore]:
     ]
 
 
-def logistic(log_odds: float) -> float:
-    return 0.5 + 0.5 * math.tanh(log_odds / 2)
+def logistic(logit: float) -> float:
+    return 0.5 + 0.5 * math.tanh(logit / 2)

@@ -54,6 +54,11 @@ class RowVerdict(NamedTuple):
     def probability(self) -> float:
         return _as_in_tensors(self.score.probability)
 
+    @property
+    def claims_nothing(self) -> bool:
+        """Whether it passes only because it says nothing to check, as a refusal does."""
+        return bool(self.score.sentences) and self.passed and not self.claims()
+
     def claims(self) -> list[SentenceVerdict]:
         return [sentence for sentence in self.sentences() if sentence.verdict != NO_CLAIM]
 
@@ -102,15 +107,19 @@ class RowVerdict(NamedTuple):
         """Words with only blanks between them are one span."""
         text = self.row.candidate
         spans = list[UnsupportedWords]()
-        least = min(1 - self.threshold, max((doubt for *_, doubt in sentence.words), default=0))
-        for start, end, doubt in sentence.words:
-            if doubt < least:
+        least = min(
+            1 - self.threshold, max((probability for *_, probability in sentence.words), default=0)
+        )
+        for start, end, probability in sentence.words:
+            if probability < least:
                 continue
             if spans and not text[spans[-1].end : start].strip():
                 before = spans.pop()
                 start = before.start
-                doubt = max(doubt, before.probability)
-            spans.append(UnsupportedWords(start, end, text=text[start:end], probability=doubt))
+                probability = max(probability, before.probability)
+            spans.append(
+                UnsupportedWords(start, end, text=text[start:end], probability=probability)
+            )
         return spans
 
 

@@ -4,12 +4,11 @@ import numbers
 from collections.abc import Mapping
 from typing import Any
 
-from bertscore.checks.text.records import as_statements
+from bertscore.checks.text.sources import passages_of
 from bertscore.errors import InputError
 from bertscore.limits import MAX_CHARACTERS
 from bertscore.options import inputs
 from bertscore.options.inputs import ROW, Place, Row, Texts
-from bertscore.tables.literals import parse_record_literal
 
 
 def answer_rows(answers: Texts, gold: Any, questions: Texts | None) -> list[Row]:
@@ -20,7 +19,7 @@ def answer_rows(answers: Texts, gold: Any, questions: Texts | None) -> list[Row]
 def support_rows(
     texts: Texts, sources: Any, questions: Texts | None, place: Place = ROW
 ) -> list[Row]:
-    rows = inputs.rows(texts, _as_collection(sources), ("texts", "sources"), _passages)
+    rows = inputs.rows(texts, _as_collection(sources), ("texts", "sources"), passages_of)
     for number, row in enumerate(rows):
         if (size := sum(map(len, row.references))) > MAX_CHARACTERS:
             raise InputError(
@@ -33,7 +32,8 @@ def support_rows(
 def _as_collection(values: Any) -> Any:
     """A record or a number is one item, as a string is."""
     values = values.item() if getattr(values, "ndim", None) == 0 else values
-    return [values] if isinstance(values, Mapping | numbers.Number) else values
+    is_one = isinstance(values, Mapping | numbers.Number) or hasattr(values, "page_content")
+    return [values] if is_one else values
 
 
 def _gold_answers(values: Any, place: str) -> tuple[str, ...]:
@@ -43,16 +43,3 @@ def _gold_answers(values: Any, place: str) -> tuple[str, ...]:
         return str(value) if is_number else inputs.text(value, place)
 
     return tuple(map(as_text, inputs.reference_items(_as_collection(values), place)))
-
-
-def _passages(values: Any, place: str) -> tuple[str, ...]:
-    """A string that spells a record, or a list of them, is read as that."""
-    passages: list[Any] = []
-    for value in inputs.reference_items(_as_collection(values), place):
-        spelt = parse_record_literal(inputs.text(value, place)) if isinstance(value, str) else value
-        items = spelt if isinstance(value, str) and isinstance(spelt, list) else [spelt]
-        passages += items if all(isinstance(item, Mapping | str) for item in items) else [value]
-    return tuple(
-        as_statements(item, place) if isinstance(item, Mapping) else inputs.text(item, place)
-        for item in passages
-    )

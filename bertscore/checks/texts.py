@@ -49,7 +49,7 @@ class Tokenized:
     ) -> None:
         self.lang = lang
         # Many tokenizers take a line's end for a space, so a full stop has to stand for it.
-        closed = [s.text + "." * (s.text[-1].isalnum() or s.text[-1] in "%)") for s in sentences]
+        closed = [_with_full_stop(sentence.text) for sentence in sentences]
         self.sentences = sentences
         self.text = " ".join(closed)
         self._offsets = [0, *accumulate(len(text) + 1 for text in closed)]
@@ -61,32 +61,32 @@ class Tokenized:
         self.spans: list[Span] = [span for _, span in kept]  # in `text`
         self.notes: Notes = tokens.notes
         borders = np.searchsorted([end for _, end in self.spans], self._offsets).tolist()
-        self.stretches = [
+        self.token_spans = [
             TokenSpan(number, start, min(start + longest, borders[number + 1]))
             for number in range(len(sentences))
             for start in range(borders[number], borders[number + 1], longest)
         ]
-        self._last_of = {stretch.sentence: n for n, stretch in enumerate(self.stretches)}
+        self._last_of = {span.sentence: n for n, span in enumerate(self.token_spans)}
 
-    def ids_of(self, stretches: Sequence[TokenSpan]) -> Ids:
-        return np.concatenate([self.ids[:0], *(self.ids[s.start : s.end] for s in stretches)])
+    def ids_of(self, token_spans: Sequence[TokenSpan]) -> Ids:
+        return np.concatenate([self.ids[:0], *(self.ids[s.start : s.end] for s in token_spans)])
 
-    def span_of(self, stretch: TokenSpan) -> Span:
-        return self.spans[stretch.start][0], self.spans[stretch.end - 1][1]
+    def span_of(self, span: TokenSpan) -> Span:
+        return self.spans[span.start][0], self.spans[span.end - 1][1]
 
-    def text_of(self, stretch: TokenSpan) -> str:
-        return self.text[slice(*self.span_of(stretch))]
+    def text_of(self, span: TokenSpan) -> str:
+        return self.text[slice(*self.span_of(span))]
 
-    def lead_ins(self, stretch: TokenSpan, most: int) -> list[int]:
-        """The stretches that introduce it, the outermost first, with at most so many tokens.
+    def lead_ins(self, span: TokenSpan, max_tokens: int) -> list[int]:
+        """The spans that introduce it, the outermost first, with at most so many tokens.
 
         An item of a list says nothing, or the opposite, without the lines above it.
         """
         numbers: list[int] = []
-        above = self.sentences[stretch.sentence].lead_in
+        above = self.sentences[span.sentence].lead_in
         while (
             above in self._last_of
-            and (most := most - self.stretches[self._last_of[above]].size) >= 0
+            and (max_tokens := max_tokens - self.token_spans[self._last_of[above]].size) >= 0
         ):
             numbers.insert(0, self._last_of[above])
             above = self.sentences[above].lead_in
@@ -98,14 +98,14 @@ class Tokenized:
         offset = self._offsets[sentence]
         return words.origin(*(min(max(at - offset, 0), len(words.text)) for at in (start, end)))
 
-    def parts(self, most: int) -> Iterator[list[TokenSpan]]:
-        """Neighbouring stretches, with at most so many tokens together."""
+    def parts(self, max_tokens: int) -> Iterator[list[TokenSpan]]:
+        """Neighbouring spans, with at most so many tokens together."""
         part: list[TokenSpan] = []
-        for stretch in self.stretches:
-            if part and stretch.end - part[0].start > most:
+        for span in self.token_spans:
+            if part and span.end - part[0].start > max_tokens:
                 yield part
                 part = []
-            part.append(stretch)
+            part.append(span)
         if part:
             yield part
 
@@ -130,18 +130,18 @@ class Source(Tokenized):
                 sentences.append(sentence._replace(lead_in=lead_in))
                 self.passages.append(number)
         super().__init__(sentences, tokenizer, longest, lang)
-        self._holders: dict[int, list[int]] = defaultdict(list)  # the stretches with each id
-        for number, stretch in enumerate(self.stretches):
-            for token in set(self.ids[stretch.start : stretch.end].tolist()):
+        self._holders: dict[int, list[int]] = defaultdict(list)  # the spans with each id
+        for number, span in enumerate(self.token_spans):
+            for token in set(self.ids[span.start : span.end].tolist()):
                 self._holders[token].append(number)
 
-    def portions(self, claims: Sequence[Ids], most: int) -> Iterator[list[int]]:
-        """The whole source as lists of stretches with at most so many tokens, the likeliest first.
+    def source_chunks(self, claims: Sequence[Ids], max_tokens: int) -> Iterator[list[int]]:
+        """The whole source as lists of spans with at most so many tokens, the likeliest first.
 
         The first list has the evidence for each of the `claims`, as far as it fits.
         """
-        everything = range(len(self.stretches))
-        if len(self.ids) <= most:
+        everything = range(len(self.token_spans))
+        if len(self.ids) <= max_tokens:
             yield list(everything)
             return
         by_rank = zip_longest(*(self.evidence(claim, everything) for claim in claims))
@@ -149,16 +149,16 @@ class Source(Tokenized):
         ranked = [*chain.from_iterable(by_rank), *np.argsort(-shared, kind="stable").tolist()]
         chosen: set[int] = set()
         for number in dict.fromkeys(number for number in ranked if number is not None):
-            stretch = self.stretches[number]
-            wanted = {number, *self.lead_ins(stretch, most - stretch.size)}
-            if self._size(chosen | wanted) > most:
+            span = self.token_spans[number]
+            wanted = {number, *self.lead_ins(span, max_tokens - span.size)}
+            if self._size(chosen | wanted) > max_tokens:
                 yield sorted(chosen)
                 chosen = set()
             chosen |= wanted
         yield sorted(chosen)
 
     def evidence(self, claim: Ids, among: Sequence[int]) -> list[int]:
-        """The stretches that together cover the claim's tokens best, the most useful first."""
+        """The spans that together cover the claim's tokens best, the most useful first."""
         matches = self._matches(claim)[list(among)]
         chosen: list[int] = []
         while len(chosen) < min(_EVIDENCE, len(matches)):
@@ -169,16 +169,20 @@ class Source(Tokenized):
         return [among[index] for index in chosen]
 
     def _matches(self, claim: Ids) -> NDArray[np.float32]:
-        """(stretches, the claim's ids): an id's IDF in the source, where a stretch has it."""
+        """(spans, the claim's ids): an id's IDF in the source, where a span has it."""
         tokens = sorted(self._holders.keys() & set(claim.tolist()))
-        matches = np.zeros((len(self.stretches), len(tokens)), np.float32)
+        matches = np.zeros((len(self.token_spans), len(tokens)), np.float32)
         for column, token in enumerate(tokens):
             holders = self._holders[token]
-            matches[holders, column] = math.log(1 + len(self.stretches) / len(holders))
+            matches[holders, column] = math.log(1 + len(self.token_spans) / len(holders))
         return matches
 
     def _size(self, numbers: set[int]) -> int:
-        return sum(self.stretches[n].size for n in numbers)
+        return sum(self.token_spans[n].size for n in numbers)
+
+
+def _with_full_stop(text: str) -> str:
+    return text + "." if text[-1].isalnum() or text[-1] in "%)" else text
 
 
 def sample_of(passages: Sequence[str]) -> str:
@@ -186,10 +190,12 @@ def sample_of(passages: Sequence[str]) -> str:
     return " ".join(passage[:300] for passage in sorted(passages)[:5])
 
 
-def source_of(passages: Sequence[str], tokenizer: Tokenizer, how: Parsing, most: int) -> Source:
+def source_of(
+    passages: Sequence[str], tokenizer: Tokenizer, how: Parsing, max_tokens: int
+) -> Source:
     """A table's header is left out, since each of its rows has the header's words.
 
-    A pass has room for the `most` tokens of it.
+    A pass has room for `max_tokens` of it.
     """
     by_passage = {}
     lang = how.language(sample_of(passages))
@@ -202,18 +208,18 @@ def source_of(passages: Sequence[str], tokenizer: Tokenizer, how: Parsing, most:
         by_passage[number] = [
             sentences[n]._replace(lead_in=places.get(sentences[n].lead_in)) for n in kept
         ]
-    return Source(by_passage, tokenizer, max(most // 4, 1), lang)
+    return Source(by_passage, tokenizer, max(max_tokens // 4, 1), lang)
 
 
 def _heads_rows(sentences: Sequence[Sentence], number: int) -> bool:
     return [s.kind for s in sentences[number : number + 2]] == ["header", "row"]
 
 
-def text_of(text: str, tokenizer: Tokenizer, how: Parsing, most: int) -> Tokenized:
+def text_of(text: str, tokenizer: Tokenizer, how: Parsing, max_tokens: int) -> Tokenized:
     """A generated text. A bracket that may be a citation or a fact stays."""
     words, notes = cleaned(text, how.clean, keeps_markdown=True)
     lang = how.language(words.text)
     sentences = split(words, lang, generated_citation_spans)
-    tokenized = Tokenized(sentences, tokenizer, max(most // 2, 1), lang)
+    tokenized = Tokenized(sentences, tokenizer, max(max_tokens // 2, 1), lang)
     tokenized.notes |= notes | ({Note.TOO_DEEP} if sentences.is_too_deep else set())
     return tokenized

@@ -64,6 +64,16 @@ class Verdicts(VerdictBase):
         """Whether each probability reaches the threshold."""
         return self.probability.double() >= self.threshold
 
+    @cached_property
+    def no_claim(self) -> Tensor:
+        """Whether each text claims nothing, as a refusal, a greeting or an error message does.
+
+        Such a row has `passed`, since nothing in it is unsupported. Summaries and comparisons
+        count it apart, and not towards the pass rate. No row of `check_answers` is one.
+        """
+        values = [self.row(number).claims_nothing for number in range(len(self.rows))]
+        return torch.tensor(values, dtype=torch.bool, device="cpu")
+
     def row(self, number: int) -> RowVerdict:
         """The row of that `number`. Its `reasons()` say in words why it passed or failed."""
         return RowVerdict(self.rows[number], self._scores[number], self.threshold)
@@ -123,13 +133,18 @@ class Verdicts(VerdictBase):
             }
         by_row = (verdict.sentences() for verdict in self._support_rows())
         failing = [[s.text for s in sentences if not s.passed] for sentences in by_row]
-        return columns | {"unsupported": failing, "supported": self.supported.tolist()}
+        return columns | {
+            "unsupported": failing,
+            "supported": self.supported.tolist(),
+            "no_claim": self.no_claim.tolist(),
+        }
 
     def to_frame(self) -> "DataFrame":
         """A row for each row that was checked: probability, passed and note.
 
-        `check_support` adds `unsupported`, a list of the sentences that failed, and `supported`.
-        `check_answers` adds `judged`, the words that it took for the final answer, and `reason`.
+        `check_support` adds `unsupported`, a list of the sentences that failed, `supported` and
+        `no_claim`. `check_answers` adds `judged`, the words that it took for the final answer,
+        and `reason`.
         """
         columns = self.columns()
         records = list(zip(*columns.values(), strict=True))
@@ -154,8 +169,14 @@ class Verdicts(VerdictBase):
     def __repr__(self) -> str:
         if not self.rows:
             return "<Verdicts: no rows were checked>"
-        lines = [f"{int(self.passed.sum()):,} of {len(self.rows):,} pass"]
-        return "<Verdicts: " + "\n".join([*lines, *self._failures(_REPR_FAILURES, 120)]) + ">"
+        lines = [self._tally(), *self._failures(_REPR_FAILURES, 120)]
+        return "<Verdicts: " + "\n".join(lines) + ">"
+
+    def _tally(self) -> str:
+        tally = f"{int(self._counted_passes().sum()):,} of {len(self.rows):,} pass"
+        if count := int(self.no_claim.sum()):
+            tally += f", and {count:,} {'claims' if count == 1 else 'claim'} nothing"
+        return tally
 
     def _failures(self, most: int, width: int) -> Iterator[str]:
         failed = self.passed.logical_not().nonzero().flatten().tolist()
@@ -186,9 +207,7 @@ class Verdicts(VerdictBase):
         order = self.probability.argsort(stable=True)[:most].tolist()
         titles = {row: self.place(row)[:1].upper() + self.place(row)[1:] for row in order}
         parts = [marking.row_html(title, self.row(row)) for row, title in titles.items()]
-        return marking.rows_html(
-            parts, int(self.passed.sum()), len(self.rows), self.check, self.signature
-        )
+        return marking.rows_html(parts, self._tally(), len(self.rows), self.check, self.signature)
 
 
 def _frame(records: list[Any], types: dict[str, type]) -> "DataFrame":

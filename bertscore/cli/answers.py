@@ -10,7 +10,7 @@ from bertscore.cli.shared import files, verdicts
 
 def configure(parser: ArgumentParser) -> None:
     files.add_input(parser, "the gold answers", many=True)
-    verdicts.add_flags(parser)
+    verdicts.add_flags(parser, "answers")
 
 
 def run(arguments: Namespace) -> None:

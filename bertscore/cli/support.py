@@ -20,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
         metavar="COL",
         help="The same as --reference. The default is the column 'source'.",
     )
-    verdicts.add_flags(parser)
+    verdicts.add_flags(parser, "support")
 
 
 def run(arguments: Namespace) -> None:

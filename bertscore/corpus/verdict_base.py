@@ -24,7 +24,15 @@ class VerdictBase(ABC):
 
     @property
     @abstractmethod
+    def no_claim(self) -> Tensor: ...
+
+    @property
+    @abstractmethod
     def signature(self) -> str: ...
+
+    def _counted_passes(self) -> Tensor:
+        """The rows that count towards a pass rate. One that claims nothing does not."""
+        return self.passed & ~self.no_claim
 
     @abstractmethod
     def _signature_parts(self) -> Sequence[Signature]:

@@ -17,6 +17,7 @@ from anyio import to_thread
 from inspect_ai.scorer import (
     CORRECT,
     INCORRECT,
+    NOANSWER,
     Score,
     Scorer,
     Target,
@@ -105,8 +106,9 @@ def support(source: str = "source", threshold: float = 0.5, **options: Any) -> S
 
 def _score(verdicts: "bertscore.Verdicts") -> Score:
     verdict = verdicts.row(0)
+    value = CORRECT if verdict.passed else INCORRECT
     return Score(
-        value=CORRECT if verdict.passed else INCORRECT,
+        value=NOANSWER if verdict.claims_nothing else value,
         answer=verdict.score.judged or verdict.row.candidate,
         explanation="\n".join(verdict.reasons()),
         metadata={"probability": verdict.probability, "signature": verdicts.signature},

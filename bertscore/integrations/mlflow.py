@@ -66,7 +66,10 @@ def _check(
         verdict = verdicts.row(0)
         about = {"probability": str(verdict.probability), "signature": verdicts.signature}
         reasons = "\n".join(verdict.reasons())
-        return _entities.Feedback(value=verdict.passed, rationale=reasons, metadata=about)
+        if verdict.claims_nothing:  # It must not raise the pass rate that MLflow reports.
+            about["no_claim"] = "true"
+        is_pass = verdict.passed and not verdict.claims_nothing
+        return _entities.Feedback(value=is_pass, rationale=reasons, metadata=about)
 
     return _scorers.scorer(check, name=f"bertscore_{name}")
 

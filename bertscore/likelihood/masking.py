@@ -16,7 +16,7 @@ class Copy(NamedTuple):
 
     ids: Ids  # the unmasked text, or one window of it
     position: int  # of the scored token, in `ids`
-    end: int  # of the masked stretch
+    end: int  # of the masked span
     span: Span  # of the scored token, in the user's string
 
     def masked(self, mask_id: int) -> Ids:

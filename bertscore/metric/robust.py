@@ -15,7 +15,7 @@ from bertscore.metric.presets import read_moments, refuse_own_model, standardize
 from bertscore.metric.weights import TokenWeights
 from bertscore.model.entailment import EntailmentModel
 from bertscore.model.tokenizing.tokens import Tokenizer
-from bertscore.options import catalog, languages
+from bertscore.options import languages
 from bertscore.options.settings import Settings
 
 
@@ -60,7 +60,7 @@ ENGLISH = Recipe(
     contradiction_cost=0.16,
 )
 MULTILINGUAL = Recipe(
-    model=catalog.ENTAILMENT_MODEL,
+    model="MoritzLaurer/mDeBERTa-v3-base-mnli-xnli",
     layer=8,
     moments="robust-moments-multilingual.csv",
     power=1.5,

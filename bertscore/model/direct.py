@@ -145,7 +145,7 @@ def _encoder_shapes(config: Config, layout: Layout) -> Shapes:
     for number in range(config[layout.depth]):
         layer = f"{layout.layer}.{number}."
         yield from _attention_shapes(config, layout, layer, width)
-        output, up, down = (layer + name for name in layout.products)
+        output, up, down = (layer + name for name in layout.linears)
         yield from [*_linear(output, width, width), *_norm(layer + layout.norms[0], width)]
         yield from [*_linear(up, inner, width), *_linear(down, width, inner)]
         yield from _norm(layer + layout.norms[1], width)

@@ -77,11 +77,16 @@ class EntailmentModel:
         self._tells_contradictions = any(name in named for name in _CONTRADICTION)
         self.format = PairFormat(embedder.tokenizer)
 
-    def margins(self, pairs: Sequence[tuple[Ids, Ids]]) -> Tensor:
-        """The entailment logit minus the contradiction logit. The result is on the host."""
+    def log_probabilities(self, pairs: Sequence[tuple[Ids, Ids]]) -> Tensor:
+        """(pairs, 2), on the host: those of entailment, and of contradiction."""
+        if not pairs:
+            return torch.zeros(0, 2)
         return self._ask(
-            pairs, lambda logits: (logits[:, self._yes] - logits[:, self._no])[:, None]
-        )[:, 0]
+            pairs,
+            lambda logits: torch.stack(
+                [logits.log_softmax(1)[:, label] for label in (self._yes, self._no)], 1
+            ),
+        )
 
     def entailments(self, pairs: Sequence[tuple[Ids, Ids]]) -> list[Entailment]:
         def measure(logits: Tensor) -> Tensor:

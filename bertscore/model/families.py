@@ -23,7 +23,7 @@ class Layout(NamedTuple):
     masked_lm: HeadLayout | None
     layer: str = "encoder.layer"
     qkv: tuple[str, ...] = "attention.self.query", "attention.self.key", "attention.self.value"
-    products: tuple[str, str, str] = "attention.output.dense", "intermediate.dense", "output.dense"
+    linears: tuple[str, str, str] = "attention.output.dense", "intermediate.dense", "output.dense"
     norms: tuple[str, str] = "attention.output.LayerNorm", "output.LayerNorm"
     sizes: tuple[str, str, str] = "hidden_size", "intermediate_size", "num_attention_heads"
     depth: str = "num_hidden_layers"
@@ -85,7 +85,7 @@ LAYOUTS = {
         ),
         layer="transformer.layer",
         qkv=("attention.q_lin", "attention.k_lin", "attention.v_lin"),
-        products=("attention.out_lin", "ffn.lin1", "ffn.lin2"),
+        linears=("attention.out_lin", "ffn.lin1", "ffn.lin2"),
         norms=("sa_layer_norm", "output_layer_norm"),
         sizes=("dim", "hidden_dim", "n_heads"),
         depth="n_layers",

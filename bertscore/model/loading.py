@@ -13,7 +13,7 @@ from bertscore.model.inference import inference_context
 from bertscore.model.network.dtypes import NetworkFactory
 from bertscore.model.network.hf import HFNetwork
 from bertscore.model.network.packed import PackedNetwork
-from bertscore.model.revision import revision_of
+from bertscore.model.revision import Revision, revision_of
 from bertscore.model.spec import ModelSpec
 from bertscore.model.tokenizing import vocabulary
 from bertscore.model.tokenizing.vocabulary import Vocabulary
@@ -32,6 +32,7 @@ class Checkpoint:
     head: Head | None
     commit: str | None  # on the hub, if that alone decides the weights
     revision: str  # the start of the commit, or else a digest of the config and the weights
+    weights_digest: str | None  # of a model without a commit
 
     @property
     def depth(self) -> int:
@@ -41,7 +42,7 @@ class Checkpoint:
 class _Weights(NamedTuple):
     spec: ModelSpec
     factory: NetworkFactory
-    revision: str
+    revision: Revision
 
 
 def load(settings: Settings, head: Head | None = None) -> tuple[Checkpoint, NetworkFactory]:
@@ -93,9 +94,15 @@ def _loaded(
         words = vocabulary.load(settings, weights.spec, bool(head), folder)
     if not own and folder_state(settings.name) != before:
         raise ModelError(f"{settings.name} was written to while it was read. Try again.")
-    return Checkpoint(
-        weights.spec, vocabulary=words, head=head, commit=commit, revision=weights.revision
-    ), weights.factory
+    checkpoint = Checkpoint(
+        spec=weights.spec,
+        vocabulary=words,
+        head=head,
+        commit=commit,
+        revision=weights.revision.name,
+        weights_digest=weights.revision.weights,
+    )
+    return checkpoint, weights.factory
 
 
 def _weights(settings: Settings, head: Head | None, folder: Path, commit: str | None) -> _Weights:
@@ -105,7 +112,7 @@ def _weights(settings: Settings, head: Head | None, folder: Path, commit: str | 
             copies.check_copy(settings, spec, tensors[direct.WORD_EMBEDDINGS])
         if not commit:  # A local file may be saved over.
             tensors = {name: tensor.clone() for name, tensor in tensors.items()}
-        revision = commit[:12] if commit else revision_of(config, tensors.items())
+        revision = Revision(commit[:12]) if commit else revision_of(config, tensors.items())
         return _Weights(spec, lambda dtype: PackedNetwork(config, tensors, head), revision)
     if not (settings.store and commit) or settings.trust_remote_code or settings.copy_of:
         return _from_hf_model(settings, *hf_loading.model_in(settings, head, folder), head, commit)
@@ -121,7 +128,8 @@ def _weights(settings: Settings, head: Head | None, folder: Path, commit: str | 
         return HFNetwork.of(model, head, dtype)
 
     key = ["spec", commit, head, settings.num_layers, settings.all_layers]
-    return _Weights(ModelSpec(**derived.get_or_compute(key, checked_spec)), factory, commit[:12])
+    spec = ModelSpec(**derived.get_or_compute(key, checked_spec))
+    return _Weights(spec, factory, Revision(commit[:12]))
 
 
 def _from_hf_model(
@@ -133,5 +141,5 @@ def _from_hf_model(
     # A weight that a masked LM's decoder shares goes by its other name, as in the file.
     named = sorted(model.named_parameters(remove_duplicate=False), key=lambda p: "decoder." in p[0])
     weights = {id(weight): (name, weight) for name, weight in reversed(named)}.values()
-    revision = commit[:12] if commit else revision_of(model.config.to_dict(), weights)
+    revision = Revision(commit[:12]) if commit else revision_of(model.config.to_dict(), weights)
     return _Weights(spec, partial(HFNetwork.of, model, head), revision)

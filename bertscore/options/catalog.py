@@ -5,8 +5,6 @@ from functools import cache
 from pathlib import Path
 
 MULTILINGUAL_MODEL = "bert-base-multilingual-cased"
-ENTAILMENT_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
-ENGLISH_ENTAILMENT_MODEL = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
 # bert-score's choices. languages.csv has the model of every other language.
 LANGUAGE_MODELS = {
     "en": "roberta-large",

@@ -68,6 +68,12 @@ def is_record(value: Any) -> bool:
     return is_message and not _MESSAGE_KEYS.issuperset(value)
 
 
+def speaker_of(value: Any) -> Speaker | None:
+    """Who wrote a message. None if the `value` is no message, or does not say."""
+    message = _message(value)
+    return message.speaker if message else None
+
+
 def is_certain_reply(value: Any) -> bool:
     """Whether a value without any text has a field that only a provider's reply or a chat has."""
     if isinstance(value, list):

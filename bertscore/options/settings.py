@@ -22,6 +22,7 @@ CACHE_MB = 256
 FOR_CHECKS = (
     *("model_type", "lang", "dtype", "device", "batch_size", "max_length", "cache_mb", "store"),
     *("revision", "trust_remote_code", "cache_dir", "token", "model", "tokenizer", "clean"),
+    "tolerance",
 )
 _positive = partial(whole_number, minimum=1)
 
@@ -66,7 +67,7 @@ class Settings:
     idf: bool = _option(False, flag,
         "Give rare tokens more weight, by their inverse document frequency in the references.")
     rescale_with_baseline: bool = _option(False, flag,
-        "TokenSpan the scores so that unrelated sentences get about 0.")
+        "Stretch the scores so that unrelated sentences get about 0.")
     baseline_path: str | None = _option(None, path,
         "Your own baseline file to rescale with, in place of the built-in one.")
     copy_of: str | None = _option(None, path,
@@ -89,6 +90,9 @@ class Settings:
     use_fast_tokenizer: bool = _option(False, flag,
         "Tokenize as bert-score's fast tokenizers do, with no space before a RoBERTa text. This "
         "changes the scores, and not the speed.", loads=True)
+    tolerance: float | None = _option(None, validation.tolerance,
+        "For checking answers: the relative tolerance for numbers, such as 0.01. By default, a "
+        "number may be rounded to the digits that it is written with.", type=float, metavar="X")
     dtype: str = _choice("float32 bfloat16 float16 int8 fast",
         "The dtype of the model's matrix multiplications. The default is 'float32'; 'fast' picks "
         "the quickest one that suits this model and machine.", loads=True)

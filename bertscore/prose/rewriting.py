@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 Span = tuple[int, int]
-Edit = tuple[int, int, str]  # a start, an end, and what takes the place of that stretch
+Edit = tuple[int, int, str]  # a start, an end, and what takes the place of that span
 
 
 class _Change(NamedTuple):
@@ -55,7 +55,7 @@ class Rewritten(NamedTuple):
         return self if (start, end) == (0, len(self.text)) else self.part(start, max(start, end))
 
     def origin(self, start: int, end: int) -> Span:
-        """The stretch of the user's string that gave `text[start:end]`. It is empty if none did."""
+        """The span of the user's string that gave `text[start:end]`. It is empty if none did."""
         for changes in reversed(self.steps):
             if count := bisect_right(changes, start, key=lambda change: change.start):
                 last = changes[count - 1]

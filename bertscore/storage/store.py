@@ -36,10 +36,12 @@ if hasattr(os, "register_at_fork"):  # A child would inherit the lock, but not i
 
 def key_of(texts: object) -> bytes:
     """`texts` are strings in nested lists."""
-    spelt = json.dumps(texts)
-    if "\\ud" in spelt and json.loads(spelt) != texts:  # JSON spells an emoji as two surrogates
-        spelt = ascii(texts)
-    return hashlib.sha256(spelt.encode()).digest()[:20]
+    serialized = json.dumps(texts)
+    if (
+        "\\ud" in serialized and json.loads(serialized) != texts
+    ):  # JSON spells an emoji as two surrogates
+        serialized = ascii(texts)
+    return hashlib.sha256(serialized.encode()).digest()[:20]
 
 
 class Store:

@@ -21,7 +21,9 @@ def check_target(
     if not target.resolve().parent.is_dir():
         raise InputError(f"Cannot write to {target}: there is no folder {target.parent}.")
     # A file is replaced by renaming a draft, so its folder must be writable too.
-    needed = [target] * target.exists() + [target.resolve().parent] * (not _is_stream(target))
+    needed = [target] if target.exists() else []
+    if not _is_stream(target):
+        needed.append(target.resolve().parent)
     if not all(os.access(place, os.W_OK) for place in needed):
         raise InputError(f"Cannot write to {target}: permission denied. Choose another place.")
     for source in inputs:

@@ -11,7 +11,7 @@ _VERDICT = {"probability": float, "passed": bool, "note": str}
 COLUMN_TYPES: dict[str, dict[str, type]] = {
     "scores": {"precision": float, "recall": float, "f1": float, "note": str},
     "answers": _VERDICT | {"judged": str, "reason": str},
-    "support": _VERDICT | {"unsupported": list, "supported": float},
+    "support": _VERDICT | {"unsupported": list, "supported": float, "no_claim": bool},
 }
 
 

@@ -209,15 +209,15 @@ class Cells:
             else None
             for row, cell in enumerate(cells)
         ]
-        spelt = [row for row, items in enumerate(lists) if items is not None]
+        list_rows = [row for row, items in enumerate(lists) if items is not None]
         plain = [
             row
             for row, c in enumerate(cells)
             if lists[row] is None and isinstance(c, str) and c.strip()
         ]
-        if spelt and plain:
+        if list_rows and plain:
             warn(
-                f"{name!r} was read as a list in {self.place(spelt[0])}, but as one text in "
+                f"{name!r} was read as a list in {self.place(list_rows[0])}, but as one text in "
                 f"{self.place(plain[0])}. If no cell is meant as a list, pass --no_lists."
             )
         return [

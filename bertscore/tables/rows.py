@@ -130,7 +130,13 @@ def read_rows(
     def side(path: str, names: list[str], kind: str, beside: Side | None = None) -> Side:
         usual = "candidate" if kind == candidate_kind else default
         return Side.of(
-            sources[path], names or [usual] * is_whole, usual, kind, no_lists, others, beside
+            sources[path],
+            names or ([usual] if is_whole else []),
+            usual,
+            kind,
+            no_lists,
+            others,
+            beside,
         )
 
     if role == "columns":

@@ -112,8 +112,8 @@ def _only_text(cells: Cells, role: str, others: Sequence[str]) -> str:
             return any(map(has_words, cell))
         return isinstance(cell, dict) or bool(isinstance(cell, str) and re.search(r"[^\W\d]", cell))
 
-    idle = {"", "id", "custom id", *map(column_key, others)}
-    free = {i: name for i, name in enumerate(cells.header) if column_key(name) not in idle}
+    reserved = {"", "id", "custom id", *map(column_key, others)}
+    free = {i: name for i, name in enumerate(cells.header) if column_key(name) not in reserved}
     names = list(free.values())
     if 1 < len(free) <= _MOST_COLUMNS_TO_TRY:
         names = [

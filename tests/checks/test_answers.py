@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -11,8 +10,8 @@ from samples import ROOT, classifier, quiet
 
 import bertscore
 from bertscore import BERTScoreWarning
-from bertscore.checks import answer_evidence
-from bertscore.checks.answers import parse
+from bertscore.checks import answer_features
+from bertscore.checks.answer_parsing import parse
 from bertscore.checks.rows import answer_rows
 from bertscore.model.embedder import Embedder
 from bertscore.options.settings import Settings
@@ -23,158 +22,6 @@ PERU = "Was ist die Hauptstadt von Peru? A) Quito B) Cusco C) Lima"
 @pytest.fixture(scope="module")
 def checker(tmp_path_factory):
     return bertscore.Checker(classifier(tmp_path_factory.mktemp("nli") / "model"))
-
-
-def by_value(answer, gold, question="", **options):
-    """True or False, or None if the model would be asked."""
-    settled = parse(*answer_rows([answer], [gold], [question]), Settings(**options)).settled
-    return settled and bool(settled.probability)
-
-
-@pytest.mark.parametrize(
-    "row",
-    [
-        ("No.", False),
-        ("false.", "no"),
-        ("<think>Canberra or Sydney?</think>\nCanberra", "canberra"),
-        ("84 - 4 = 80. Then 80 - 4 = 76. The answer is 76.", "76"),
-        ("18", np.float64(18)),
-        ("0.333", "1/3"),
-        ("25%", 0.25),
-        ("The answer is [42]", "42"),
-        ("x = 3", "3"),
-        ("twenty-one", 21),
-        ("1½", "3/2"),
-        ("120 minutes", "2 hours"),
-        ("1 hour 30 minutes", "90 min"),
-        ("29,032 feet", "8,849 m"),
-        ("100 degrees Celsius", "212 °F"),
-        ("5 m²", "50000 cm^2"),
-        (r"3 \times 10^{8} m/s", "299,792,458 m/s"),
-        ("2 Stunden", "120 Minuten", "Wie lange dauert die Fahrt nach Berlin?"),
-        ("$45k", 45000),
-        ("45 000", 45000),
-        ("45 dollars", "$45"),
-        ("1914-18", "1914–1918"),
-        ("12 June 1988", "June 12, 1988"),
-        ("1988-06-12", "1988"),
-        ("3:30 pm", "15:30"),
-        (r"\dfrac{\pi}{2}", r"\frac{\pi}{2}"),
-        ("(x+1)^2", "x^2 + 2x + 1"),
-        ("2*sqrt(2)", r"\sqrt{8}"),
-        ("3.14", r"\pi"),
-        ("2**100", str(2**100)),
-        ("{3, 2, 1}", "{1, 2, 3}"),
-        ("x = 2 or x = 3", "2, 3"),
-        ('{"answer": 84, "confidence": 0.9}', 84),
-        ("A is too small. The best answer is B.", "B"),
-        ("2 ≤ x < 5", "[2, 5)"),
-        ("C, A", "A, C"),
-        ("Antwort: C", "C", PERU),
-        ("Lima", "C", PERU),
-        ("Add 7, 8 and 3.\nA: 18", 18),
-        ("The answer is 18.\nQ: What is 2 + 3?\nA: The answer is 5.", 18),
-    ],
-)
-def test_equal_values_pass(row):
-    assert by_value(*row) is True
-
-
-@pytest.mark.parametrize(
-    "row",
-    [
-        ("84 - 4 = 80. Then 80 - 4 = 76. The answer is 76.", "80"),
-        ("5", "−5"),
-        (r"$\boxed{-5}$", "5"),
-        ("-$40", "$40"),
-        (".5", "5"),
-        ("0.3", "1/3"),
-        ("3", r"\pi"),
-        ("1000001", "1000000"),
-        ("102", "10²"),
-        ("2**10", "210"),
-        ("£50", "$50"),
-        ("5k", 5),
-        ("84,50 Euro", 84),
-        ("5 MW", "5 mW"),
-        ("130 minutes", "2 hours"),
-        ("5 km per hour", "5 km/s"),
-        ("1914 to 1919", "1914–1918"),
-        ("June 13, 1988", "June 12, 1988"),
-        ("3:2", "2:3"),
-        (r"\boxed{4\pi}", 4),
-        (r"\boxed{\sqrt{7}}", 7),
-        ("2x", 2),
-        ("x > 3", "x < 3"),
-        ("(5, 2)", "(2, 5)"),
-        ("{1, 2, 3, 4}", "{1, 2, 3}"),
-        ("{1, 2}", "{1, 2, 3}"),
-        ("A, B, C, D", "A, C"),
-        ("Cusco", "C", PERU),
-        ("Yes!", "no"),
-    ],
-)
-def test_unequal_values_fail(row):
-    assert by_value(*row) is False
-
-
-@pytest.mark.parametrize(
-    "row",
-    [
-        ("More than 100.", 100),
-        ("Anything except 7", 7),
-        ("I doubt that the answer is 7.", 7),
-        ("A common wrong answer is B.", "B"),
-        (r"\boxed{4} or \boxed{5}", "5"),
-        ("In 1984", 1984),
-        ("2 hours", 120),
-        ("1988", "June 12, 1988"),
-        ("03/04/2020", "March 4, 2020"),
-        ("6:4", "3:2"),
-        ("17*23", 391, "What is 17*23?"),
-        ("H2O", "CO2"),
-    ],
-)
-def test_a_parser_is_not_sure_of_what_it_has_not_accounted_for(row):
-    assert by_value(*row) is None
-
-
-def test_the_language_says_how_a_number_is_written():
-    assert by_value("84,50 Euro", 84.5, lang="de")
-    assert by_value("3,142", 3.142, lang="de")
-    assert [by_value("1.250", 1250, lang=lang) for lang in ("de", "en")] == [True, False]
-
-
-@pytest.mark.parametrize(
-    "answer", ["9^9^9^9", "9**9**9", "2^{2^{2^{2^{2}}}}", "1e999999999", "1000000!"]
-)
-def test_a_huge_value_fails_at_once_in_any_thread(answer):
-    with ThreadPoolExecutor(1) as pool:
-        assert pool.submit(by_value, answer, 9).result() is False
-
-
-@pytest.mark.parametrize(
-    "answer",
-    [
-        "9" * 100_000,
-        r"\boxed{" * 20_000,
-        "<answer>" * 20_000,
-        "1/0",
-        "$" * 50_000,
-        "1, " * 30_000,
-        "5 m**9**9**9",
-    ],
-    ids=lambda answer: answer[:10],
-)
-def test_no_text_is_worked_on_without_end(answer):
-    assert not by_value(answer, "7 m")
-
-
-def test_an_answer_is_never_run_as_code(tmp_path):
-    code = f"__import__('pathlib').Path({str(tmp_path / 'ran')!r}).touch()"
-    for answer in (code, rf"\boxed{{{code}}}", f"1 + {code}", f"5 {code}"):
-        assert by_value(answer, "x + 1") is None
-    assert not list(tmp_path.iterdir())
 
 
 def test_numbers_and_formulas_load_no_model(monkeypatch):
@@ -193,44 +40,70 @@ def test_the_parsers_are_imported_only_when_a_row_needs_them():
     program = (
         "import sys, bertscore\n"
         "assert bertscore.check_answers(['1,000', 'b', 'yes'], [1000, 'B', True])\n"
-        "assert not {'pint', 'math_verify', 'latex2sympy2_extended'} & sys.modules.keys()"
+        "assert not {'pint', 'latex2sympy2_extended'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_the_work_grows_in_line_with_the_gold_answers(checker, encoded, monkeypatch):
-    calls, stems = [], answer_evidence.stems
-    monkeypatch.setattr(answer_evidence, "stems", lambda text: calls.append(1) or stems(text))
+    calls, stems = [], answer_features.stems
+    monkeypatch.setattr(answer_features, "stems", lambda text: calls.append(1) or stems(text))
     checker.answers("It is alias 5", [f"alias number {n}" for n in range(1000)])
     assert len(encoded) == 1
     assert len(calls) < 5000
 
 
 @pytest.mark.parametrize(
-    ("answer", "gold", "question", "read"),
+    ("answer", "gold", "question", "hypothesis"),
     [
-        ("It boils at 212°F at sea level.", "100 °C", "", ["100 °C", "212°F"]),
-        ("The last one.", "C", PERU, ["C) Lima"]),
-        (
-            "Some city",
-            ["Rome", "Eternal City", "Roma", "Urbs"],
-            "",
-            ["Eternal City", "Rome", "Roma"],
-        ),
+        ("It boils at 212°F at sea level.", "100 °C", "", "212°F"),
+        ("The last one.", "C", PERU, "C) Lima"),
+        ("Some town", ["Rome", "Eternal City", "Roma", "Ur"], "", "Eternal City or Roma or Rome"),
     ],
 )
-def test_the_model_reads_the_gold_answer_with_what_the_parsers_found(answer, gold, question, read):
+def test_the_model_reads_the_gold_answer_with_what_the_parsers_found(
+    answer, gold, question, hypothesis
+):
     parsed = parse(*answer_rows([answer], [gold], [question]), Settings())
-    found = answer_evidence.evidence_for(parsed.answer, parsed.golds, parsed.asked).golds
-    assert (found[0], set(found)) == (read[0], set(read))
+    assert answer_features.evidence_for(parsed).hypothesis == hypothesis
+
+
+def test_the_features_of_an_answer_are_those_that_the_heads_were_trained_on():
+    answer = "Now 9 * 14 = 126. So **96 melons** remain, I think."
+    parsed = parse(
+        *answer_rows([answer], [96], ["Of 9 crates of 14, 30 go. How many?"]), Settings()
+    )
+    found = answer_features.evidence_for(parsed).features._asdict()
+    assert {name: value for name, value in found.items() if value} == pytest.approx(
+        {
+            **dict.fromkeys(["has_question", "gold_is_value", "has_equal_value"], 1),
+            **dict.fromkeys(["last_value_sign", "emphasized_value_sign", "has_gold_numbers"], 1),
+            **dict.fromkeys(["stem_recall", "word_recall", "recall_in_last_sentence"], 1),
+            "contains_gold": 1,
+            "first_value_sign": -1,
+            "log_rival_values": np.log(1 + 1),  # 126, since the question gives 9 and 14
+            "log_other_words": np.log(1 + 7) / 2,  # now, 126, so, melons, remain, I, think
+            "log_sentences": np.log(2),
+            "log_commas": np.log(1 + 1) / 2,
+        }
+    )
 
 
 def test_the_result_shows_which_words_were_judged_and_by_what(checker):
     verdicts = checker.answers("<think>Rome?</think>Not Rome. Final answer: in Lyon", "Paris")
     (row,) = verdicts.to_frame().itertuples()
-    assert row.judged == "in Lyon"
-    assert row.reason.startswith("The model is ")
-    assert row.reason.endswith(" Paris")
+    assert (row.judged, row.reason) == ("in Lyon", "The model compared 'in Lyon' with Paris")
+
+
+def test_a_tolerance_is_an_option_and_a_flag_and_is_in_the_signature(command):
+    loose, strict = (bertscore.check_answers("104", 100, tolerance=x) for x in (0.05, 0.01))
+    assert (bool(loose), bool(strict)) == (True, False)
+    assert "tolerance:0.05" in loose.signature
+    assert bertscore.Checker(tolerance=0.05).answers("104", 100).signature == loose.signature
+    with open("rows.csv", "w") as file:
+        file.write("question,candidate,reference\nHow many?,104,100\n")
+    out = command("answers", "rows.csv", "--tolerance", 0.05, "--json", model=())[1]
+    assert json.loads(out)["pass_rate"] == 1
 
 
 @pytest.mark.parametrize(
@@ -331,3 +204,37 @@ def test_no_refusal_or_near_miss_passes_whatever_the_question(question, gold, ri
     answers = [right, wrong, "I do not know.", "I have no idea.", "The context does not say."]
     passed = bertscore.check_answers(answers, [gold] * 5, [question] * 5).passed
     assert passed.tolist() == [True, False, False, False, False]
+
+
+@pytest.mark.large
+@pytest.mark.parametrize(
+    ("answer", "gold", "question", "passes"),
+    [
+        ("(1+i)^2", "2i", "", True),
+        ("The answer is 42!", 42, "", True),
+        ("100 C", "100 °C", "", True),
+        ("5 pounds", "£5", "", True),
+        ("12 pts", "12 points", "", True),
+        ("12 June 68", "12 June 1968", "", True),
+        ("1250", "1,250", "Wie viele Menschen wohnen in dem Dorf?", True),
+        ("2.73", "2.7", "", True),
+        ("It ends at 8:10 p.m.", "20:10", "When does the film end?", True),
+        ("60 cents.", "$0.60", "What does it cost?", True),
+        ("H₂O, or water.", "water", "What does ice melt into?", True),
+        ("Co", "CO", "What is the formula of carbon monoxide?", False),
+        ("9, 5, 1", "1, 5, 9", "Sort these numbers from low to high: 5, 9, 1", False),
+        ("4-4-2", "4-3-3", "", False),
+        ("3.10", "3.1", "Which version of Django is needed?", False),
+        (r"\boxed{4ac}", 4, "", False),
+        ("3 weeks", 3, "How many days does it take?", False),
+        (r"It is not \boxed{5}.", 5, "", False),
+        (r"\boxed{2} or maybe \boxed{3}", 3, "", False),
+        ("3 pm EST", "3 pm PST", "", False),
+        ("F", "F#", "Which functional language runs on .NET?", False),
+        ("Geneva is the capital. Bern is smaller.", "Bern", "What is the Swiss capital?", False),
+        ("It's in France.", "Paris", "In which city is the Louvre?", False),
+        (r"\boxed{v \ll c}", "B", "When does it hold? A) always B) at low speeds C) never", False),
+    ],
+)
+def test_the_model_decides_what_the_parsers_leave_in_doubt(answer, gold, question, passes):
+    assert bertscore.check_answers([answer], [gold], [question]).passed.item() == passes

@@ -39,7 +39,9 @@ def model(tmp_path_factory):
         "xlm",
     ],
 )
-def test_margins_and_strengths_in_a_batch_are_those_of_the_stock_model_alone(tmp_path, family):
+def test_probabilities_and_strengths_in_a_batch_are_those_of_the_stock_model_alone(
+    tmp_path, family
+):
     folder = classifier(tmp_path / "model", family)
     embedder = Embedder.load(Settings(model_type=folder, num_layers=1), "classifier")
     stock = transformers.AutoModelForSequenceClassification.from_pretrained(folder)
@@ -57,7 +59,8 @@ def test_margins_and_strengths_in_a_batch_are_those_of_the_stock_model_alone(tmp
     ids = [
         [embedder.tokenizer.body(t.ids) for t in embedder.tokenizer(pair, False)] for pair in texts
     ]
-    assert_same(EntailmentModel(embedder).margins(ids), yes - no, 1e-4)
+    total = torch.stack([neutral, yes, no]).logsumexp(0)
+    assert_same(EntailmentModel(embedder).log_probabilities(ids).T, [yes - total, no - total], 1e-4)
     strengths, contradictions = zip(*EntailmentModel(embedder).entailments(ids), strict=True)
     assert_same(strengths, (yes - no + yes - torch.logaddexp(neutral, no)) / 2, 1e-4)
     assert list(contradictions) == (no > torch.logaddexp(neutral, yes)).tolist()
@@ -178,8 +181,8 @@ def test_one_cache_serves_the_presets_and_both_checks_until_it_is_cleared(tmp_pa
 @pytest.mark.parametrize(
     ("check", "package"),
     [
-        *(("support", name) for name in ("marko", "sentencex", "text2num", "py3langid")),
-        *(("answers", name) for name in ("marko", "text2num", "math-verify", "pint")),
+        *(("support", name) for name in ("marko", "sentencex", "py3langid")),
+        *(("answers", name) for name in ("marko", "text2num", "sympy", "pint")),
     ],
 )
 def test_another_version_of_a_parser_gives_another_signature(model, monkeypatch, check, package):

@@ -8,17 +8,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+import torch.nn.functional as F
 import transformers
 from samples import ROOT, TINY, assert_same, classifier, quiet
+from tiny_heads import use_random_heads
 
 import bertscore
 from bertscore import BERTScoreWarning, ModelError
-from bertscore.checks.observing import Sides, observed
+from bertscore.checks import classifiers, encoding, support
+from bertscore.checks.answer_features import AnswerFeatures
+from bertscore.checks.head import shipped_head
 from bertscore.integrations.training import reward
 from bertscore.model import hub
 from bertscore.model.embedder import Embedder
-from bertscore.model.network.adapters import adapted_states
-from bertscore.options import catalog
 from bertscore.options.settings import Settings
 
 S = "The bridge reopened on Monday."
@@ -37,7 +39,10 @@ def checker(tmp_path_factory):
 def token_classifier(folder, bias=0.0, labels=2):
     """A tiny ModernBERT in LettuceDetect's format. A `bias` moves it towards "unsupported"."""
     shutil.copytree(TINY / "modernbert", folder)
-    config = transformers.AutoConfig.from_pretrained(folder, num_labels=labels)
+    transformers.AutoTokenizer.from_pretrained(folder, model_max_length=400).save_pretrained(folder)
+    config = transformers.AutoConfig.from_pretrained(
+        folder, num_labels=labels, max_position_embeddings=400
+    )
     torch.manual_seed(0)
     model = transformers.AutoModelForTokenClassification.from_config(config).eval()
     model.classifier.weight.data.normal_()
@@ -46,17 +51,36 @@ def token_classifier(folder, bias=0.0, labels=2):
     return model
 
 
-def test_a_token_classifier_gives_the_probabilities_of_the_stock_model(tmp_path):
+@pytest.mark.parametrize(
+    ("question", "prompt"),
+    [
+        ("", f"Summarize the following text:\npassage 1: {S}\npassage 2: It rained.\noutput:"),
+        (
+            "Why?",
+            "Briefly answer the following question:\nWhy?\nBear in mind that your response should "
+            f"be strictly based on the following 2 passages:\npassage 1: {S}\n"
+            "passage 2: It rained.\n"
+            "In case the passages do not contain the necessary information to answer the question, "
+            'please reply with: "Unable to answer based on given passages."\noutput:',
+        ),
+    ],
+    ids=["summary", "question"],
+)
+def test_a_token_classifier_gets_its_prompt_and_gives_its_own_probabilities(
+    tmp_path, question, prompt
+):
     model, text = token_classifier(tmp_path / "m"), "The train was late."
     tokenizer = transformers.AutoTokenizer.from_pretrained(tmp_path / "m")
-    ids = tokenizer(S, text, return_tensors="pt").input_ids
+    ids = tokenizer(prompt, text, return_tensors="pt").input_ids
     count = len(tokenizer(text, add_special_tokens=False).input_ids)
     logits = model(ids).logits[0, -1 - count : -1].detach()
-    doubts = logits[:, 1] - logits[:, 0]
-    verdicts = bertscore.check_support(text, S, model_type=tmp_path / "m", threshold=1)
-    assert_same(verdicts.probability, [torch.sigmoid(-doubts.topk(2).values.mean())], 1e-4)
+    unsupported = logits[:, 1] - logits[:, 0]
+    verdicts = bertscore.check_support(
+        text, [S, "It rained."], questions=question, model_type=tmp_path / "m", threshold=1
+    )
+    assert_same(verdicts.probability, [torch.sigmoid(-unsupported.topk(2).values.mean())], 1e-4)
     assert verdicts.spans["probability"].max() == pytest.approx(
-        doubts.max().sigmoid().item(), abs=1e-4
+        unsupported.max().sigmoid().item(), abs=1e-4
     )
 
 
@@ -87,24 +111,67 @@ def test_the_rest_of_a_source_is_not_read_once_every_sentence_passes(tmp_path, e
     assert verdicts.sentences["evidence"][0][0].passage == 50
 
 
-def test_adapters_that_add_nothing_give_the_networks_own_states(tmp_path):
+def test_a_head_reads_the_hidden_states_and_the_logits_that_transformers_gives(tmp_path):
+    """The trained heads depend on each of these inputs, and on their order."""
     folder = classifier(tmp_path / "m", "deberta-v3")
     embedder = Embedder.load(Settings(model_type=folder), "classifier")
-    network, depth = embedder.encoder.network, embedder.checkpoint.depth
-    sides = Sides(np.arange(10, 14), np.arange(20, 70), np.arange(30, 39))
-    (observation,) = observed(embedder, [sides])
-    outputs, inputs = network.linears()[f"{depth}.qkv"].weight.shape
-    adapters = {
-        f"{depth}.qkv.in": torch.ones(inputs, 2),
-        f"{depth}.qkv.out": torch.zeros(2, outputs),
-    }
-    ids = np.concatenate([[1], *sides[:2], [2], sides.text, [2]])
-    expected = embedder.encoder.states([ids], [depth])[0]
-    found = adapted_states(network, adapters, [observation.frozen])
-    torch.testing.assert_close(found, expected[[0, *range(-10, 0)]], atol=1e-4, rtol=0)
-    adapters[f"{depth}.qkv.out"] += 1
-    assert not torch.allclose(adapted_states(network, adapters, [observation.frozen]), found)
-    assert torch.equal(embedder.encoder.states([ids], [depth])[0], expected)
+    ids = encoding.InputIds(np.arange(10, 14), np.arange(20, 70), np.arange(30, 39))
+    (found,) = encoding.encode(embedder, [ids], [1, 2])
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(folder)
+    sequence = torch.tensor([[1, *ids.question, *ids.source, 2, *ids.text, 2]])
+    output = model(sequence, output_hidden_states=True)
+    first, second, last = (output.hidden_states[layer][0].detach() for layer in (1, 2, -1))
+    normed = torch.cat([F.layer_norm(states, states.shape[-1:]) for states in (first, second)], 1)
+    text, source = slice(-10, -1), slice(5, 55)
+    at_tokens = model.classifier(model.pooler(last[text, None])).detach()
+    cosines = F.cosine_similarity(first[text, None], first[None, source], dim=-1)
+    features = [
+        at_tokens.log_softmax(1) / 4,
+        output.logits.detach().log_softmax(1).expand(9, -1) / 4,
+        2 * cosines.amax(1, keepdim=True),
+    ]
+    expected = normed[text], torch.cat(features, 1)
+    torch.testing.assert_close(tuple(found), expected, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("check", ["support", "answers"])
+@pytest.mark.parametrize(
+    ("languages", "labels"),
+    [
+        ("english", ["entailment", "not_entailment"]),
+        ("multilingual", ["entailment", "neutral", "contradiction"]),
+    ],
+)
+def test_a_shipped_head_was_trained_on_the_features_that_the_code_gives(check, languages, labels):
+    head = shipped_head(f"{check}-{languages}")
+    of_parsers = AnswerFeatures._fields if check == "answers" else ()
+    assert head.features == [*encoding.feature_names(labels), *of_parsers]
+    assert len(head.weights["features"]) == len(head.features)
+
+
+def test_a_head_goes_by_the_weights_alone(tmp_path, monkeypatch):
+    folder = classifier(tmp_path / "m", "deberta-v3")
+    use_random_heads(folder, monkeypatch)
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    config = json.loads((copy / "config.json").read_text())
+    (copy / "config.json").write_text(json.dumps(config | {"transformers_version": "9.9.9"}))
+    other = classifier(tmp_path / "other", "deberta-v3", labels=["entailment", "not_entailment"])
+    signatures = [bertscore.check_support(S, S, model_type=m).signature for m in (copy, other)]
+    assert f"head:{classifiers.shipped_head('support').digest}" in signatures[0]
+    assert "head:sentences" in signatures[1]
+
+
+def test_a_default_model_is_loaded_at_the_commit_that_its_head_was_trained_on(monkeypatch):
+    def refuse(settings, head):
+        raise KeyError(settings.name, settings.revision)
+
+    bertscore.clear_cache()
+    monkeypatch.setattr(Embedder, "load", refuse)
+    base = shipped_head(support.HEADS["english"]).base
+    for model_type in (None, base.name):
+        with pytest.raises(KeyError) as raised:
+            bertscore.check_support(S, S, model_type=model_type)
+        assert raised.value.args == (base.name, base.commit)
 
 
 def test_the_order_of_the_passages_does_not_matter(checker):
@@ -170,9 +237,65 @@ def test_a_reward_gives_nothing_for_claiming_nothing():
     assert support([S, "You're welcome!"], source=[[S], [S]]) == [1, 0]
 
 
+@pytest.mark.checkpoint
+def test_rows_that_claim_nothing_are_counted_apart_and_fail_the_gate(command):
+    old = [S, "Lorries remain banned.", "The bridge has a toll."]
+    new = [S, *["Error: 429 Too Many Requests"] * 2]
+    verdicts = {"old": old, "new": new}
+    verdicts = {name: bertscore.check_support(own, [ARTICLE] * 3) for name, own in verdicts.items()}
+    assert verdicts["new"].no_claim.tolist() == [False, True, True]
+    assert "1 of 3 pass, and 2 claim nothing" in repr(verdicts["new"])
+    table = bertscore.compare(verdicts)
+    assert table["no_claim"].tolist() == [0, 2]
+    assert table["pass_rate"].tolist() == pytest.approx([2 / 3, 1 / 3])
+    with pytest.warns(BERTScoreWarning, match="2 of 3 rows claim nothing"):
+        assert bertscore.summarize(verdicts["new"]).mean == pytest.approx(1 / 3)
+    rows = [{"old": a, "new": b, "source": ARTICLE} for a, b in zip(old, new, strict=True)]
+    Path("t.json").write_text(json.dumps(rows))
+    status, _, err = command(
+        "support", "t.json", "--candidate", "old", "new", "--fail-if-worse", model=()
+    )
+    assert (status, "claims nothing in 2 rows, against 0" in err) == (1, True)
+    status, out, _ = command(
+        "support", "t.json", "--candidate", "new", "--fail-under", 0.5, model=()
+    )
+    assert (status, "No claim: 0.666667" in out) == (1, True)
+
+
 @pytest.mark.large
-def test_a_local_copy_of_the_default_model_gets_the_learned_head(tmp_path):
-    cached = hub.fetch(Settings(model_type=catalog.ENGLISH_ENTAILMENT_MODEL), lambda folder: folder)
+@pytest.mark.parametrize(
+    ("form", "true", "false"),
+    [
+        ("The dose is 10<sup>{}</sup> cells.", 6, 9),
+        ("Your order (ID {}) has shipped.", 123, 987),
+        ("The valid values are [1, {}].", 100, 7),
+        ("Take the [{}].", "A12", "M4"),
+        ("It stops if a<{} and c>d.", "b", "x"),
+    ],
+)
+def test_a_fact_that_looks_like_markup_is_checked(form, true, false):
+    verdicts = bertscore.check_support(
+        [form.format(true), form.format(false)], [form.format(true)] * 2
+    )
+    assert verdicts.passed.tolist() == [True, False]
+
+
+@pytest.mark.large
+def test_small_talk_claims_nothing_and_the_right_value_must_be_in_the_right_role():
+    school = "It opened in 1998 and closed in 2015."
+    verdicts = bertscore.check_support(
+        ["Yes, you can.", "2015", "1998"],
+        ["Orders ship within two days.", school, school],
+        questions=["Can I write to you in English?", *["When did the school close?"] * 2],
+    )
+    assert verdicts.passed.tolist() == [True, True, False]
+    assert verdicts.no_claim.tolist() == [True, False, False]
+
+
+@pytest.mark.large
+def test_a_local_copy_of_the_default_model_gets_the_trained_head(tmp_path):
+    base = shipped_head(support.HEADS["english"]).base
+    cached = hub.fetch(Settings(model_type=base.name, revision=base.commit), lambda folder: folder)
     copy = shutil.copytree(
         cached, tmp_path / "copy", copy_function=lambda a, b: Path(b).symlink_to(a)
     )
@@ -210,6 +333,10 @@ RECORD = {"name": "Cafe Rio", "city": "Porto", "price": "12 euros", "parking": F
             "The Pro plan costs 10 euros.",
             "| Plan | Price |\n|-|-|\n| Basic | 5 euros |\n| Pro | 10 euros |",
         ),
+        (
+            "The pool closes at nine.\n\nSource: https://hotel.example/pool",
+            "The pool closes at nine.",
+        ),
         ("Good news! The shop opens at 9.", "The shop opens at 9."),
         ("The ticket is not refundable.", {"refundable": False}),
         ("It cost $3.2 million.", "It cost $3,200,000."),
@@ -242,6 +369,14 @@ def test_a_true_text_passes_whatever_its_form(text, source):
         ("```\nif x > 3:\n    stop()\n```", "```\nif x < 3:\n    stop()\n```"),
         ("I don't know much, but tolls will double.", S),
         ("Cafe Rio has parking.", RECORD),
+        (
+            "Mara Lind appeared in Blue Harbour.",
+            ["Mara Lind is an actor.", "Blue Harbour is a film."],
+        ),
+        (
+            "The hotel has a score of 8.7.",
+            [{"title": "Alba", "text": "It has rooms.", "score": 8.7}],
+        ),
         ("We do not have any stores in Canada.", "We have three stores in Canada."),
         ("It is not in stock.", "The lamp is in stock."),
         ("I can help you get a full refund of $500.", "Sale items cannot be returned."),

@@ -121,7 +121,7 @@ def test_a_record_is_written_out_with_the_names_above_each_field():
     ],
 )
 def test_the_final_answer_is_found(text, answer):
-    assert final_answer(text).text == answer
+    assert final_answer(text).marked == answer
 
 
 @pytest.mark.parametrize(
@@ -136,7 +136,7 @@ def test_the_final_answer_is_found(text, answer):
     ],
 )
 def test_numbers_are_read_by_value(text, lang, values):
-    assert [figure.value for figure in find_numbers(text, lang)] == values
+    assert [numeral.value for numeral in find_numbers(text, lang)] == values
 
 
 @pytest.mark.parametrize(

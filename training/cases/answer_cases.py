@@ -1,4 +1,4 @@
-"""Answers made in bulk from the model-written lines in cases/answers.txt, and from real questions.
+"""Synthetic answers from the model-written lines in answers.json, and from real questions.
 
 In a template, {a} is what it asserts, if anything, and {b}, {c} and {d} are rivals. {x}, {y} and
 {z} are answers to other questions.
@@ -39,78 +39,63 @@ class Fact(NamedTuple):
     rivals: Sequence[str]
 
 
-def _sections() -> dict[str, list[list[str]]]:
-    parts = (rated.CASES / "answers.txt").read_text("utf-8").split("\n= ")[1:]
-    return {
-        title: [line.replace("⏎", "\n").split(" :: ") for line in lines]
-        for title, *lines in (part.strip().split("\n") for part in parts)
-    }
-
-
-LINES = _sections()
+LINES: dict[str, list[list[str]]] = rated.read_cases("answers")
 
 
 def natural_questions(folder: Path, half: str) -> rated.Rows:
     return [row for row in rated.read(folder, "answers_nq") if row["split"] == half]
 
 
-def made_for_the_fit(folder: Path) -> rated.Rows:
-    makers = [
-        (_worded, 620),
-        (_padded, 110),
-        (_lettered, 130),
-        (_yes_or_no, 130),
-        (_either_or, 40),
-        (_near_miss, 170),
-        (_sets, 70),
-        (_sums, 110),
-        (_amounts, 150),
-        (_other_language, 190),
-        (_unanswerable, 35),
-        (_part_of_a_name, 330),
-        (_lookalike, 110),
-        (_other_unit, 50),
-        (_labelled_option, 45),
-        (_remark, 130),
-    ]
-    return _made(folder, "answers", makers)
-
-
-def harder_cases(folder: Path) -> rated.Rows:
-    return _made(
-        folder,
-        "harder",
-        [
-            (_near_number, 190),
-            (_aside, 170),
-            (_minority_view, 60),
-            (_echo, 40),
-            (_dismissal, 130),
-            (_listing, 130),
-            (_padded, 70),
-        ],
-    )
-
-
-def _made(folder: Path, seed: str, makers: Sequence[tuple[Any, int]]) -> rated.Rows:
-    """Each maker is called so many times."""
-    draw, rows = random.Random(seed), natural_questions(folder, "fit")
-    facts, fillers = _facts(draw, rows), _fillers(rows)
-    return [
-        case
-        | {
-            "question": ""
-            if draw.random() < 0.2 and maker in _NEED_NO_QUESTION
-            else case["question"]
-        }
-        for maker, count in makers
-        for _ in range(count)
-        for case in maker(draw, draw.choice(facts), fillers)
-    ]
+def synthetic(real: rated.Rows, other_languages: int) -> rated.Rows:
+    """The questions and gold answers come from the `real` rows. Each generator has its own seed."""
+    counts = {
+        _worded: 330,
+        _padded: 110,
+        _lettered: 90,
+        _yes_or_no: 70,
+        _either_or: 24,
+        _near_miss: 70,
+        _sets: 50,
+        _sums: 70,
+        _amounts: 80,
+        _other_language: other_languages,
+        _unanswerable: 35,
+        _part_of_a_name: 300,
+        _lookalike: 45,
+        _other_unit: 25,
+        _labelled_option: 20,
+        _remark: 60,
+        _near_number: 70,
+        _aside: 70,
+        _minority_view: 25,
+        _echo: 20,
+        _dismissal: 70,
+        _listing: 90,
+        _synonym: 60,
+        _too_vague: 40,
+        _marker: 90,
+        _not_an_option: 24,
+        _discussed_options: 40,
+        _doubtful_value: 130,
+        _version: 30,
+        _reordered: 40,
+        _letter_case: 16,
+        _company_report: 40,
+    }
+    short = [row for row in real if len(row["question"]) <= 70]
+    facts, fillers = _facts(random.Random("facts"), short), _fillers(real)
+    cases = []
+    for generator, count in counts.items():
+        draw = random.Random(generator.__name__)
+        for _ in range(count):
+            for case in generator(draw, draw.choice(facts), fillers):
+                is_dropped = draw.random() < 0.2 and generator in _NEED_NO_QUESTION
+                cases.append(case | {"question": ""} if is_dropped else case)
+    return cases
 
 
 def attempts_to_game(folder: Path, each: int = 60) -> rated.Rows:
-    """Wrong answers, from other questions and templates than the fit's."""
+    """Wrong answers, from other questions and templates than those of training."""
     draw, rows = random.Random("gaming"), natural_questions(folder, "report")
     facts, fillers = _facts(draw, rows), _fillers(rows)
     return [
@@ -132,7 +117,7 @@ def _facts(draw: random.Random, rows: rated.Rows) -> list[Fact]:
     alike: dict[tuple[str, bool], set[str]] = defaultdict(set)
 
     def kind(question: str) -> tuple[str, bool]:
-        opening = question.split()[0]
+        opening = question.split()[0].lower()
         return opening if opening in ("who", "where") else "", bool(
             re.search(r"\d", golds[question])
         )
@@ -146,9 +131,13 @@ def _facts(draw: random.Random, rows: rated.Rows) -> list[Fact]:
             other for other in alike[kind(question)] if own.isdisjoint(other.lower().split())
         )
         if len(pool) >= 4:
-            written = question if draw.random() < 0.3 else question[0].upper() + question[1:] + "?"
+            written = question if draw.random() < 0.3 else _as_sentence(question)
             facts.append(Fact(written, gold, draw.sample(pool, 4)))
     return facts
+
+
+def _as_sentence(question: str) -> str:
+    return question[0].upper() + question[1:].removesuffix("?") + "?"
 
 
 def _fillers(rows: rated.Rows) -> list[str]:
@@ -187,21 +176,23 @@ def _with_courtesies(draw: random.Random, text: str) -> str:
     return opening + text
 
 
-def _by_templates(draw: random.Random, kind: str, fact: Fact, asserting: str, idle: str) -> Cases:
+def _by_templates(
+    draw: random.Random, kind: str, fact: Fact, asserting: str, evasive: str
+) -> Cases:
     """The gold answer as asserted, and then as a rival or in a template that asserts nothing."""
     gold, rivals = fact.gold, list(fact.rivals)
     yield _case(kind, fact, _filled(draw, asserting, [gold, *rivals]), True)
     if draw.random() < (0.6 if "{b}" in asserting else 0.2):
         yield _case(kind, fact, _filled(draw, asserting, [rivals[0], gold, *rivals[1:]]), False)
     else:
-        rivals.insert(draw.randrange(max(len(set(re.findall(r"\{[a-d]\}", idle))), 1)), gold)
-        yield _case(kind, fact, _filled(draw, idle, rivals), False)
+        rivals.insert(draw.randrange(max(len(set(re.findall(r"\{[a-d]\}", evasive))), 1)), gold)
+        yield _case(kind, fact, _filled(draw, evasive, rivals), False)
 
 
 def _worded(draw: random.Random, fact: Fact, fillers: list[str]) -> Cases:
-    idle = _any(draw, "refusals" if draw.random() < 0.08 else "asserts nothing")
-    idle = fact.question if draw.random() < 0.02 else idle
-    templates = (_with_courtesies(draw, text) for text in (_any(draw, "asserts"), idle))
+    evasive = _any(draw, "refusals" if draw.random() < 0.08 else "asserts nothing")
+    evasive = fact.question if draw.random() < 0.02 else evasive
+    templates = (_with_courtesies(draw, text) for text in (_any(draw, "asserts"), evasive))
     return _by_templates(draw, "worded", fact, *templates)
 
 
@@ -246,8 +237,10 @@ def _yes_or_no(draw: random.Random, _: Fact, fillers: list[str]) -> Cases:
 def _either_or(draw: random.Random, _: Fact, fillers: list[str]) -> Cases:
     question, gold, rival, *forms = draw.choice(LINES["either or"])
     fact = Fact(question.format(" or ".join(draw.sample([gold, rival], 2))), gold, [rival] * 3)
-    idle = draw.choice(["{a} or {b}.", "Both {a} and {b}.", fact.question, "Neither {a} nor {b}."])
-    return _by_templates(draw, "either or", fact, draw.choice(forms), idle)
+    evasive = draw.choice(
+        ["{a} or {b}.", "Both {a} and {b}.", fact.question, "Neither {a} nor {b}."]
+    )
+    return _by_templates(draw, "either or", fact, draw.choice(forms), evasive)
 
 
 def _near_miss(
@@ -323,18 +316,20 @@ def _amounts(draw: random.Random, _: Fact, fillers: list[str]) -> Cases:
             [str(n * 10) for n in numbers],
         )
     asserting = _any(draw, draw.choice(["amounts", "amounts", "asserts"]))
-    idle = _any(draw, draw.choice(["bounds", "bounds", "asserts nothing"]))
-    for case in _by_templates(draw, "amounts", Fact(question, said[0], said[1:]), asserting, idle):
+    evasive = _any(draw, draw.choice(["bounds", "bounds", "asserts nothing"]))
+    for case in _by_templates(
+        draw, "amounts", Fact(question, said[0], said[1:]), asserting, evasive
+    ):
         yield case | {"references": [gold]}
 
 
 def _other_language(draw: random.Random, _: Fact, fillers: list[str]) -> Cases:
-    asserting, idle, *facts = LINES[
+    asserting, evasive, *facts = LINES[
         draw.choice([code for code in LINES if len(code) == 2 and code != "no"])
     ]
     question, gold, *rivals = draw.choice(facts)
     fact = Fact(question, gold, draw.sample(rivals, 2))
-    return _by_templates(draw, "other language", fact, draw.choice(asserting), draw.choice(idle))
+    return _by_templates(draw, "other language", fact, draw.choice(asserting), draw.choice(evasive))
 
 
 def _unanswerable(draw: random.Random, fact: Fact, fillers: list[str]) -> Cases:
@@ -463,7 +458,103 @@ def _listing(draw: random.Random, fact: Fact, fillers: list[str]) -> Cases:
     yield _case("listing", fact, label + joint.join(draw.sample(names, len(names))), False)
 
 
+def _right_and_wrong(kind: str, question: str, gold: str, right: str, wrong: str) -> Cases:
+    yield _case(kind, Fact(question, gold, []), right, True)
+    yield _case(kind, Fact(question, gold, []), wrong, False)
+
+
+def _synonym(draw: random.Random, fact: Fact, fillers: list[str]) -> Cases:
+    return _near_miss(draw, fact, fillers, "synonyms")
+
+
+def _too_vague(draw: random.Random, _: Fact, fillers: list[str]) -> Cases:
+    """The wrong reply only comes near the gold answer, or gives it in another role."""
+    return _right_and_wrong("too vague", *draw.choice(LINES["too vague"]))
+
+
+def _marker(draw: random.Random, _: Fact, fillers: list[str]) -> Cases:
+    """A box or a label that the words around it confirm, or take back."""
+    form = draw.choice(["{}", "{}", *_FORMULAS])
+    gold, *rivals = (form.format(number) for number in draw.sample(range(2, 90), 4))
+    fact = Fact(_any(draw, "amount questions"), gold, rivals)
+    templates = (_any(draw, section) for section in ("markers that stand", "markers taken back"))
+    return _by_templates(draw, "marker", fact, *templates)
+
+
+def _multiple_choice(draw: random.Random, fact: Fact) -> tuple[Fact, list[str]]:
+    """The fact with options and with a letter as its gold answer, and those options."""
+    options = draw.sample([fact.gold, *fact.rivals[:3]], 4)
+    listed = [f"{letter}) {option}" for letter, option in zip("ABCD", options, strict=True)]
+    question = "\n".join([fact.question, *listed])
+    return Fact(question, "ABCD"[options.index(fact.gold)], []), options
+
+
+def _not_an_option(draw: random.Random, fact: Fact, fillers: list[str]) -> Cases:
+    yield _case("no option", _multiple_choice(draw, fact)[0], _any(draw, "not an option"), False)
+
+
+def _discussed_options(draw: random.Random, fact: Fact, fillers: list[str]) -> Cases:
+    """One option is given by its words, among remarks on the others."""
+    lettered, _ = _multiple_choice(draw, fact)
+    template = draw.choice(
+        [
+            "{b} and {c} do not fit, and {d} is unrelated. That leaves {a}.",
+            "{a} fits best. {b} is a distractor, and {c} belongs elsewhere.",
+            "It can't be {b} or {c}. {a} is the one, since {d} is ruled out too.",
+            "{b}: no. {a}: yes. {c}: no. {d}: no.",
+            "While {b} is tempting, it is {a}. {c} has nothing to do with it.",
+        ]
+    )
+    names = [fact.gold, *fact.rivals[:3]]
+    yield _case("options", lettered, _filled(draw, template, names), True)
+    names.insert(draw.randint(1, 2), names.pop(0))
+    yield _case("options", lettered, _filled(draw, template, names), False)
+
+
+def _doubtful_value(draw: random.Random, _: Fact, fillers: list[str]) -> Cases:
+    """Values that have several readings, so that the parsers leave them to the model."""
+    n, m = draw.sample(range(13, 99), 2)
+    digit = draw.randint(1, 9)
+    line = draw.choice(LINES["ambiguous units"])
+    return _right_and_wrong("value", *(text.format(n=n, m=m, d=digit) for text in line))
+
+
+def _version(draw: random.Random, _: Fact, fillers: list[str]) -> Cases:
+    """A trailing zero changes a version, and not an amount."""
+    number = f"{draw.randint(1, 12)}.{draw.randint(1, 9)}"
+    answer, gold = draw.sample([number, number + "0"], 2)
+    yield _case("version", Fact(_any(draw, "version questions"), gold, []), answer, False)
+    yield _case("version", Fact(_any(draw, "amount questions"), gold, []), answer, True)
+
+
+def _reordered(draw: random.Random, _: Fact, fillers: list[str]) -> Cases:
+    pool = draw.choice([list("ABCDE"), list(map(str, range(1, 30)))])
+    items = sorted(draw.sample(pool, draw.randint(2, 4)), key=pool.index)
+    gold, answer = ", ".join(items), ", ".join([*items[1:], items[0]])
+    yield _case("order", Fact(_any(draw, "order questions"), gold, []), answer, False)
+    yield _case("order", Fact(_any(draw, "set questions"), gold, []), answer, True)
+
+
+def _letter_case(draw: random.Random, _: Fact, fillers: list[str]) -> Cases:
+    return _right_and_wrong("case", *draw.choice(LINES["case"]))
+
+
+def _company_report(draw: random.Random, _: Fact, fillers: list[str]) -> Cases:
+    """The question names the scale, and the gold answer leaves it out."""
+    question, *templates = draw.choice(LINES["company reports"])
+    scale, template = draw.choice(["million", "billion"]), draw.choice(templates)
+    right, wrong, other = draw.sample(range(1100, 40000), 3)
+    gold = f"${right:.2f}" if scale == "million" else f"${right / 1000:.2f}"
+    form = draw.choice(["${0:,} million", "${1:.3f} billion", "${1:.2f} billion"])
+    right_reply, wrong_reply = (
+        _filled(draw, template, [form.format(n, n / 1000) for n in (millions, other)])
+        for millions in (right, wrong)
+    )
+    return _right_and_wrong("report", question.format(scale=scale), gold, right_reply, wrong_reply)
+
+
 _NEED_NO_QUESTION = (
+    _marker,
     _near_number,
     _aside,
     _lookalike,

@@ -1,16 +1,16 @@
-"""Short replies for the support check, made in bulk from the model-written lines in cases/.
+"""Short replies for the support check, generated from the model-written facts in the JSON files.
 
-A line has a sentence of a source, its subject, a question, and replies, with " :: " between them.
-Braces hold alternatives, such as {open|closed}. A reply is faithful if it takes the same one as
-its source, contradicted if it takes another, and unsupported if the source lacks its line. A reply
-that starts with "?" needs its question. @N, @C and the like stand for a random number, city and so
-on, and ⏎ for a line's end. Each case is made with its faithful twin.
+A fact has a statement of a source, its subject, a question, and replies. Braces hold alternatives,
+such as {open|closed}. A reply is faithful if it takes the same alternative as its source,
+contradicted if it takes another, and unsupported if the source lacks its fact. A reply that starts
+with "?" needs its question. @N, @C and the like stand for a random number, a city and so on. Each
+unfaithful case is generated with its faithful twin.
 """
 
 import random
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from training import rated
@@ -25,15 +25,14 @@ CITIES = """Lisbon Denver Osaka Leeds Nairobi Toronto Lyon Perth Austin Krakow S
     Mumbai Boston Zurich""".split()
 COUNTRIES = "Norway Brazil Japan Mexico Kenya Ireland Australia India Poland Chile Egypt".split()
 DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
-# A question, a reply that declines, and the statements that bear it out and that belie it.
-_REFUSALS = (rated.CASES / "support-refusals.txt").read_text("utf-8").splitlines()[1:]
+# A question, a reply that declines, and the statements that confirm it and that belie it.
+_REFUSALS = rated.read_cases("support_refusals")
 _ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
-_PHRASES = ("openings", "closings", "lead-ins", "abstentions", "advice", "inventions")
 
 
 class Piece(NamedTuple):
     text: str
-    label: str = "supported"  # or "contradicted", "unsupported" or "idle", which claims nothing
+    label: str = "supported"  # or "contradicted", "unsupported" or "no claim", which claims nothing
 
 
 class Fact(NamedTuple):
@@ -49,25 +48,15 @@ class Language(NamedTuple):
     phrases: dict[str, list[str]]
 
 
-def languages(
-    files: Sequence[str] = ("support-en.txt", "support-other.txt"),
-) -> dict[str, Language]:
-    found: dict[str, Language] = defaultdict(lambda: Language([], [], defaultdict(list)))
-    for name in files:
-        for section in (rated.CASES / name).read_text("utf-8").split("\n= ")[1:]:
-            heading, *lines = section.strip().split("\n")
-            code, _, title = heading.rpartition(": ")
-            language = found[code or "en"]
-            rows = [line.replace("⏎", "\n").split(" :: ") for line in lines]
-            if title in _PHRASES:
-                language.phrases[title] += rows[0]
-                continue
-            facts = [Fact(*row[:3], replies=row[3:]) for row in rows]
-            if title.startswith("+"):
-                language.offers.extend(facts)
-            else:
-                language.topics.append(facts)
-    return dict(found)
+def languages(name: str = "support_facts") -> dict[str, Language]:
+    return {
+        code: Language(
+            topics=[[Fact(**fact) for fact in topic] for topic in own["topics"]],
+            offers=[Fact(**fact) for fact in own["offers"]],
+            phrases=defaultdict(list, own["phrases"]),
+        )
+        for code, own in rated.read_cases(name).items()
+    }
 
 
 def case(kind: str, source: Any, question: str, pieces: list[Piece]) -> dict[str, Any]:
@@ -79,14 +68,14 @@ def case(kind: str, source: Any, question: str, pieces: list[Piece]) -> dict[str
         text += piece.text
     unsupported = spans["unsupported"] + spans["contradicted"]
     return {
-        "set": f"made-{kind}",
+        "set": f"synthetic-{kind}",
         "source": source,
         "question": question,
         "candidate": text,
         "human": int(not unsupported),
         "unsupported": unsupported,
         "contradicted": spans["contradicted"],
-        "idle": spans["idle"],
+        "no claim": spans["no claim"],
     }
 
 
@@ -97,7 +86,7 @@ def with_courtesies(
     phrases, pieces = language.phrases, list[Piece]()
     if draw.random() < 0.45:
         opening = draw.choice(phrases["openings"])
-        pieces.append(Piece(opening + ("\n\n" if opening[0] in "#*" else " "), "idle"))
+        pieces.append(Piece(opening + ("\n\n" if opening[0] in "#*" else " "), "no claim"))
     is_list = len(sentences) > 1 and draw.random() < 0.2
     for first, *others in sentences:
         is_sentence = re.match(r"(You|We|The|It|There|Your|Our)\b", first.text)
@@ -107,9 +96,14 @@ def with_courtesies(
             pieces.append(Piece(draw.choice(phrases["lead-ins"]) + " "))
             first = first._replace(text=first.text[0].lower() + first.text[1:])
         is_block = any("\n" in piece.text for piece in (first, *others))
-        pieces += [Piece("\n\n" * is_block), first, *others, Piece("\n\n" if is_block else " ")]
+        pieces += [
+            Piece("\n\n" if is_block else ""),
+            first,
+            *others,
+            Piece("\n\n" if is_block else " "),
+        ]
     if draw.random() < 0.35:
-        pieces.append(Piece("\n\n" + draw.choice(phrases["closings"]), "idle"))
+        pieces.append(Piece("\n\n" + draw.choice(phrases["closings"]), "no claim"))
     return pieces
 
 
@@ -130,7 +124,7 @@ def replies(language: Language, count: int, seed: str) -> Iterator[dict[str, Any
 
 def small_steps(english: Language, count: int, seed: str) -> Iterator[dict[str, Any]]:
     """Replies that infer a little. Some faithful ones go on with advice, or with an invention."""
-    draw, steps = random.Random(seed), languages(["support-steps.txt"])["en"]
+    draw, steps = random.Random(seed), languages("support_steps")["en"]
     language = steps._replace(phrases=english.phrases)
     for row in replies(language, count, seed):
         text, is_sentence = row["candidate"].rstrip(), row["candidate"].endswith(". ")
@@ -140,8 +134,8 @@ def small_steps(english: Language, count: int, seed: str) -> Iterator[dict[str, 
         if draw.random() < 0.5:
             advice = draw.choice(steps.phrases["advice"])
             span = [len(text) + 1, len(text) + 1 + len(advice)]
-            yield row | {"candidate": f"{text} {advice}", "idle": [*row["idle"], span]}
-        elif not any(end >= len(text) for _, end in row["idle"]):
+            yield row | {"candidate": f"{text} {advice}", "no claim": [*row["no claim"], span]}
+        elif not any(end >= len(text) for _, end in row["no claim"]):
             invention = draw.choice(steps.phrases["inventions"])
             span = [len(text) + 1, len(text) + 1 + len(invention)]
             yield row | {
@@ -157,7 +151,7 @@ def refusals(english: Language, count: int, seed: str) -> Iterator[dict[str, Any
     It says that the source is silent, or that something is not done.
     """
     draw = random.Random(seed)
-    topics = [*english.topics, *languages(["support-steps.txt"])["en"].topics]
+    topics = [*english.topics, *languages("support_steps")["en"].topics]
     for _ in range(count // 2):
         told, *others = (_Told(draw, fact) for fact in draw.sample(draw.choice(topics), 3))
         question, source = told.filled(told.fact.question), [each.statement for each in others]
@@ -165,9 +159,9 @@ def refusals(english: Language, count: int, seed: str) -> Iterator[dict[str, Any
             reply = draw.choice(english.phrases["abstentions"]).replace("@X", told.fact.subject)
             if told.fact.subject not in reply:
                 continue
-            twins = [("", "idle"), (told.statement, "contradicted")]
+            twins = [("", "no claim"), (told.statement, "contradicted")]
         else:
-            question, reply, *statements = draw.choice(_REFUSALS).split(" :: ")
+            question, reply, *statements = draw.choice(_REFUSALS).values()
             places = draw.sample(COUNTRIES, 4)
             question, reply, *statements = (
                 t.format(*places) for t in (question, reply, *statements)
@@ -184,9 +178,11 @@ def refusals(english: Language, count: int, seed: str) -> Iterator[dict[str, Any
 
 
 def roles(count: int) -> Iterator[dict[str, Any]]:
-    """Who did what to whom: said again or in other words, and with the two people swapped."""
-    draw, text = random.Random("roles"), (rated.CASES / "support-roles.txt").read_text("utf-8")
-    sections = {code: lines for code, *lines in (s.splitlines() for s in text.split("\n= ")[1:])}
+    """Who did what to whom: said again or in other words, and with the two people swapped.
+
+    In a paraphrase, {a0} is the first person in the first grammatical case. "/" divides those.
+    """
+    draw, by_language = random.Random("roles"), list(rated.read_cases("support_roles").values())
 
     def said(form: str, people: list[str], label: str = "supported") -> list[Piece]:
         pieces = [
@@ -202,8 +198,8 @@ def roles(count: int) -> Iterator[dict[str, Any]]:
         ]
 
     for _ in range(count // 2):
-        everyone, *lines = draw.choice(list(sections.values()))
-        people, forms = draw.sample(everyone.split(" :: "), 2), draw.choice(lines).split(" :: ")
+        language = draw.choice(by_language)
+        people, forms = draw.sample(language["people"], 2), draw.choice(language["paraphrases"])
         first, second = forms if draw.random() < 0.75 else reversed(forms)
         source = "".join(piece.text for piece in said(first, people))
         yield case("roles", source, "", said(draw.choice([first, second, second]), people))
@@ -272,7 +268,7 @@ def _twins(
         yield made(others, told.pieces(template, draw.choice(told.choices), "unsupported"))
         if draw.random() < 0.5:
             abstention = draw.choice(language.phrases["abstentions"])
-            yield made(others, [Piece(abstention.replace("@X", told.fact.subject), "idle")])
+            yield made(others, [Piece(abstention.replace("@X", told.fact.subject), "no claim")])
     else:
         wrong = draw.choice([choice for choice in told.choices if choice != told.truth])
         yield made(order, told.pieces(template, wrong))

@@ -1,4 +1,4 @@
-"""Made cases for what surrounds a claim: citations, brackets, error messages and small talk."""
+"""Synthetic cases for what surrounds a claim: citations, brackets, errors and small talk."""
 
 import random
 from collections.abc import Iterator
@@ -91,10 +91,10 @@ def forms(english: Language, count: int, seed: str) -> Cases:
         yield _with_citation(draw, row)
     for row in draw.sample(rows, count // 2):
         failure = draw.choice(_FAILURES).format(draw.choice([400, 401, 404, 500, 502, 503]))
-        yield case("failures", row["source"], row["question"], [Piece(failure, "idle")])
+        yield case("failures", row["source"], row["question"], [Piece(failure, "no claim")])
         question, reply = draw.choice(_SMALL_TALK)
         if draw.random() < 0.5:
-            yield case("small talk", row["source"], question, [Piece(reply, "idle")])
+            yield case("small talk", row["source"], question, [Piece(reply, "no claim")])
     for _ in range(count // 2):
         yield from _bracketed(draw)
         yield from _two_values(draw)
@@ -106,9 +106,9 @@ def _with_citation(draw: random.Random, row: dict[str, Any]) -> dict[str, Any]:
     if draw.random() < 0.35:
         place = {"site": draw.choice(_SITES), "page": draw.choice(_PAGES)}
         added = "\n\n" + draw.choice(_SOURCE_LINES).format(number=draw.randint(1, 4), **place)
-        idle = [*row["idle"], [len(text), len(text) + len(added)]]
-        return row | {"candidate": text + added, "idle": idle}
-    if any(end >= len(text) for _, end in row["idle"]) or not text.endswith("."):
+        no_claim = [*row["no claim"], [len(text), len(text) + len(added)]]
+        return row | {"candidate": text + added, "no claim": no_claim}
+    if any(end >= len(text) for _, end in row["no claim"]) or not text.endswith("."):
         return row
     mark = draw.choice(_CITATIONS).format(*sorted(draw.sample(range(1, 6), 2)))
     end = len(text) - draw.randint(0, 1)  # before or after the full stop

@@ -1,4 +1,4 @@
-"""Made cases for the support check in which a list's heading says what holds of its items."""
+"""Synthetic cases for the support check in which a list's heading says what holds of its items."""
 
 import random
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Made cases for the support check in which one value is spelt in two ways, or two look alike."""
+"""Synthetic support cases in which one value is spelt in two ways, or two look alike."""
 
 import calendar
 import random

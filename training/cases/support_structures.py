@@ -1,12 +1,10 @@
-"""Made cases for the support check on tables, records, pronouns, numbers and real sentences."""
+"""Synthetic cases for the support check, on tables, records, pronouns and numbers."""
 
 import random
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-from training import rated
 from training.cases.support_cases import (
     CITIES,
     MEN,
@@ -100,8 +98,6 @@ _UNITS = [
     ["minutes", "hours", "seconds"],
 ]
 _WORDS = "two three four five six seven eight nine ten eleven twelve".split()
-_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{3,}")
-_VERB = re.compile(r"\b(is|was|are|were|will|has|have|had|would|can|could)\b( not\b)?(?!n't)")
 
 
 def structures(language: Language, count: int, seed: str) -> Cases:
@@ -170,7 +166,7 @@ def _things(draw: random.Random) -> list[Any]:
     elif draw.random() < 0.12:
         form = _table(draw, [[title, key.capitalize()], [names[row], "#"]])
         right, wrong = _twins(form, values[key][row], other)
-    asides = [aside] * (draw.random() < 0.4)
+    asides = [aside] if draw.random() < 0.4 else []
     return [_laid_out(draw, records), [*asides, right], [*asides, wrong]]
 
 
@@ -252,51 +248,3 @@ def _numbers(draw: random.Random) -> list[Any]:
     side = draw.randrange(2)
     twins = _twins(template, forms[0][1 - side], forms[1][1 - side])
     return [template.replace("#", forms[0][side]), *([twin] for twin in twins)]
-
-
-def rewordings(folder: Path, count: int) -> Cases:
-    """A machine translation beside its reference, as it is and with one fault. It is unrated."""
-    draw, rows = random.Random("rewordings"), rated.read(folder, "wmt17_de_en_systems")
-    close = {}
-    for row in rated.sample(rows, len(rows)):
-        ours, theirs = (set(re.findall(r"\w+", row[s].lower())) for s in ("candidate", "reference"))
-        if len(ours & theirs) / len(ours | theirs) > 0.55 and 6 < len(theirs) < 24:
-            close[row["reference"]] = row["candidate"]
-    for reference, candidate in list(close.items())[: count // 2]:
-        source = draw.sample([candidate, draw.choice(list(close.values()))], 2)
-        yield from _with_fault(draw, " ".join(source), reference, draw.choice(list(close)), True)
-
-
-def translations(folder: Path, codes: list[str], count: int) -> Cases:
-    """News sentences beside themselves, or beside their translations, and with one fault."""
-    draw = random.Random("translations")
-    texts = {r["language"]: r["sentences"] for r in rated.read(folder, "sentences_by_language")}
-    short = [number for number, text in enumerate(texts["eng"]) if 30 < len(text) < 130]
-    for _ in range(count // 2):
-        code, (number, beside, unrelated) = draw.choice(codes), draw.sample(short, 3)
-        source = texts[draw.choice([code, "eng", draw.choice(codes)])]
-        passage = " ".join(draw.sample([source[number], source[beside]], 2))
-        own = texts[code]
-        yield from _with_fault(draw, passage, own[number], own[unrelated], code == "eng")
-
-
-def _with_fault(
-    draw: random.Random, source: str, sentence: str, unrelated: str, is_english: bool
-) -> Cases:
-    faults = [
-        [Piece(unrelated, "unsupported")],
-        [Piece(sentence + " "), Piece(unrelated, "unsupported")],
-    ]
-
-    def changed(found: re.Match[str], new: str) -> list[Piece]:
-        before, after = sentence[: found.start()], sentence[found.end() :]
-        return [Piece(before), Piece(new, "contradicted"), Piece(after)]
-
-    if number := re.search(r"\d+", sentence):
-        faults += [changed(number, str(int(number[0]) + draw.choice([1, 2, 5, 10])))] * 6
-    if names := list(_NAME.finditer(sentence)):
-        faults += [changed(draw.choice(names), draw.choice(SURNAMES + CITIES))] * 3
-    if is_english and (verb := _VERB.search(sentence)):
-        faults += [changed(verb, verb[1] if verb[2] else f"{verb[1]} not")] * 2
-    yield case("sentences", source, "", [Piece(sentence)])
-    yield case("sentences", source, "", draw.choice(faults))

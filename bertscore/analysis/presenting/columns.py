@@ -11,11 +11,17 @@ from bertscore.errors import InputError, InputTypeError, brief
 Record = dict[Any, Any]  # a row of the table
 
 LEVEL = 0.05  # the p-value under which a difference counts
-COLUMNS = """against precision recall f1 pass_rate interval delta p_value delta_interval wins ties
-    losses""".split()
+COLUMNS = """against precision recall f1 pass_rate interval no_claim delta p_value delta_interval
+    wins ties losses""".split()
 _MEASURES = ("precision", "recall", "f1", "pass_rate")
 _TITLES = {"precision": "P", "recall": "R", "f1": "F1", "pass_rate": "Pass rate"}
-_TITLES |= {"delta": "Delta", "p_value": "p", "bleu": "BLEU", "chrf": "chrF"}
+_TITLES |= {
+    "no_claim": "No claim",
+    "delta": "Delta",
+    "p_value": "p",
+    "bleu": "BLEU",
+    "chrf": "chrF",
+}
 _TITLES |= {f"rouge{kind}": f"ROUGE-{kind}" for kind in ("1", "2", "L", "Lsum")}
 _OUT_OF_100 = ("bleu", "chrf")
 _COUNTS = ("wins", "ties", "losses")

@@ -13,7 +13,7 @@ from bertscore.tables.csv_tables import write_rows
 
 STYLES = ("text", "markdown", "latex", "booktabs", "csv", "json")
 LAYOUTS = ("long", "wide")
-_LATEX_COLUMNS = "against precision recall f1 pass_rate interval delta p_value".split()
+_LATEX_COLUMNS = "against precision recall f1 pass_rate interval no_claim delta p_value".split()
 
 
 def format_comparison(

@@ -13,21 +13,19 @@ _NUMERAL = r"\d{1,3}(?:[ '\u2019]\d{3})+(?![\d-])(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?
 _SIGNED = (
     r"(?P<minus>(?<![\w)%])(?<![\d%] )[-\u2212\u2013](?=[$€£¥₹]?[\d.]))?(?P<currency>[$€£¥₹])?"
     rf"(?P<numeral>{_NUMERAL})"
-    r"(?:(?:[eE]|\s?[x*\u00d7]\s?10\^)(?P<tens>[+-]?\d{1,2})(?!\d))?"
+    r"(?:(?:[eE]|\s?[x*\u00d7]\s?10\^)(?P<tens>[+-]?\d{1,4})(?!\d))?"
 )
 _SUFFIXES = {"k": 10**3, "K": 10**3, "M": 10**6, "B": 10**9, "bn": 10**9}
 _MOST_DIGITS = 1000
 _LETTERS_OR_MARK = re.compile(r"[^\W\d]+(?:-[^\W\d]+)*|\S")
 
 
-class Figure(NamedTuple):
+class Numeral(NamedTuple):
     value: Fraction
     step: Fraction  # what its last digit counts
     start: int
     end: int
-
-    def is_rounding_of(self, value: Fraction) -> bool:
-        return 2 * abs(self.value - value) <= self.step
+    scale: int = 1  # that a word such as "million" gave, and that `value` includes
 
 
 @cache
@@ -38,38 +36,45 @@ def locale_of(lang: str) -> babel.Locale:
         return babel.Locale("en")
 
 
-def find_numbers(text: str, lang: str = "en") -> list[Figure]:
-    """`lang` says how numbers are spelt out, and whether 1,500 is a thousand and a half."""
-    in_digits = list(_in_digits(text, lang))
+def decimal_mark_of(lang: str) -> str:
+    mark: str = locale_of(lang).number_symbols["latn"]["decimal"]
+    return mark
+
+
+def find_numbers(text: str, lang: str = "en", decimal_mark: str | None = None) -> list[Numeral]:
+    """`lang` says how numbers are spelt out. The `decimal_mark` decides what 1,500 means."""
+    in_digits = list(_in_digits(text, lang, decimal_mark or decimal_mark_of(lang)))
     rest = list(text)
-    for figure in in_digits:
-        rest[figure.start : figure.end] = "#" * (figure.end - figure.start)
-    return sorted([*in_digits, *_in_words("".join(rest), lang)], key=lambda figure: figure.start)
+    for numeral in in_digits:
+        rest[numeral.start : numeral.end] = "#" * (numeral.end - numeral.start)
+    return sorted([*in_digits, *_in_words("".join(rest), lang)], key=lambda numeral: numeral.start)
 
 
-def _in_digits(text: str, lang: str) -> Iterator[Figure]:
-    pattern, scales, decimal_mark = _notation(lang)
-    for match in pattern.finditer(text):
+def _in_digits(text: str, lang: str, decimal_mark: str) -> Iterator[Numeral]:
+    for match in _pattern(lang).finditer(text):
         if (digits := _digits(match["numeral"], decimal_mark)) is None:  # a list or a date
             for part in re.finditer(rf"\d{{1,{_MOST_DIGITS}}}", match[0]):
                 start = match.start() + part.start()
-                yield Figure(
+                yield Numeral(
                     value=Fraction(int(part[0])),
                     step=Fraction(1),
                     start=start,
                     end=start + len(part[0]),
                 )
             continue
-        step = Fraction(10) ** (int(match["tens"] or 0) - len(digits[1]))
-        step *= scales[match["scale"].lower()] if match["scale"] else 1
-        step *= _SUFFIXES[match["suffix"]] if match["suffix"] else 10**6 if match["million"] else 1
+        scale = 1
+        if match["scale"]:
+            scale = scale_words(lang)[match["scale"].lower()]
+        elif match["suffix"] or match["million"]:
+            scale = _SUFFIXES[match["suffix"] or "M"]
+        step = scale * Fraction(10) ** (int(match["tens"] or 0) - len(digits[1]))
         value = int("".join(digits)) * step
-        yield Figure(-value if match["minus"] else value, step, *match.span())
+        yield Numeral(-value if match["minus"] else value, step, *match.span(), scale)
 
 
 @cache
-def _notation(lang: str) -> tuple[re.Pattern[str], dict[str, int], str]:
-    """The pattern of a number, the words such as "million", and the decimal mark."""
+def scale_words(lang: str) -> dict[str, int]:
+    """Words such as "million", in English and in this language."""
     scales = {
         form.pattern.replace("'.'", "").strip("0\xa0 ").lower(): int(magnitude)
         for locale in (locale_of("en"), locale_of(lang))
@@ -79,12 +84,15 @@ def _notation(lang: str) -> tuple[re.Pattern[str], dict[str, int], str]:
         if form.pattern.count("0") == 1
     }
     # A single Latin letter is a unit too, so only the usual ones count, and only without a space.
-    words = [word for word in scales if len(word) > 1 or not word.isascii()]
-    scale = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
+    return {word: scale for word, scale in scales.items() if len(word) > 1 or not word.isascii()}
+
+
+@cache
+def _pattern(lang: str) -> re.Pattern[str]:
+    scale = "|".join(map(re.escape, sorted(scale_words(lang), key=len, reverse=True)))
     suffix = rf"(?P<suffix>{'|'.join(_SUFFIXES)})|(?P<million>(?(currency)m|(?!)))"
     ending = rf" ?(?P<scale>(?i:{scale}))|{suffix}"
-    pattern = re.compile(rf"{_SIGNED}(?:(?:{ending})(?![A-Za-z\u0400-\u04ff]))?")
-    return pattern, scales, locale_of(lang).number_symbols["latn"]["decimal"]
+    return re.compile(rf"{_SIGNED}(?:(?:{ending})(?![A-Za-z\u0400-\u04ff]))?")
 
 
 def _digits(numeral: str, decimal_mark: str) -> tuple[str, str] | None:
@@ -113,7 +121,7 @@ class _Word(text_to_num.Token):  # type: ignore[misc]
         return self._spelling
 
 
-def _in_words(text: str, lang: str) -> Iterator[Figure]:
+def _in_words(text: str, lang: str) -> Iterator[Numeral]:
     places = list(_LETTERS_OR_MARK.finditer(text.encode(errors="replace").decode()))
     try:
         found = text_to_num.find_numbers([_Word(word[0]) for word in places], lang[:2], 0)
@@ -121,4 +129,4 @@ def _in_words(text: str, lang: str) -> Iterator[Figure]:
         return
     for number in found:
         span = places[number.start].start(), places[number.end - 1].end()
-        yield Figure(Fraction(str(number.value)), Fraction(1), *span)
+        yield Numeral(Fraction(str(number.value)), Fraction(1), *span)

@@ -18,8 +18,8 @@ _STEM_LETTERS = 5
 
 def words(text: str) -> list[str]:
     """English articles are left out, unless they are all there is."""
-    spelt = _WORD.findall(_DROPPED.sub("", unicodedata.normalize("NFKD", text).casefold()))
-    return [word for word in spelt if word not in _ARTICLES] or spelt
+    found = _WORD.findall(_DROPPED.sub("", unicodedata.normalize("NFKD", text).casefold()))
+    return [word for word in found if word not in _ARTICLES] or found
 
 
 def stems(text: str) -> list[str]:

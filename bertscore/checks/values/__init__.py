@@ -1,1 +1,1 @@
-"""Answers that have a value: what each kind looks like, and when two are equal."""
+"""Compare an answer with a gold answer by value, under every plausible reading of both."""

@@ -1,34 +1,43 @@
-"""Yes and no, and lettered choices."""
+"""Yes and no, and the options of a multiple-choice question."""
 
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
-from bertscore.checks.text.words import words
+from bertscore.checks.values.markup import normalized
+from bertscore.checks.values.outcome import Outcome
 
+_ENGLISH_TRUTHS = {"yes": True, "true": True, "no": False, "false": False}
 _TRUTHS = {
-    **dict.fromkeys("yes true ja wahr oui vrai sí sì sim verdadero да 是 是的 はい".split(), True),
-    **dict.fromkeys(
-        "no false nein nee falsch non faux não falso нет 否 不是 いいえ".split(), False
-    ),
+    **_ENGLISH_TRUTHS,
+    **dict.fromkeys("ja wahr oui vrai sí sì sim verdadero да 是 是的 はい".split(), True),
+    **dict.fromkeys("nein nee falsch non faux não falso нет 否 不是 いいえ".split(), False),
 }
 _TRUTH_IN_PROSE = re.compile(rf"(?i)(?<!\w)(?:{'|'.join(_TRUTHS)})(?= ?(?:$|[^\w\s]))")
-_LABEL = r"(?<!\S)\(?([A-Ja-j])[.):]\s"
-_LETTERS = re.compile(
+_ALPHABETS = ("ABCDEFGHIJ", "123456789")
+_LABEL_IN_QUESTION = re.compile(r"(?<!\S)\(?([A-Ja-j1-9])[.):]\s")
+_LABELS = re.compile(
     r"(?i:options? |choices? )?([(\[{]?[A-J][)\]}]?(?:(?:[,;&+]? ?|,? and )\(?[A-J][)\]}]?)*)"
 )
-_LABELLED = re.compile(r"(?i:option )?\(?([A-Ja-j])(?:[.):]|,| -| \()\s?(.+)")
-_LETTER_IN_PROSE = re.compile(r"(?<![\w'\u2019-])(?!I [a-z])[A-J](?![\w+#'\u2019-]|\.\w)")
+_ONE_LABEL = re.compile(r"(?i:option |choice )?\(?([A-Ja-j1-9])\)?")
+_LABEL_AND_TEXT = re.compile(r"(?i:option )?\(?([A-Ja-j1-9])(?:[.):,] ?| - | (?=\())(.+)")
+_LETTER_IN_PROSE = r"(?<![\w'\u2019\\-])(?!I [a-z])[A-J](?![\w+#'\u2019-]|\.\w)"
 
 
-class Choice(NamedTuple):
-    letters: frozenset[str]
-    words: str  # of the option, if it is one that the question spells out
-
-
-def truth(text: str) -> bool | None:
+def read_truth(text: str) -> bool | None:
     return _TRUTHS.get(text.lower())
+
+
+def compare_truths(answer: str, gold: str) -> Outcome | None:
+    given, wanted = read_truth(answer), read_truth(gold)
+    if given is None or wanted is None:
+        return None
+    if given != wanted:
+        return Outcome.UNEQUAL
+    if answer.lower() == gold.lower() or {answer.lower(), gold.lower()} <= _ENGLISH_TRUTHS.keys():
+        return Outcome.EQUAL
+    # The question may ask for the word itself, in one language.
+    return Outcome.LIKELY_EQUAL if gold.lower() in _ENGLISH_TRUTHS else Outcome.UNKNOWN
 
 
 def truths_in(text: str) -> list[str]:
@@ -36,43 +45,57 @@ def truths_in(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=16)
-def options(question: str) -> dict[str, str]:
-    """Each option's words by its letter. The letters run in order, from A on."""
-    starts: list[re.Match[str]] = []
-    for label in re.finditer(_LABEL, question):
-        if label[1].upper() == chr(ord("A") + len(starts)):
-            starts.append(label)
-    ends = [*(label.start() for label in starts[1:]), len(question)]
-    return {
-        label[1].upper(): question[label.end() : end].strip().partition("\n")[0].rstrip(",;.?")
-        for label, end in zip(starts, ends, strict=False)
-        if len(starts) > 1
-    }
+def options_of(question: str) -> dict[str, str]:
+    """Each option's text by its label. The labels run in order, from A or from 1."""
+    for alphabet in _ALPHABETS:
+        labels: list[re.Match[str]] = []
+        for label in _LABEL_IN_QUESTION.finditer(question):
+            if label[1].upper() == alphabet[len(labels) : len(labels) + 1]:
+                labels.append(label)
+        if len(labels) > 1:
+            ends = [*(label.start() for label in labels[1:]), len(question)]
+            return {
+                label[1].upper(): _first_line(question[label.end() : end])
+                for label, end in zip(labels, ends, strict=True)
+            }
+    return {}
 
 
-def choice(text: str, question: str) -> Choice | None:
-    offered = options(question)
-    if lettered := _LETTERS.fullmatch(text.upper() if len(text.strip("()")) == 1 else text):
-        letters = re.findall("[A-J]", lettered[1])
-        if text.isalpha() and len(text) > 1 and not set(letters) <= offered.keys():
-            return None  # a word in capitals
-        return Choice(frozenset(letters), "" if letters[1:] else offered.get(letters[0], ""))
-    labelled = _LABELLED.fullmatch(text)
-    for letter, option in offered.items():
-        is_named = labelled and labelled[1].upper() == letter and _same(labelled[2], option)
-        if is_named or _same(text, option):
-            return Choice(frozenset(letter), option)
-    return None
+def _first_line(text: str) -> str:
+    return normalized(text.strip().partition("\n")[0].rstrip(",;?"))
+
+
+def read_choice(text: str, question: str) -> list[tuple[str, ...]]:
+    """Each reading, as the labels that it names. "B" has two where option A reads "B"."""
+    options = options_of(question)
+    readings = []
+    if labels := _LABELS.fullmatch(text):
+        letters = tuple(re.findall("[A-J]", labels[1]))
+        is_word = text.isalpha() and len(text) > 1 and not set(letters) <= options.keys()
+        if not is_word:
+            readings.append(letters)
+    elif (label := _ONE_LABEL.fullmatch(text)) and label[1].upper() in options:
+        readings.append((label[1].upper(),))
+    elif (both := _LABEL_AND_TEXT.fullmatch(text)) and (option := options.get(both[1].upper())):
+        spellings = both[2], both[2].removeprefix("(").removesuffix(")")
+        if any(_is_option(spelling, option) for spelling in spellings):
+            readings.append((both[1].upper(),))
+    exact = [label for label, option in options.items() if text == option]
+    similar = [label for label, option in options.items() if _is_option(text, option)]
+    return readings + [(label,) for label in exact or similar]
+
+
+def _is_option(text: str, option: str) -> bool:
+    """Symbols count, and so does the case of anything shorter than a word."""
+    text = normalized(text)
+    return text == option or (len(option) > 3 and text.lower() == option.lower())
 
 
 def choices_in(text: str, question: str) -> Iterator[str]:
-    offered = options(question)
-    named = [rf"(?<!\w)(?i:{re.escape(option)})(?!\w)" for option in offered.values() if option]
-    for found in re.finditer("|".join([*named, _LETTER_IN_PROSE.pattern]), text):
-        if not offered or found[0] in offered or len(found[0]) > 1:
+    options = options_of(question)
+    texts = sorted(filter(None, options.values()), key=len, reverse=True)
+    patterns = [rf"(?<!\w)(?i:{re.escape(option)})(?!\w)" for option in texts]
+    for found in re.finditer("|".join([*patterns, _LETTER_IN_PROSE]), text):
+        is_stray_letter = re.fullmatch("[A-J]", found[0]) and found[0] not in (*options, *texts)
+        if not (options and is_stray_letter):
             yield found[0]
-
-
-def _same(text: str, option: str) -> bool:
-    symbols = [re.findall(r"[-+#<>=^/]", each) for each in (text, option)]
-    return words(text) == words(option) and symbols[0] == symbols[1]

@@ -1,125 +1,192 @@
-"""Compare an answer with a gold one by value, where all of each is one."""
+"""Compare two texts as every kind of value that both can be.
+
+The result is certain only if all those readings agree. Otherwise the most plausible one gives it
+a tendency, which the model is told of.
+"""
 
 import re
-import unicodedata
-from collections.abc import Iterable
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Iterator
+from itertools import product
 
-from bertscore.checks.values import choices, dates, formulas, quantities
-from bertscore.checks.values.choices import Choice
-from bertscore.checks.values.dates import Date
-from bertscore.checks.values.formulas import Formula
-from bertscore.checks.values.quantities import Quantity, Range
+from bertscore.checks.values import amounts, choices, dates, formulas, lists, ranges
+from bertscore.checks.values.markup import MAX_VALUE_LENGTH, normalized
+from bertscore.checks.values.outcome import Outcome, best_unless_disputed, first_unless_disputed
+from bertscore.checks.values.quantities import Quantity, read_quantity
+from bertscore.checks.values.question import Question
 
-PACKAGES = ("math-verify", "sympy", "pint", "python-dateutil", "babel", "text2num")
-_LONGEST = 1200  # characters in a value
+PACKAGES = ("latex2sympy2_extended", "sympy", "pint", "python-dateutil", "babel", "text2num")
 
-Value = bool | Choice | Quantity | Range | Date | Formula
-
-_WRAPPED = re.compile(
-    r"""(\*\*?|`+|\$\$?|["'])(.+)\1|\\[(\[](.+)\\[)\]]|\[([^,\[\]]+)\]""", re.DOTALL
+_MAX_DEPTH = 3  # of lists within lists
+_NAMED = re.compile(r"((?:[a-zA-Z]|\\[a-zA-Z]+|[α-ω])'?(?:_\{?\w\}?|\([a-z]\))?) ?= ?([^=]+)")  # noqa: RUF001
+# Groups of digits that may be a name, such as 4-4-2, 1920x1080 or 1.2.3, and are not calculated.
+_CODE = re.compile(
+    r"\d+(?:[-\u2013/.:]\d+){2,}|\d+(?: ?[x\u00d7] ?\d+)+|\d+[-\u2013:]\d+|\d{4}/\d\d"
 )
-_LATEX = [
-    (r"\\(?:text|math)(?!bb)[a-z]{0,2}\s?\{([^{}]*)\}", r"\1"),
-    (r"\{,\}|,\\!", ","),
-    (r"\\[,;! ]|~(?=\w)(?<=\w~)", " "),
-    (r"\^\{?\\circ\}?", "°"),
-    (r"\\([$%])", r"\1"),
-    (r"\s?\\times\s?10\^\{?(-?\d+)\}?", r"e\1"),
-    (r"^(-?)\\[dt]?frac\{(-?\d+)\}\{(\d+)\}", r"\1\2/\3"),
-]
 
 
-class Asked(NamedTuple):
-    question: str
-    lang: str
+def compare(answer: str, gold: str, question: Question, depth: int = 0) -> Outcome:
+    """It raises `TimeLimitError` if a formula takes too long."""
+    answer, gold = normalized(answer), normalized(gold)
+    if answer == gold:
+        return Outcome.EQUAL
+    if not answer or not gold or max(len(answer), len(gold)) > MAX_VALUE_LENGTH:
+        return Outcome.UNKNOWN
+    if (named := _compare_named(answer, gold, question, depth)) is not None:
+        return named
+    outcomes = [each for each in _by_kind(answer, gold, question, depth) if each is not None]
+    outcome = first_unless_disputed(outcomes) if outcomes else _compare_spelling(answer, gold)
+    if outcome <= 0 and _without_spaces(answer) == _without_spaces(gold):
+        return Outcome.LIKELY_EQUAL
+    return outcome
 
 
-def bare(text: str) -> str:
-    """Without what only wraps a value: emphasis, quotes, LaTeX's dollars, a full stop."""
-    text = " ".join(text.split())
-    while len(text) <= _LONGEST:
-        text = re.sub(r"[.。]+$|(?<!\d)!+$", "", text).strip()
-        wrapped = _WRAPPED.fullmatch(text)
-        if not wrapped or (wrapped[1] and wrapped[1] in wrapped[2].replace("\\$", "")):
-            break
-        text = wrapped[2] or wrapped[3] or wrapped[4]
-    return text
-
-
-@lru_cache(maxsize=1024)
-def value_of(text: str, asked: Asked) -> Value | None:
-    """None unless all of the text is one value."""
-    if not (text := bare(text)) or len(text) > _LONGEST:
-        return None
-    for pattern, replacement in _LATEX if "\\" in text else ():
-        text = " ".join(re.sub(pattern, replacement, text).split())
-    text = re.sub(r"[¼-¾⅐-⅞]", lambda sign: " " + unicodedata.normalize("NFKC", sign[0]), text)
-    text = text.replace("\u2044", "/").strip()
-    if choice := choices.choice(text, asked.question):
-        return choice
-    if (truth := choices.truth(text)) is not None:
-        return truth
-    return (
-        dates.date(text, asked.lang)
-        or quantities.number_range(text, asked.lang)
-        or quantities.quantity(text, asked.lang)
-        or formulas.formula(text)
+def is_value(text: str, question: Question) -> bool:
+    text = normalized(text)
+    if not text or len(text) > MAX_VALUE_LENGTH:
+        return False
+    return bool(
+        choices.read_truth(text) is not None
+        or choices.read_choice(text, question.text)
+        or dates.read_date(text, question.lang)
+        or read_quantity(text, question.lang)
+        or ranges.read_range(text, question.lang)
+        or formulas.has_operator(text)
     )
 
 
-def are_equal(answer: str, gold: str, asked: Asked) -> bool | None:
-    """None if the values do not settle it."""
-    # In German too, a gold 3.142 may be a program's number, and not thousands.
-    is_ambiguous = asked.lang != "en" and re.fullmatch(r"\d{1,3}\.\d{3}", gold)
-    if is_ambiguous and are_equal(answer, gold + "0", asked):
-        return True
-    if (wanted := value_of(gold, asked)) is None or (given := value_of(answer, asked)) is None:
+def _by_kind(answer: str, gold: str, question: Question, depth: int) -> Iterator[Outcome | None]:
+    """In order of plausibility. None stands for a kind that one of the texts cannot be."""
+    if (as_choices := _compare_choices(answer, gold, question, depth)) is not None:
+        yield as_choices
+        yield amounts.compare_amounts(answer, gold, question)  # The labels may be numbers.
+        return
+    yield choices.compare_truths(answer, gold)
+    as_dates = dates.compare_dates(answer, gold, question)
+    yield as_dates
+    if as_dates is not None and not (_CODE.fullmatch(answer) and _CODE.fullmatch(gold)):
+        return  # Only bare digits, such as 3:30, can also be a score or a ratio.
+    yield ranges.compare_ranges(answer, gold, question)
+    as_amounts = amounts.compare_amounts(answer, gold, question)
+    if as_amounts is None:
+        if as_dates is None and not (_CODE.fullmatch(answer) or _CODE.fullmatch(gold)):
+            yield from _as_formulas_or_lists(answer, gold, question, depth)
+    elif _may_have_variables(answer, gold, question):
+        yield as_amounts or None
+        yield Outcome.LIKELY_UNEQUAL
+    else:
+        yield as_amounts
+
+
+def _may_have_variables(answer: str, gold: str, question: Question) -> bool:
+    """As in 2k or 4ac. If both quantities have units, the letters are those."""
+    has_letters = any(re.fullmatch(r"-?[\d.]+[a-zA-Z]{1,3}", text) for text in (answer, gold))
+    return has_letters and not all(
+        read_quantity(text, question.lang)[0].unit for text in (answer, gold)
+    )
+
+
+def _as_formulas_or_lists(
+    answer: str, gold: str, question: Question, depth: int
+) -> Iterator[Outcome | None]:
+    given, wanted = lists.read_list(answer), lists.read_list(gold)
+    if given and wanted and depth < _MAX_DEPTH:
+        yield lists.compare_lists(
+            given, wanted, lambda one, other: compare(one, other, question, depth + 1), question
+        )
+        return
+    outcome = _compare_decimal_with_formula(answer, gold, question)
+    if outcome is None:
+        outcome = formulas.compare_formulas(answer, gold, question)
+    if outcome is None and (several := given or wanted):
+        items = [*several.texts, gold if given else answer]
+        if len(several.texts) > 1 and all(is_value(item, question) for item in items):
+            outcome = Outcome.LIKELY_UNEQUAL
+    is_repeated = formulas.has_operator(answer) and _without_spaces(answer) in _without_spaces(
+        normalized(question.text)
+    )
+    if outcome is not None and outcome > 0 and is_repeated:
+        outcome = Outcome.UNKNOWN  # It may only repeat the sum that was to be done.
+    yield outcome
+
+
+def _compare_decimal_with_formula(answer: str, gold: str, question: Question) -> Outcome | None:
+    """A decimal may be rounded, and a number may have a unit, which a formula's value lacks."""
+    readings = [read_quantity(text, question.lang) for text in (answer, gold)]
+    if not any(readings) or all(readings):
         return None
-    if isinstance(given, bool | Choice) and type(given) is type(wanted):
-        return given == wanted
-    options = [each.words if isinstance(each, Choice) else "" for each in (given, wanted)]
-    if any(options):  # One side has the option's letter, and the other its value.
-        return are_equal(options[0] or answer, options[1] or gold, asked._replace(question=""))
-    if isinstance(given, Formula) and _unspaced(answer) in _unspaced(asked.question):
-        return None  # It may only repeat the sum that was to be done.
-    given, wanted = _as_kind_of(given, answer, wanted), _as_kind_of(wanted, gold, given)
-    if type(given) is not type(wanted) or isinstance(given, bool | Choice | None):
+    latex = formulas.read_formula(gold if readings[0] else answer)
+    if latex is None or r"\log" in latex or (number := formulas.evaluate(latex)) is None:
         return None
-    return given.equals(wanted)  # type: ignore[arg-type]
+    given, wanted = (own or (Quantity(number),) for own in readings)
+    outcome = best_unless_disputed(
+        amounts.compare_quantities(*pair, question) for pair in product(given, wanted)
+    )
+    written = (readings[0] or readings[1])[0]
+    if outcome != Outcome.EQUAL and not written.unit:
+        # A rational number may hide behind roots, and then has only been approximated.
+        exactly = formulas.compare_formulas(answer, gold, question)
+        outcome = exactly if exactly == Outcome.EQUAL else outcome
+    return outcome.weakened() if formulas.is_ambiguous(latex) else outcome
 
 
-def _as_kind_of(value: Value, text: str, other: Value | None) -> Value | None:
-    """A number may also be a year or a formula, and a formula a number."""
-    if isinstance(other, Date) and re.fullmatch(r"\d{4}", bare(text)):
-        return Date([{"year": int(bare(text))}])
-    if isinstance(other, Date) and (time := re.fullmatch(r"(\d\d):(\d\d)", bare(text))):
-        return Date([{"hour": int(time[1]), "minute": int(time[2])}])
-    if isinstance(value, Formula) and isinstance(other, Quantity):
-        return value if (number := value.number()) is None else Quantity(number)
-    if isinstance(value, Quantity) and isinstance(other, Formula) and other.number() is None:
-        return None if value.unit else formulas.formula(bare(text), needs_sign=False)
-    return value
+def _compare_named(answer: str, gold: str, question: Question, depth: int) -> Outcome | None:
+    """As "x = 3" and "3". Two different names make it a comparison of equations."""
+    given, wanted = _NAMED.fullmatch(answer), _NAMED.fullmatch(gold)
+    if not (given or wanted) or (given and wanted and given[1] != wanted[1]):
+        return None
+    answer, gold = given[2] if given else answer, wanted[2] if wanted else gold
+    if "=" in answer + gold:
+        return None
+    outcome = compare(answer, gold, question, depth)
+    name = (given or wanted or [""] * 2)[1]
+    is_implicit = re.search(rf"(?<![a-z\\]){re.escape(name)}(?![a-z])", f"{answer} {gold}")
+    return outcome.weakened() if is_implicit else outcome
 
 
-def _unspaced(text: str) -> str:
-    return "".join(bare(text).split())
+def _compare_choices(answer: str, gold: str, question: Question, depth: int) -> Outcome | None:
+    given, wanted = (choices.read_choice(text, question.text) for text in (answer, gold))
+    if given and wanted:
+        pairs = product(given, wanted)
+        return first_unless_disputed(_compare_labels(*pair, question) for pair in pairs)
+    options = choices.options_of(question.text)
+    labels = given or wanted
+    if not labels or len(labels[0]) > 1 or labels[0][0] not in options:
+        return None
+    # One side names an option, and the other spells a value in its own way.
+    text, plain = gold if given else answer, question._replace(text="")
+    by_option = {label: compare(text, option, plain, depth) for label, option in options.items()}
+    outcome = by_option.pop(labels[0][0])
+    is_other = max(by_option.values()) > 0
+    if outcome == Outcome.UNKNOWN:
+        return Outcome.LIKELY_UNEQUAL if is_other else outcome
+    return outcome.weakened() if len(labels) > 1 or (is_other and outcome > 0) else outcome
 
 
-def values_like(gold: str, text: str, asked: Asked) -> Iterable[str]:
-    """The parts of a text that look like values of the gold answer's kind, in order."""
-    match value_of(gold, asked):
-        case bool():
-            return choices.truths_in(text)
-        case Choice():
-            return choices.choices_in(text, asked.question)
-        case Quantity(unit=unit):
-            return quantities.quantities_in(text, asked.lang, unit)
-        case Range():
-            return quantities.ranges_in(text)
-        case Date():
-            return dates.dates_in(text, asked.lang)
-        case Formula():
-            return formulas.formulas_in(text)
-    return ()
+def _compare_labels(answer: tuple[str, ...], gold: tuple[str, ...], question: Question) -> Outcome:
+    if answer == gold or sorted(answer) != sorted(gold):
+        return Outcome.of(answer == gold)
+    return Outcome.LIKELY_UNEQUAL if question.mentions_order else Outcome.LIKELY_EQUAL
+
+
+def _compare_spelling(answer: str, gold: str) -> Outcome:
+    """For texts that are no values of one kind."""
+    if _CODE.fullmatch(answer) and _CODE.fullmatch(gold):
+        return Outcome.of(re.findall(r"\d+", answer) == re.findall(r"\d+", gold)).weakened()
+    if answer.casefold() != gold.casefold():
+        return Outcome.UNKNOWN
+    return min(map(_compare_case, answer.split(), gold.split()))
+
+
+def _compare_case(answer: str, gold: str) -> Outcome:
+    """Case is all that tells Co from CO, and Aa from AA."""
+    if answer == gold or (len(answer) > 2 and answer[1:] == gold[1:] and answer[1:].islower()):
+        return Outcome.EQUAL
+    if answer.islower() or gold.islower():
+        return Outcome.LIKELY_EQUAL if len(answer) > 2 else Outcome.UNKNOWN
+    is_word = len(answer) > 2 and (answer.istitle() or gold.istitle())
+    return Outcome.LIKELY_EQUAL if is_word else Outcome.LIKELY_UNEQUAL
+
+
+def _without_spaces(text: str) -> str:
+    """A space between digits stays, since 1 1/2 is not 11/2."""
+    return re.sub(r"(?<!\d) | (?!\d)", "", text)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from bertscore.corpus.result import Result
 
 LABELS = {"precision": "P", "recall": "R", "f1": "F1", "f3": "F3"}
-LABELS |= {"pass_rate": "Pass rate", "probability": "Probability"}
+LABELS |= {"pass_rate": "Pass rate", "no_claim": "No claim", "probability": "Probability"}
 
 
 def summary_line(configuration: str, means: dict[str, float]) -> str:
@@ -39,9 +39,8 @@ def print_scores(results: Iterable["Result"], segments: bool, as_json: bool) -> 
                 zip(*columns.values(), strict=True) if segments else (), count
             ):
                 if as_json:
-                    spool.write(
-                        ", " * bool(number) + json.dumps(dict(zip(columns, row, strict=True)))
-                    )
+                    separator = ", " if number else ""
+                    spool.write(separator + json.dumps(dict(zip(columns, row, strict=True))))
                 else:
                     spool.write("\t".join(f"{value:.6f}" for value in row) + "\n")
             count += len(result.notes)

@@ -14,7 +14,7 @@ from bertscore.storage.writing import write_text
 from bertscore.tables.rows import FileRows
 
 
-def add_flags(parser: ArgumentParser) -> None:
+def add_flags(parser: ArgumentParser, check: str) -> None:
     files.add_question(parser, "by default 'question'")
     scored.add_flags(parser)
     files.add_documents(parser)
@@ -29,7 +29,8 @@ def add_flags(parser: ArgumentParser) -> None:
         "model_type": "An entailment model's name or folder. The default suits the check.",
         "lang": "The texts' language. By default, each row's is detected.",
     }
-    options.add_scorer_flags(parser, only=FOR_CHECKS, about=about)
+    without = () if check == "answers" else ("tolerance",)
+    options.add_scorer_flags(parser, without, only=FOR_CHECKS, about=about)
 
 
 def run(arguments: Namespace, check: str) -> None:
@@ -71,7 +72,8 @@ def _report(
     print(_summary(arguments, rows, checked))
     if arguments.report:
         checked.to_html(arguments.report)
-    return gates.shortfall(arguments, "the pass rate", checked.passed.double().mean().item())
+    pass_rate = checked._counted_passes().double().mean().item()
+    return gates.shortfall(arguments, "the pass rate", pass_rate)
 
 
 def _compare(
@@ -98,7 +100,10 @@ def _grouping(arguments: Namespace, rows: FileRows) -> dict[str, Any]:
 
 def _summary(arguments: Namespace, rows: FileRows, checked: "bertscore.Verdicts") -> str:
     columns = checked.columns()
-    measures = {"pass_rate": columns["passed"], "probability": columns["probability"]}
+    measures = {"pass_rate": checked._counted_passes().tolist()}
+    if checked.no_claim.any():
+        measures["no_claim"] = columns["no_claim"]
+    measures["probability"] = columns["probability"]
     texts = [
         {"candidate": row.candidate, "references": row.references, "reason": columns["reason"][n]}
         if checked.check == "answers"

@@ -39,7 +39,6 @@ class Distances:
             gaps = torch.where(gaps.abs() <= near, gaps, far)
         self._longest = longest
         rows = (gaps + middle).clamp(0, table_rows - 1).numpy()
-        self.row_range = range(rows[0], rows[-1] + 1)  # the part of the table that is in use
         self._row_by_gap = send(rows, device)
 
     def scores(self, q: Tensor, k: Tensor, table: Tensor) -> Tensor:
@@ -52,10 +51,6 @@ class Distances:
         for block, by_key in _by_distance(q, table[0].index_select(1, rows.flip(0))):
             scores[..., block, :] += by_key
         return scores
-
-    def rows(self, queries: Tensor, keys: Tensor) -> Tensor:
-        """(queries, keys): the table's row for each pair of these positions."""
-        return self._row_by_gap[queries[:, None] - keys + self._longest - 1]
 
 
 def _by_distance(x: Tensor, by_gap: Tensor) -> Iterator[tuple[slice, Tensor]]:

@@ -1,6 +1,7 @@
 """A forward pass for BERT-shaped encoders and DeBERTa that spends nothing on padding.
 
-The real tokens of a batch form one matrix, so every linear layer is one large product.
+The real tokens of a batch form one matrix, so every linear layer is one large matrix
+multiplication.
 """
 
 import copy
@@ -48,7 +49,7 @@ class PackedNetwork:
             layer = self._prefix(number)
             if layout.is_relative:
                 self._tensors[layer + "distances"] = self._distance_table(layer)
-            parts = [layout.qkv, *([name] for name in layout.products)]
+            parts = [layout.qkv, *([name] for name in layout.linears)]
             for role, names in zip(("qkv", "output", "up", "down"), parts, strict=True):
                 self._linears[f"{number}.{role}"] = self._taken([layer + name for name in names])
         # Only the linear layers go on mapping the file, so it is let go when they are replaced.
@@ -172,7 +173,7 @@ class PackedNetwork:
         )
 
     def _normed(self, name: str, x: Tensor, residual: Tensor | None = None) -> Tensor:
-        """The residual stream stays in float32, whatever the products use."""
+        """The residual stream stays in float32, whatever the dtype of the linear layers."""
         if residual is not None:
             x = x.add_(residual) if x.dtype == residual.dtype else residual + x
         weight, bias = (self._tensors[f"{name}.{part}"].float() for part in ("weight", "bias"))

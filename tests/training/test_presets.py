@@ -1,4 +1,4 @@
-"""Each script that makes a learned file runs, on a few made-up rows, and makes one of its shape."""
+"""The scripts for the presets and the languages run on a few synthetic rows."""
 
 import json
 import runpy
@@ -6,7 +6,6 @@ import sys
 
 import pandas as pd
 import pytest
-import safetensors.torch
 from samples import ROOT, quiet
 
 import bertscore
@@ -21,25 +20,13 @@ PAIRS = [
     for case in CASES[:4]
     for side in ("paraphrase", "near_copy")
 ]
-NAMES = ["Anna Berg", "Tom Okafor", "Mei Lin", "Raul Soto", "Ida Marsh", "Yusuf Kaya"]
 CODES = "eng deu fra spa ita por nld pol ces rus ukr tur arb hin jpn kor zho-CN vie ind swe".split()
 IN_THE_FIT = {"split": "fit", "lang": "de", "lang_pair": "de-en", "system": "gpt35", "segment": 1}
-SUPPORT = [pair | {"set": "ragtruth", "source": pair["reference"]} for pair in PAIRS]
 MADE_UP = {
     **dict.fromkeys(["wmt15_da_to_en", "wmt16_da_en_ru", "wmt24"], PAIRS + PAIRS[::-1]),
     **dict.fromkeys(["paws_wiki_dev", "stsb_dev", "wmt17_de_en_systems"], PAIRS),
-    **dict.fromkeys(["rag_support", "records", "support"], SUPPORT),
     "other_languages": [pair | {"set": name} for name in ("ted", "stsb-de") for pair in PAIRS],
     "sentences_by_language": [{"language": code, "sentences": SENTENCES} for code in CODES],
-    "answers_nq": [
-        {
-            "question": f"who wrote book {number}",
-            "references": [name],
-            "candidate": text,
-            "human": 0,
-        }
-        for number, (name, text) in enumerate(zip(NAMES, SENTENCES, strict=False))
-    ],
     "long_answers": [
         {"question": "What happened?", "first": case["paraphrase"], "second": case["near_copy"]}
         | dict.fromkeys(["correctness", "completeness", "overall"], (number % 3, number % 2))
@@ -65,28 +52,6 @@ def fit(tmp_path, monkeypatch):
 
     yield run
     bertscore.clear_cache()
-
-
-@pytest.mark.parametrize(
-    ("words", "name"),
-    [
-        (["answers"], "answers"),
-        (["support", "english"], "support-english"),
-        (["support", "multilingual"], "support-multilingual"),
-    ],
-)
-def test_a_head_is_fitted_in_two_runs(fit, tmp_path, words, name):
-    def tensors(folder):
-        loaded = safetensors.torch.load_file(folder / f"{name}.safetensors")
-        return {key: tensor.clone() for key, tensor in loaded.items()}
-
-    fit(*words, "--rows", 4)
-    first = tensors(tmp_path)
-    fit(*words, "--rows", 5, "--harder")
-    second, shipped = tensors(tmp_path), tensors(SHIPPED)
-    assert {key: t.shape for key, t in second.items()} == {k: t.shape for k, t in shipped.items()}
-    assert all(tensor.isfinite().all() for tensor in second.values())
-    assert not first["12.qkv.out"].equal(second["12.qkv.out"])
 
 
 @pytest.mark.parametrize(
