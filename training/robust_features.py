@@ -1,6 +1,5 @@
-"""What the robust preset is made of, for several layers and powers, so that it can be fitted."""
+"""The inputs of the robust preset's formula, kept on disk, so that any recipe scores at once."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,71 +8,55 @@ from torch import Tensor
 
 import bertscore
 from bertscore.digests import digest
-from bertscore.metric import robust
 from bertscore.metric.bertscore import f_measure
+from bertscore.metric.matching import match_pairs
 from bertscore.metric.pairs import Pairs
-from bertscore.model.tokenizing.tokens import Tokens
+from bertscore.metric.presets import read_moments
+from bertscore.metric.robust import Recipe
 from training import rated
 
-POWERS = [1.0, 1.5, 2.0]
 
+class Features(NamedTuple):
+    """The first three are (2, pairs): for precision, and for recall."""
 
-class Parts(NamedTuple):
-    layers: list[int]
-    similarity: Tensor  # (powers, precision and recall, layers, pairs)
-    margins: Tensor  # (2, pairs)
+    similarity: Tensor
+    log_entailment: Tensor
+    log_contradiction: Tensor
     reference_tokens: Tensor
 
-    def f1(self, recipe: robust.Recipe) -> Any:
-        chosen = self.similarity[POWERS.index(recipe.power), :, self.layers.index(recipe.layer)]
-        return f_measure(*recipe.discount(chosen, self.margins, self.reference_tokens)).numpy()
+    def f1(self, recipe: Recipe) -> Any:
+        return f_measure(*recipe.discount(*self)).numpy()
 
 
-class Features:
-    """The vectors are standardized by the tokens of `typical` texts."""
+class FeatureExtractor:
+    def __init__(self, lang: str, dtype: str, saved: Path) -> None:
+        self._metric: Any = bertscore.BERTScorer(preset="robust", lang=lang, dtype=dtype).metric
+        self._saved = saved
 
-    def __init__(self, lang: str, layers: list[int], typical: list[str], saved: Path) -> None:
-        self.metric: Any = bertscore.BERTScorer(preset="robust", lang=lang).metric
-        self.layers, self.saved = layers, saved
-        vectors = self._vectors(self.metric.tokenize(typical)).values()
-        tokens = torch.cat([text[:, 1:-1] for text in vectors], 1)
-        self.moments = torch.stack([tokens.mean(1), tokens.std(1)])[:, :, None]
-
-    def of(self, rows: rated.Rows, with_margins: bool = True) -> Parts:
-        def saved(compute: Any, *depends_on: object) -> Tensor:
-            name = f"{self.metric.settings.name} {compute.__name__} {depends_on}"
-            found = rated.saved(self.saved, name, rows, lambda block: compute(self._pairs(block)))
-            return torch.from_numpy(found).movedim(0, -1)
-
-        margins = saved(self._margins) if with_margins else torch.full((2, len(rows)), torch.inf)
+    def __call__(self, rows: rated.Rows) -> Features:
+        recipe = self._metric.recipe
+        moments = digest([read_moments(recipe.moments).numpy()])
+        name = repr([self._metric.embedder.describe(), recipe.power, moments])
+        values = torch.from_numpy(rated.saved(self._saved, name, rows, self._compute)).T
         lengths = torch.tensor([len(text.ids) for text in self._pairs(rows).references])
-        return Parts(
-            self.layers,
-            saved(self._similarities, self.layers, POWERS, digest([self.moments.numpy()])),
-            margins,
-            lengths,
-        )
+        return Features(values[0:2], values[2:4], values[4:6], lengths)
 
-    def write_moments(self, recipe: robust.Recipe, folder: Path) -> None:
-        moments = self.moments[:, self.layers.index(recipe.layer), 0]
-        rated.write_moments(folder / recipe.moments, moments)
-        print(f"{recipe}\nIts moments are in {folder / recipe.moments}")
+    def moments(self, texts: list[str]) -> Tensor:
+        """The mean and the deviation of each dimension of the tokens' unit vectors: (2, width)."""
+        tokenized = self._metric.tokenize(texts)
+        vectors = self._metric.embedder.embed(tokenized, [], None).values()
+        tokens = torch.cat([text[0, 1:-1] for text in vectors]).float().cpu()
+        return torch.stack([tokens.mean(0), tokens.std(0)])
 
     def _pairs(self, rows: rated.Rows) -> Pairs:
-        candidates, references = map(self.metric.tokenize, rated.sides(rows))
+        candidates, references = map(self._metric.tokenize, rated.sides(rows))
         return Pairs(candidates, references, torch.arange(len(rows)), len(rows))
 
-    def _vectors(self, texts: Sequence[Tokens]) -> dict[Tokens, Tensor]:
-        found = self.metric.embedder.encoder.vectors([t.ids for t in texts], self.layers, 64)
-        return {texts[index]: vectors.cpu() for index, vectors in found}
-
-    def _similarities(self, pairs: Pairs) -> Tensor:
-        found = self._vectors([*pairs.candidates, *pairs.references])
-        texts = self.metric.weigh(
-            {t: robust.standardize(v, self.moments) for t, v in found.items()}
-        )
-        pools = (self.metric.recipe._replace(power=power).pool for power in POWERS)
-        return torch.stack([pairs.match(texts, pool) for pool in pools]).movedim(-1, 0)
-
-    def _margins(self, pairs: Pairs) -> Any:
-        return self.metric.margins(pairs).T
+    def _compute(self, rows: rated.Rows) -> Tensor:
+        """(pairs, 6)"""
+        pairs = self._pairs(rows)
+        texts = self._metric.embed(pairs)
+        sides = ([texts[text] for text in side] for side in (pairs.candidates, pairs.references))
+        candidates, references = sides
+        similarity = match_pairs(candidates, references, self._metric.pool)[:2, 0].cpu()
+        return torch.cat([similarity.clamp(max=1), *self._metric.log_probabilities(pairs)]).T

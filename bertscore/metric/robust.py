@@ -109,14 +109,16 @@ class Robust(Metric):
         precision, recall = self.recipe.discount(scores[:2], self.margins(pairs)[:, None], lengths)
         return torch.stack([precision, recall, f_measure(precision, recall)])
 
-    def margins(self, pairs: Pairs) -> Tensor:
-        """(2, pairs). First, as in precision: does the reference support the candidate?"""
+    def log_probabilities(self, pairs: Pairs) -> Tensor:
+        """Those of entailment and of contradiction, in both directions: (2, 2, pairs).
+
+        The first direction is that of precision: does the reference entail the candidate?
+        """
         body = self.embedder.tokenizer.body
         asked = [(body(reference.ids), body(candidate.ids)) for candidate, reference in pairs]
         asked += [(hypothesis, premise) for premise, hypothesis in asked]
-        return (
-            EntailmentModel(self.embedder.with_settings(self.settings)).margins(asked).view(2, -1)
-        )
+        model = EntailmentModel(self.embedder.with_settings(self.settings))
+        return model.log_probabilities(asked).T.reshape(2, 2, -1)
 
     @property
     def hash(self) -> str:
