@@ -91,7 +91,8 @@ def evidence_for(parsed: ParsedAnswer) -> Evidence:
     else:
         equal_text = equal_value.text if equal_value and equal_value.outcome > 0 else ""
     named = _with_option(gold, question)
-    if equal_text and named == gold and parsed.outcomes[gold] >= 0 and not _is_bare(parsed):
+    is_respelt = equal_text not in gold and named == gold  # A mere part would hide the gold's unit.
+    if is_respelt and parsed.outcomes[gold] >= 0 and not _is_bare(parsed):
         hypothesis = equal_text  # The model need not convert what the parsers have converted.
     elif equal_text or _recall(named, said, of_question) == 1:
         hypothesis = named

@@ -81,6 +81,10 @@ def synthetic(real: rated.Rows, other_languages: int) -> rated.Rows:
         _reordered: 40,
         _letter_case: 16,
         _company_report: 40,
+        _one_of_several: 130,
+        _similar_formula: 60,
+        _rival_unit: 30,
+        _refusal: 60,
     }
     short = [row for row in real if len(row["question"]) <= 70]
     facts, fillers = _facts(random.Random("facts"), short), _fillers(real)
@@ -551,6 +555,49 @@ def _company_report(draw: random.Random, _: Fact, fillers: list[str]) -> Cases:
         for millions in (right, wrong)
     )
     return _right_and_wrong("report", question.format(scale=scale), gold, right_reply, wrong_reply)
+
+
+def _one_of_several(draw: random.Random, _: Fact, fillers: list[str]) -> Cases:
+    """The question has several right answers. The gold one is among them, and so is no guess."""
+    question, frame, *groups = draw.choice(LINES["several answers"])
+    items, strangers = (group.split(", ") for group in groups)
+    golds = draw.sample(items, draw.randint(1, min(3, len(items))))
+    said = draw.sample(items, draw.randint(2, len(items)))
+    if golds[0] not in said:
+        said[draw.randrange(len(said))] = golds[0]
+    others = [item for item in items if item not in golds][: draw.randint(0, 1)]
+    bullet = draw.choice(["", "", "\n- ", "\n{}. "])
+    for names in (said, [*others, *strangers]):
+        if bullet:
+            lines = (bullet.format(number) + name for number, name in enumerate(names, 1))
+            text = frame.partition(" {}")[0] + ":" + "".join(lines)
+        else:
+            text = frame.format(f"{', '.join(names[:-1])} and {names[-1]}")
+        case = _case("several", Fact(question, "", []), text, names is said)
+        yield case | {"references": golds}
+
+
+def _similar_formula(draw: random.Random, _: Fact, fillers: list[str]) -> Cases:
+    """The wrong formula has the right one's digits."""
+    a, b = draw.sample([2, 3, 5, 7], 2)
+    right, wrong = (form.format(a=a, b=b) for form in draw.choice(LINES["similar formulas"]))
+    template = draw.choice([text for text in LINES["markers that stand"][0] if "{b}" not in text])
+    replies = (_filled(draw, template, [formula]) for formula in (right, wrong))
+    return _right_and_wrong("formula", _any(draw, "amount questions"), right, *replies)
+
+
+def _rival_unit(draw: random.Random, _: Fact, fillers: list[str]) -> Cases:
+    """The working reaches the gold number, and the result gives it a unit."""
+    question, *units = draw.choice(LINES["rival units"])
+    unit, rival = draw.sample(units, 2)
+    a, b = draw.sample(range(3, 15), 2)
+    working = draw.choice([f"{a} * {b} = {a * b}, so it is", f"{a} times {b} is {a * b}. That makes"])
+    replies = (f"{working} {a * b} {said}." for said in (unit, rival))
+    return _right_and_wrong("unit", question, f"{a * b} {unit}", *replies)
+
+
+def _refusal(draw: random.Random, fact: Fact, fillers: list[str]) -> Cases:
+    yield _case("refusal", fact, _any(draw, "refusals"), False)
 
 
 _NEED_NO_QUESTION = (
