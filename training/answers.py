@@ -18,10 +18,11 @@ from training.cases import answer_cases
 from training.head_training import Recipe
 
 RECIPES = {
-    "english": Recipe(layers=[16, 20, 24], epochs=12, weight_decay=5),
-    "multilingual": Recipe(layers=[8, 10, 12], epochs=12, weight_decay=5),
+    "english": Recipe(layers=[16, 20, 24], epochs=8, weight_decay=20, scale=0.93, shift=0.55),
+    "multilingual": Recipe(layers=[8, 10, 12], epochs=12, weight_decay=20, scale=0.9, shift=0.3),
 }
 CASES_IN_OTHER_LANGUAGES = {"english": 20, "multilingual": 260}
+RATED_WEIGHT = 2  # An answer that people rated counts as this many synthetic ones.
 
 
 def loss(logits: Tensor, are_wrong: Sequence[bool]) -> Tensor:
@@ -52,7 +53,7 @@ def main() -> None:
     data, recipe = download.fetch(arguments.data), RECIPES[arguments.languages]
     other_languages = CASES_IN_OTHER_LANGUAGES[arguments.languages]
     rows = answer_cases.synthetic(upstream.trivia_answers(data), other_languages)
-    rows += upstream.hard_trivia_answers(data)
+    rows += upstream.hard_trivia_answers(data) * RATED_WEIGHT
     head = trained_head(head_training.untrained_classifier(arguments, recipe), rows, recipe)
     head_training.save(head, arguments.output / f"{answers.HEADS[arguments.languages]}.safetensors")
 

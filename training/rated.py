@@ -33,6 +33,7 @@ def training_parser(description: str | None) -> argparse.ArgumentParser:
     result = parser(description)
     about = "the folder for the trained files"
     result.add_argument("--output", type=Path, default=catalog.data_folder(), help=about)
+    result.add_argument("--dtype", default="bfloat16", help="of the model, for the robust preset")
     return result
 
 

@@ -20,27 +20,35 @@ from bertscore.options.settings import Settings
 
 
 class Recipe(NamedTuple):
-    """A margin is the entailment logit minus the contradiction logit: roughly from -10 to 10."""
+    """The model and the constants of the formula in docs/methods.md."""
 
     model: str
     layer: int
     moments: str  # the file with the mean and deviation of each dimension of the unit vectors
     power: float  # of the mean that pools the tokens' misses
-    certain: float  # the margin from which nothing is taken off
-    doubt_cost: float  # for each unit of margin below that
-    contradicted: float  # the margin below which a contradiction is clear
-    contradiction_cost: float  # further, for each unit below that
+    entailment_weight: float  # of the log-probability of entailment
+    contradiction_weight: float  # of that of contradiction, as far as it exceeds `negligible`
+    negligible: float  # the log-probability of contradiction between texts that mean the same
+    length_power: float
 
     floor: float = 0.0  # the similarity of unrelated sentences, which becomes 0
-    length_power: float = 0.0  # how far errors add up, so that they cost a long text more
     commonest_id: int = 0  # tokens are numbered by frequency from here on
 
-    def discount(self, similarity: Tensor, margin: Tensor, reference_tokens: Tensor) -> Tensor:
+    def discount(
+        self,
+        similarity: Tensor,
+        log_entailment: Tensor,
+        log_contradiction: Tensor,
+        reference_tokens: Tensor,
+    ) -> Tensor:
+        """At the same similarity a long text has more errors, but one fact is less of it."""
+        length = (reference_tokens.clamp(max=_LONG_SENTENCE) / _USUAL_SENTENCE) ** self.length_power
         spread = ((similarity - self.floor) / (1 - self.floor)).clamp(min=0)
-        length = reference_tokens.clamp(max=_LONG_SENTENCE) / _USUAL_SENTENCE
-        doubt = self.doubt_cost * (self.certain - margin).clamp(min=0)
-        denial = self.contradiction_cost * (self.contradicted - margin).clamp(min=0)
-        return spread.pow(length.pow(self.length_power)) * torch.exp(-doubt - denial)
+        contradiction = (log_contradiction - self.negligible).clamp(min=0)
+        penalty = (
+            self.contradiction_weight * contradiction - self.entailment_weight * log_entailment
+        )
+        return spread.pow(length) * torch.exp(-penalty / length)
 
     def pool(self, cosines: Tensor, weights: Tensor) -> Tensor:
         """A power mean, in which one bad miss counts for more than several slight ones."""
@@ -54,22 +62,21 @@ ENGLISH = Recipe(
     layer=17,
     moments="robust-moments.csv",
     power=1.5,
-    certain=7,
-    doubt_cost=0.035,
-    contradicted=-3,
-    contradiction_cost=0.16,
+    entailment_weight=0.09,
+    contradiction_weight=0.075,
+    negligible=-6.75,
+    length_power=0.35,
 )
 MULTILINGUAL = Recipe(
     model="MoritzLaurer/mDeBERTa-v3-base-mnli-xnli",
     layer=8,
     moments="robust-moments-multilingual.csv",
     power=1.5,
-    certain=9,
-    doubt_cost=0.01,
-    contradicted=-2,
-    contradiction_cost=0.3,
-    floor=0.15,
+    entailment_weight=0.09,
+    contradiction_weight=0.075,
+    negligible=-6.75,
     length_power=0.4,
+    floor=0.15,
     commonest_id=258,  # the special tokens and the 256 bytes come first
 )
 _USUAL_SENTENCE, _LONG_SENTENCE = 25, 100  # in tokens
@@ -106,7 +113,8 @@ class Robust(Metric):
 
     def finish(self, pairs: Pairs, scores: Tensor) -> Tensor:
         lengths = torch.tensor([len(reference.ids) for _, reference in pairs], device="cpu")
-        precision, recall = self.recipe.discount(scores[:2], self.margins(pairs)[:, None], lengths)
+        entailment, contradiction = self.log_probabilities(pairs)[:, :, None]
+        precision, recall = self.recipe.discount(scores[:2], entailment, contradiction, lengths)
         return torch.stack([precision, recall, f_measure(precision, recall)])
 
     def log_probabilities(self, pairs: Pairs) -> Tensor:

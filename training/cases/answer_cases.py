@@ -591,7 +591,9 @@ def _rival_unit(draw: random.Random, _: Fact, fillers: list[str]) -> Cases:
     question, *units = draw.choice(LINES["rival units"])
     unit, rival = draw.sample(units, 2)
     a, b = draw.sample(range(3, 15), 2)
-    working = draw.choice([f"{a} * {b} = {a * b}, so it is", f"{a} times {b} is {a * b}. That makes"])
+    working = draw.choice(
+        [f"{a} * {b} = {a * b}, so it is", f"{a} times {b} is {a * b}. That makes"]
+    )
     replies = (f"{working} {a * b} {said}." for said in (unit, rival))
     return _right_and_wrong("unit", question, f"{a * b} {unit}", *replies)
 
