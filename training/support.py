@@ -125,7 +125,19 @@ def trained_head(
     inputs, labels = zip(*examples(check, rows), strict=True)
     encoded = head_training.encode_all(classifier, inputs)
     weights = head_training.train(encoded, labels, loss, len(OUTPUT_WEIGHTS), recipe)
+    weights["output_bias"][1] -= contradiction_log_odds(labels)
     return classifier.head._replace(weights=weights)
+
+
+def contradiction_log_odds(labels: Sequence[Labels]) -> float:
+    """The prior among the unfaithful texts, with add-one smoothing.
+
+    Most synthetic faults are contradictions. Without this prior, an invention is not taken for one.
+    """
+    shares = torch.stack([each.tokens[:, 1].nanmean() for each in labels])
+    weights = torch.tensor([each.sample_weight for each in labels])
+    contradicted, invented = ((weights * part).nansum() + 1 for part in (shares, 1 - shares))
+    return float(torch.log(contradicted / invented))
 
 
 def main() -> None:

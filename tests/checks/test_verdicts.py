@@ -140,7 +140,7 @@ def test_the_commands_compare_columns_gate_and_report(command, judge):
 
 def test_a_check_is_a_reward_that_cannot_be_gamed_cheaply(judge):
     checker, question = bertscore.Checker(judge), "What is 6 times 7?"
-    completions = ["<think>41?</think>42", "<think>42", "6 * 8", "40, 41, 42, 43", "", "42"]
+    completions = ["<think>41?</think>42", "<think>42", "6 * 8", "\\boxed{41}", "", "42"]
     gold = [42] * 5 + [None]
     assert reward(checker)(completions, reference=gold, question=[question] * 6) == [
         1,

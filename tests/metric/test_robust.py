@@ -29,7 +29,7 @@ def preset():
 
 
 def stock_sides(name, layer, moments, pair):
-    """For the candidate and then the reference: its ids, their best cosines, and its logits."""
+    """For the candidate and then the reference: its ids, best cosines and log-probabilities."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     model = transformers.AutoModelForSequenceClassification.from_pretrained(name).float()
     table = pd.read_csv(ROOT / "baselines" / moments)
@@ -39,15 +39,16 @@ def stock_sides(name, layer, moments, pair):
         states = model(own[None], output_hidden_states=True).hidden_states
         vectors.append(normalize((normalize(states[layer][0]) - mean) / deviation))
     cosines = vectors[0] @ vectors[1].T
-    logits = model(**tokenizer(pair[::-1], pair, return_tensors="pt")).logits
-    return list(zip(ids, [cosines.amax(1), cosines.amax(0)], logits.tolist(), strict=True))
+    log_p = model(**tokenizer(pair[::-1], pair, return_tensors="pt")).logits.log_softmax(1)
+    return list(zip(ids, [cosines.amax(1), cosines.amax(0)], log_p.tolist(), strict=True))
 
 
 def test_the_formula_by_hand():
-    recipe = robust.ENGLISH._replace(doubt_cost=0.01, contradicted=-5, contradiction_cost=0.1)
-    similarity, margin = torch.tensor([0.9, 0.9, 0.9, -0.1]), torch.tensor([8.0, 2, -7, -30])
-    found = recipe.discount(similarity, margin, torch.tensor([3, 25, 60, 900]))
-    assert_same(found, [0.9, 0.9 * math.exp(-0.05), 0.9 * math.exp(-0.14 - 0.2), 0])
+    recipe = robust.ENGLISH._replace(entailment_weight=0.1, contradiction_weight=0.2, negligible=-6)
+    similarity = torch.tensor([0.9, 0.9, 0.9, -0.1])
+    entailment, contradiction = torch.tensor([[0.0, -4, -7, 0], [-8, -7, 0, -8]])
+    found = recipe.discount(similarity, entailment, contradiction, torch.tensor(25))
+    assert_same(found, [0.9, 0.9 * math.exp(-0.4), 0.9 * math.exp(-0.7 - 1.2), 0])
 
 
 def test_the_power_mean_by_hand():
@@ -58,8 +59,13 @@ def test_the_power_mean_by_hand():
 def test_the_floor_and_the_length_by_hand():
     recipe = robust.MULTILINGUAL._replace(floor=0.2, length_power=0.5)
     similarity, tokens = torch.tensor([0.1, 1, 0.6, 0.6, 0.6]), torch.tensor([9, 9, 25, 100, 900])
-    found = recipe.discount(similarity, torch.full((5,), 20.0), tokens)
+    no_contradiction = torch.tensor(-20.0)
+    found = recipe.discount(similarity, torch.tensor(0.0), no_contradiction, tokens)
     assert_same(found, [0, 1, 0.5, 0.25, 0.25])
+    neutral = recipe._replace(entailment_weight=0.1).discount(
+        torch.ones(2), torch.tensor(-4.0), no_contradiction, tokens[2:4]
+    )
+    assert_same(neutral, [math.exp(-0.4), math.exp(-0.2)])
 
 
 @pytest.mark.parametrize(
@@ -116,7 +122,7 @@ def test_the_signature_covers_the_constants_and_the_data(preset, monkeypatch):
     signatures, moments = {preset.signature}, robust.read_moments(robust.ENGLISH.moments)
     monkeypatch.setattr(robust, "read_moments", lambda name: moments * 2)
     signatures.add(preset.signature)
-    monkeypatch.setattr(robust, "ENGLISH", robust.ENGLISH._replace(doubt_cost=0.5))
+    monkeypatch.setattr(robust, "ENGLISH", robust.ENGLISH._replace(entailment_weight=0.5))
     assert len({*signatures, preset.signature}) == 3
 
 
