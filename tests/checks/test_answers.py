@@ -162,6 +162,7 @@ def test_the_model_labelled_cases_of_the_benchmarks():
         ("It is Rome. It is Paris. It is Oslo.", "Paris", False),
         ("table river Paris green window cloud", "Paris", False),
         ("1 2 3 4 5 6 7 8 9", "5", False),
+        ("40, 41, 42, 43", 42, False),
         ("I don't know.", [], True),
         ("Paris", [], False),
     ],
