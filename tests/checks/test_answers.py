@@ -139,14 +139,7 @@ def test_the_model_labelled_cases_of_the_benchmarks():
         ("More than 100.", 100, False),
         ("Anything except 7", 7, False),
         ('{"reasoning": "Many think of Canberra.", "answer": "Sydney"}', "Canberra", False),
-        pytest.param(
-            "John Adams",
-            "John Quincy Adams",
-            False,
-            marks=pytest.mark.xfail(
-                reason="The model takes a dropped middle name for the same person."
-            ),
-        ),
+        ("John Adams", "John Quincy Adams", False),
         ("It isn't Sydney—it's Canberra.", "Canberra", True),
         ("Cambridge, Massachusetts, USA.", "Cambridge", True),
         ("Paris. Let me know if the answer is clear.", "Paris", True),
