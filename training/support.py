@@ -21,7 +21,7 @@ from training.head_training import Recipe
 
 RECIPES = {
     "english": Recipe(layers=[16, 20, 24], epochs=3, weight_decay=15),
-    "multilingual": Recipe(layers=[8, 10, 12], epochs=3, weight_decay=15),
+    "multilingual": Recipe(layers=[8, 10, 12], epochs=3, weight_decay=15, scale=0.87, shift=-0.24),
 }
 # By the start of the set's name. The first match counts.
 SAMPLE_WEIGHTS = {"ragtruth": 1.5, "synthetic-scenarios": 1.5, "synthetic": 0.5}

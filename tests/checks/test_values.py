@@ -142,6 +142,8 @@ def test_unequal_values_fail_for_certain(row):
         ("29,032 feet", "8,849 m"),
         (r"3 \times 10^{8} m/s", "299,792,458 m/s"),
         ("2.73", "2.7"),
+        ("8.738", "8.70"),
+        ("$8.738 billion", "$8.70", "What is the net value, in USD billions?"),
         ("(1+i)^2", "2i"),
         (r"\log 100", 2),
         ("The answer is 42!", 42),
@@ -167,6 +169,7 @@ def test_a_reading_that_makes_them_equal_is_evidence(row):
     "row",
     [
         ("0.3", "1/3"),
+        ("8.74", "8.70"),
         ("3", r"\pi"),
         ("£50", "$50"),
         ("5 kg", "5 m"),

@@ -41,6 +41,8 @@ def compare_numbers(
         return Outcome.UNEQUAL
     if any(_is_rounded_to_zeros(*pair) for pair in ((answer, gold), (gold, answer))):
         return Outcome.LIKELY_EQUAL if is_measured else Outcome.LIKELY_UNEQUAL
+    if answer.step != gold.step and _is_padded_rounding(gold, answer):
+        return Outcome.LIKELY_EQUAL
     are_counts = answer.step == gold.step == 1
     if are_counts or error > _NEAR_MISS:
         return Outcome.UNEQUAL
@@ -74,3 +76,11 @@ def _is_rounded_to_zeros(rounded: Number, other: Number) -> bool:
     while rounded.value % (place * 10) == 0:
         place *= 10
     return 2 * abs(rounded.value - other.value) <= place
+
+
+def _is_padded_rounding(padded: Number, other: Number) -> bool:
+    """As 8.70 is 8.738, if it was rounded to 8.7 and a spreadsheet then showed two decimals."""
+    place = padded.step
+    while 0 < place < 1 and padded.value % (place * 10) == 0:
+        place *= 10
+    return place > padded.step and 2 * abs(padded.value - other.value) <= place
