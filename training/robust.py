@@ -11,12 +11,12 @@ import numpy as np
 from bertscore.metric.robust import ENGLISH, Recipe
 from training import rated
 from training.robust_features import FeatureExtractor
-from training.robust_search import Contrasts, fit_cases, search
+from training.robust_search import Contrasts, contrast_cases, lengthened, search
 
 BOUNDS = {"WMT15": 0.811, "PAWS": 0.850, "STS-B": 0.872}  # .007 below a fit to the ratings alone
 GRID = {
     "entailment_weight": [0.05, 0.06, 0.07, 0.08, 0.09, 0.1, 0.11, 0.12],
-    "contradiction_weight": [0.05, 0.06, 0.07, 0.08, 0.09, 0.1],
+    "contradiction_weight": [0.05, 0.06, 0.07, 0.075, 0.08, 0.09],
     "negligible": [-7, -6.75, -6.5, -6, -5],
     "length_power": [0, 0.2, 0.25, 0.3, 0.35, 0.4],
 }
@@ -42,6 +42,7 @@ def figures(recipe: Recipe) -> Any:
     return np.array([measure(rows, features[n].f1(recipe)) for n, (rows, measure) in SETS.items()])
 
 
-contrasts = Contrasts(fit_cases("contrasts")[: arguments.contrasts], extract)
+cases = contrast_cases("contrasts", "fit")[: arguments.contrasts]
+contrasts = Contrasts(cases + lengthened(cases), extract)
 best = search(ENGLISH, GRID, contrasts, lambda recipe: figures(recipe) - list(BOUNDS.values()))
 print(best, dict(zip(SETS, figures(best).round(4).tolist(), strict=True)), sep="\n")

@@ -1,79 +1,91 @@
 """Fit preset="robust" for the other languages, on the `fit` rows and half of WMT16 en-ru only.
 
-The floor is the similarity of unrelated sentences. The other constants are those that leave the
-most to spare on the closest of the four GOALS, where each counts in its own unit. The contrast
-cases are half of the English ones, so those of the other languages stay unseen.
+The constants are those that win the most contrast cases, while no set of translations follows
+people less well than under its default model, and the mean gains keep their bounds.
 """
 
-from itertools import product
-from typing import Any
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import bertscore
 from bertscore.metric.robust import MULTILINGUAL, Recipe
 from training import rated
-from training.robust_features import POWERS, Features
+from training.robust_features import FeatureExtractor, Features
+from training.robust_search import Contrasts, contrast_cases, lengthened, search
 
-LAYERS = [8, 9, 10, 11]
-CLEARLY = 3  # times the near copy's score
-# The least and the mean gain on translations, the mean gain on STS-B, the share of contrasts that
-# are won clearly. Plain wins would not tell the recipes apart, since nearly all have 97 in 100.
-GOALS, UNITS = np.array([-0.01, 0.03, 0.14, 0.70]), np.array([0.015, 0.01, 0.015, 0.005])
-
-parser = rated.training_parser(__doc__)
-parser.add_argument("--systems", type=int, default=4, help="of WMT24, for each segment")
-parser.add_argument("--contrasts", type=int, default=100, help="the most cases to fit on")
-arguments = parser.parse_args()
-sets = rated.other_languages(arguments.data, "fit", arguments.systems)
-is_stsb = np.array([name.startswith("stsb") for name in sets])
-typical = [row["reference"] for rows in sets.values() for row in rated.sample(rows, 100)]
-features = Features("mul", LAYERS, typical, arguments.saved)
-parts = {name: features.of(rows) for name, rows in sets.items()}
-ratings = {name: (rated.column(rows, "human"), rated.weights(rows)) for name, rows in sets.items()}
-cases = rated.read(rated.CASES, "contrasts")[::2][: arguments.contrasts]
-paraphrases, near_copies = map(features.of, rated.contrast(cases))
-strangers = [
-    {"candidate": one["candidate"], "reference": other["reference"]}
-    for rows in sets.values()
-    for one, other in zip(*np.split(np.array(rated.sample(rows, 80)), 2), strict=True)
-]
-unrelated = features.of(strangers, with_margins=False)
+# The least mean correlations. Each is .005 below that of a fit to the ratings alone.
+BOUNDS = {"translations": 0.344, "STS-B": 0.769}
+GRID = {
+    "entailment_weight": [0.02, 0.04, 0.05, 0.06, 0.07, 0.08],
+    "contradiction_weight": [0.1, 0.12, 0.14, 0.16, 0.2],
+    "negligible": [-6, -5.5, -5, -4],
+    "length_power": [0.4, 0.45, 0.5, 0.55, 0.6],
+}
 
 
-def agreement(name: str, scores: Any) -> float:
-    human, weights = ratings[name]
-    return rated.pearson(human, scores, weights)
+class RatedSet(NamedTuple):
+    features: Features
+    default_f1: Any  # that of the language's default model
+    human: Any
+    weights: Any  # A row with the weight 0 is left out.
+
+    def pearson(self, scores: Any) -> float:
+        return rated.pearson(self.human, scores, self.weights)
 
 
-def default_figure(name: str) -> float:
-    scorer = bertscore.BERTScorer(lang=sets[name][0]["lang"])
-    return agreement(name, rated.saved_f1(arguments.saved, scorer, sets[name]))
+@cache
+def default_scorer(is_chinese: bool, dtype: str) -> bertscore.BERTScorer:
+    return bertscore.BERTScorer(lang="zh" if is_chinese else "mul", dtype=dtype, cache_mb=0)
 
 
-def figures(recipe: Recipe) -> Any:
-    gains = [agreement(name, parts[name].f1(recipe)) for name in sets] - defaults
-    wins = np.mean(paraphrases.f1(recipe) > CLEARLY * near_copies.f1(recipe))
-    return np.array([gains[~is_stsb].min(), gains[~is_stsb].mean(), gains[is_stsb].mean(), wins])
+def rated_set(rows: rated.Rows, extract: FeatureExtractor, dtype: str, saved: Path) -> RatedSet:
+    default_f1 = rated.saved_f1(saved, default_scorer(rows[0]["lang"] == "zh", dtype), rows)
+    return RatedSet(extract(rows), default_f1, rated.column(rows, "human"), rated.weights(rows))
 
 
-def with_floor(layer: int, power: float) -> Recipe:
-    raw = MULTILINGUAL._replace(layer=layer, power=power, floor=0, length_power=0)
-    return raw._replace(floor=round(float(unrelated.f1(raw).mean()) * 20) / 20)
-
-
-defaults = np.array(list(map(default_figure, sets)))
-recipes = [
-    start._replace(
-        length_power=length, doubt_cost=doubt, contradicted=bend, contradiction_cost=cost
+def fit_contrasts(extract: FeatureExtractor, most: int | None = None) -> Contrasts:
+    own, english = (
+        contrast_cases(name, "fit")[:most] for name in ("contrasts_other_languages", "contrasts")
     )
-    for start in (with_floor(*choice) for choice in product(LAYERS, POWERS))
-    for length, doubt, bend, cost in product(
-        [0, 0.2, 0.3, 0.4], [0, 0.01, 0.02], [-4, -3, -2, -1], [0.1, 0.15, 0.2, 0.3]
-    )
-]
-best = max(recipes, key=lambda recipe: ((figures(recipe) - GOALS) / UNITS).min())
-print("All:", figures(best).round(3))
-print("Without length:", figures(best._replace(length_power=0)).round(3))
-print("Without entailment:", figures(best._replace(doubt_cost=0, contradiction_cost=0)).round(3))
-features.write_moments(best, arguments.output)
+    return Contrasts(own + lengthened(own) + english, extract)
+
+
+def figures(recipe: Recipe, sets: Mapping[str, RatedSet]) -> tuple[Any, Any]:
+    """The means that `BOUNDS` names, and each set of translations' gain over its default model."""
+    is_stsb = np.array([name.startswith("stsb") for name in sets])
+    ours = np.array([own.pearson(own.features.f1(recipe)) for own in sets.values()])
+    defaults = np.array([own.pearson(own.default_f1) for own in sets.values()])
+    return np.array([ours[~is_stsb].mean(), ours[is_stsb].mean()]), (ours - defaults)[~is_stsb]
+
+
+def fit(sets: Mapping[str, RatedSet], contrasts: Contrasts, bounds: Any) -> Recipe:
+    def slack(recipe: Recipe) -> Any:
+        means, gains = figures(recipe, sets)
+        return np.concatenate([means - bounds, gains])
+
+    return search(MULTILINGUAL, GRID, contrasts, slack)
+
+
+def main() -> None:
+    parser = rated.training_parser(__doc__)
+    parser.add_argument("--systems", type=int, default=4, help="of WMT24, for each segment")
+    parser.add_argument("--contrasts", type=int, help="the most cases of each file to fit on")
+    arguments = parser.parse_args()
+    rows = rated.other_languages(arguments.data, "fit", arguments.systems)
+    extract = FeatureExtractor("mul", arguments.dtype, arguments.saved)
+    typical = [row["reference"] for own in rows.values() for row in rated.sample(own, 100)]
+    rated.write_moments(arguments.output / MULTILINGUAL.moments, extract.moments(typical))
+    sets = {
+        name: rated_set(own, extract, arguments.dtype, arguments.saved)
+        for name, own in rows.items()
+    }
+    best = fit(sets, fit_contrasts(extract, arguments.contrasts), list(BOUNDS.values()))
+    print(best, *(part.round(3) for part in figures(best, sets)), sep="\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,5 +1,6 @@
 """The grid search for the constants of the robust preset."""
 
+import random
 from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 from typing import Any
@@ -27,8 +28,21 @@ class Contrasts:
         return float(np.mean(1 / (1 + np.exp(-lead / WIN_WIDTH))))
 
 
-def fit_cases(name: str) -> rated.Rows:
-    return [case for case in rated.read(rated.CASES, name) if case["split"] == "fit"]
+def contrast_cases(name: str, split: str) -> rated.Rows:
+    return [case for case in rated.read(rated.CASES, name) if case["split"] == split]
+
+
+def lengthened(cases: rated.Rows) -> rated.Rows:
+    """Every second case, among one or two others that its near copy repeats without an error."""
+    draw, longer = random.Random(0), []
+    for case in cases[::2]:
+        others = [c for c in cases if c.get("lang") == case.get("lang") and c is not case]
+        parts = draw.sample(others, min(draw.randint(1, 2), len(others)))
+        parts = [part | {"near_copy": part["reference"]} for part in parts]
+        parts.insert(draw.randint(0, len(parts)), case)
+        sides = ("reference", "paraphrase", "near_copy")
+        longer.append(case | {side: " ".join(part[side] for part in parts) for side in sides})
+    return longer
 
 
 def search(

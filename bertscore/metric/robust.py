@@ -64,18 +64,18 @@ ENGLISH = Recipe(
     power=1.5,
     entailment_weight=0.09,
     contradiction_weight=0.075,
-    negligible=-6.75,
-    length_power=0.35,
+    negligible=-7,
+    length_power=0.3,
 )
 MULTILINGUAL = Recipe(
     model="MoritzLaurer/mDeBERTa-v3-base-mnli-xnli",
     layer=8,
     moments="robust-moments-multilingual.csv",
     power=1.5,
-    entailment_weight=0.09,
-    contradiction_weight=0.075,
-    negligible=-6.75,
-    length_power=0.4,
+    entailment_weight=0.07,
+    contradiction_weight=0.14,
+    negligible=-5.5,
+    length_power=0.55,
     floor=0.15,
     commonest_id=258,  # the special tokens and the 256 bytes come first
 )

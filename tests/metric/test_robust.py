@@ -15,6 +15,7 @@ import bertscore
 from bertscore.metric import robust
 from bertscore.model import entailment
 from bertscore.options.settings import Settings
+from training.robust_features import FeatureExtractor
 
 REFERENCE = "The committee approved the new budget."
 PARAPHRASE, NEGATED = (
@@ -99,15 +100,14 @@ def test_a_paraphrase_beats_a_negated_copy(preset):
 def test_the_score_is_the_documented_formula_on_the_stock_model(preset):
     """The constants are those of docs/methods.md, and every vector and logit is transformers'."""
     name, pair = "FacebookAI/roberta-large-mnli", [" " + NEGATED, " " + REFERENCE]
-    expected = []
-    for ids, best, (contradiction, _, entailed) in stock_sides(
-        name, 17, "robust-moments.csv", pair
-    ):
+    sides, expected = stock_sides(name, 17, "robust-moments.csv", pair), []
+    length = (len(sides[1][0]) / 25) ** 0.3
+    for ids, best, (contradiction, _, entailed) in sides:
         weight = ids[1:-1].log() / ids[1:-1].log().sum()
         similarity = 1 - (weight @ (1 - best[1:-1]) ** 1.5).item() ** (1 / 1.5)
-        margin = entailed - contradiction
-        assert margin < -3  # so that both terms count
-        expected.append(similarity * math.exp(-0.035 * (7 - margin) - 0.16 * (-3 - margin)))
+        assert contradiction > -7  # so that both terms count
+        penalty = -0.09 * entailed + 0.075 * (contradiction + 7)
+        expected.append(similarity**length * math.exp(-penalty / length))
     assert_same(stacked(preset.score(*pair))[:2, 0], expected, 1e-5)
 
 
@@ -115,6 +115,27 @@ def test_the_score_is_the_documented_formula_on_the_stock_model(preset):
 def test_precision_asks_whether_the_reference_supports_the_candidate(preset):
     precision, recall, _ = preset.score("An animal sleeps.", "A black cat sleeps on the sofa.")
     assert precision > recall + 0.1
+
+
+@pytest.mark.large
+@pytest.mark.parametrize(
+    ("lang", "short", "long"),
+    [
+        ("en", "The shop closed in May.", "The shop closed in May after a fire."),
+        ("de", "Der Laden schloss im Mai.", "Der Laden schloss im Mai nach einem Brand."),
+    ],
+)
+def test_an_added_fact_lowers_precision_and_an_omitted_one_recall(lang, short, long):
+    precision, recall, _ = bertscore.score([long, short], [short, long], preset="robust", lang=lang)
+    assert precision[0] < recall[0] - 0.3
+    assert recall[1] < precision[1] - 0.3
+
+
+@pytest.mark.large
+def test_training_and_the_benchmarks_see_the_presets_own_scores(preset, tmp_path):
+    rows = [{"candidate": text, "reference": REFERENCE} for text in (PARAPHRASE, NEGATED)]
+    found = FeatureExtractor("en", "float32", tmp_path)(rows).f1(robust.ENGLISH)
+    assert_same(preset.score([PARAPHRASE, NEGATED], [REFERENCE] * 2).f1, found.tolist(), 1e-5)
 
 
 @pytest.mark.large
@@ -156,14 +177,13 @@ def test_the_multilingual_score_is_the_documented_formula_on_the_stock_model(ger
     name = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
     pair = ["Der Rat hat den Plan nicht genehmigt.", "Der Rat hat den neuen Plan genehmigt."]
     sides, expected = stock_sides(name, 8, "robust-moments-multilingual.csv", pair), []
-    reference_tokens = len(sides[1][0])
+    length = (len(sides[1][0]) / 25) ** 0.55
     for ids, best, (entailed, _, contradiction) in sides:
         weight = normalize((ids[1:-1] - 258).clamp(min=2).log(), p=1, dim=0)
         similarity = 1 - (weight @ (1 - best[1:-1]) ** 1.5).item() ** (1 / 1.5)
-        spread = ((similarity - 0.15) / 0.85) ** ((reference_tokens / 25) ** 0.4)
-        margin = entailed - contradiction
-        assert margin < -2  # so that both terms count
-        expected.append(spread * math.exp(-0.01 * (9 - margin) - 0.3 * (-2 - margin)))
+        assert contradiction > -5.5  # so that both terms count
+        penalty = -0.07 * entailed + 0.14 * (contradiction + 5.5)
+        expected.append(((similarity - 0.15) / 0.85) ** length * math.exp(-penalty / length))
     assert_same(stacked(german.score(*pair))[:2, 0], expected, 1e-5)
     assert german.hash.startswith(f"{name}_L8_")
 

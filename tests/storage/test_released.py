@@ -1,17 +1,14 @@
-"""What earlier releases stored still opens, and the scores that they gave still hold."""
+"""What earlier releases stored still opens."""
 
-import json
 import shutil
 import sqlite3
 from contextlib import closing
 
 import pytest
-from samples import AS_BERT_SCORE, CANDS, DATA, REFS, TINY, assert_same, classifier, quiet
+from samples import CANDS, DATA, REFS, TINY, assert_same, classifier
 
 import bertscore
 from bertscore.storage.store import Store
-
-ROBUST = json.loads((DATA / "robust-scores.json").read_text("utf-8"))
 
 
 @pytest.mark.parametrize("release", ["1.1.0", "1.2.0"])
@@ -30,12 +27,3 @@ def test_a_store_opens_whole_and_keeps_its_records(tmp_path, release):
     assert len(before) == 9
     assert_same(stored, sorted(zip(*(measure.tolist() for measure in scores), strict=True)))
     assert before.items() < records().items()
-
-
-@quiet
-@pytest.mark.large
-@pytest.mark.parametrize("case", ROBUST["cases"], ids=lambda case: str(case["options"]))
-def test_the_robust_preset_keeps_its_scores(case):
-    cands, refs = zip(*(ROBUST["rows"][row] for row in case["rows"]), strict=True)
-    found = bertscore.score(cands, refs, preset="robust", **AS_BERT_SCORE | case["options"])
-    assert_same(found, case["scores"], 1e-5)  # the rounding of float32 differs between CPUs

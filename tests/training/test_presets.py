@@ -57,7 +57,7 @@ def fit(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("words", "name"),
     [
-        (["robust"], "robust-moments"),
+        (["robust", "--contrasts", 4], "robust-moments"),
         (["robust_languages", "--contrasts", 4], "robust-moments-multilingual"),
         (["long_answer", "--moments", "--plain", "distilroberta-base"], "long-answer-moments"),
     ],
