@@ -42,7 +42,8 @@ class Recipe(NamedTuple):
         reference_tokens: Tensor,
     ) -> Tensor:
         """At the same similarity a long text has more errors, but one fact is less of it."""
-        length = (reference_tokens.clamp(max=_LONG_SENTENCE) / _USUAL_SENTENCE) ** self.length_power
+        tokens = reference_tokens.clamp(_SHORT_SENTENCE, _LONG_SENTENCE)
+        length = (tokens / _USUAL_SENTENCE) ** self.length_power
         spread = ((similarity - self.floor) / (1 - self.floor)).clamp(min=0)
         contradiction = (log_contradiction - self.negligible).clamp(min=0)
         penalty = (
@@ -62,24 +63,24 @@ ENGLISH = Recipe(
     layer=17,
     moments="robust-moments.csv",
     power=1.5,
-    entailment_weight=0.09,
-    contradiction_weight=0.075,
+    entailment_weight=0.11,
+    contradiction_weight=0.08,
     negligible=-7,
-    length_power=0.3,
+    length_power=0.35,
 )
 MULTILINGUAL = Recipe(
     model="MoritzLaurer/mDeBERTa-v3-base-mnli-xnli",
     layer=8,
     moments="robust-moments-multilingual.csv",
     power=1.5,
-    entailment_weight=0.07,
-    contradiction_weight=0.14,
-    negligible=-5.5,
+    entailment_weight=0.06,
+    contradiction_weight=0.12,
+    negligible=-6,
     length_power=0.55,
     floor=0.15,
     commonest_id=258,  # the special tokens and the 256 bytes come first
 )
-_USUAL_SENTENCE, _LONG_SENTENCE = 25, 100  # in tokens
+_SHORT_SENTENCE, _USUAL_SENTENCE, _LONG_SENTENCE = 10, 25, 100  # in tokens
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,11 @@ class Robust(Metric):
         asked = [(body(reference.ids), body(candidate.ids)) for candidate, reference in pairs]
         asked += [(hypothesis, premise) for premise, hypothesis in asked]
         model = EntailmentModel(self.embedder.with_settings(self.settings))
-        return model.log_probabilities(asked).T.reshape(2, 2, -1)
+        log_p = model.log_probabilities(asked)
+        # A text entails itself, although the model is unsure of that for a name or a number.
+        is_copy = [np.array_equal(premise, hypothesis) for premise, hypothesis in asked]
+        log_p[is_copy] = torch.tensor([0, -torch.inf], device="cpu")
+        return log_p.T.reshape(2, 2, -1)
 
     @property
     def hash(self) -> str:

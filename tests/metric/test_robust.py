@@ -101,12 +101,12 @@ def test_the_score_is_the_documented_formula_on_the_stock_model(preset):
     """The constants are those of docs/methods.md, and every vector and logit is transformers'."""
     name, pair = "FacebookAI/roberta-large-mnli", [" " + NEGATED, " " + REFERENCE]
     sides, expected = stock_sides(name, 17, "robust-moments.csv", pair), []
-    length = (len(sides[1][0]) / 25) ** 0.3
+    length = (max(len(sides[1][0]), 10) / 25) ** 0.35
     for ids, best, (contradiction, _, entailed) in sides:
         weight = ids[1:-1].log() / ids[1:-1].log().sum()
         similarity = 1 - (weight @ (1 - best[1:-1]) ** 1.5).item() ** (1 / 1.5)
         assert contradiction > -7  # so that both terms count
-        penalty = -0.09 * entailed + 0.075 * (contradiction + 7)
+        penalty = -0.11 * entailed + 0.08 * (contradiction + 7)
         expected.append(similarity**length * math.exp(-penalty / length))
     assert_same(stacked(preset.score(*pair))[:2, 0], expected, 1e-5)
 
@@ -136,6 +136,13 @@ def test_training_and_the_benchmarks_see_the_presets_own_scores(preset, tmp_path
     rows = [{"candidate": text, "reference": REFERENCE} for text in (PARAPHRASE, NEGATED)]
     found = FeatureExtractor("en", "float32", tmp_path)(rows).f1(robust.ENGLISH)
     assert_same(preset.score([PARAPHRASE, NEGATED], [REFERENCE] * 2).f1, found.tolist(), 1e-5)
+
+
+@pytest.mark.large
+@pytest.mark.parametrize("lang", ["en", "mul"])
+def test_a_copy_scores_1_however_short(lang):
+    texts = ["Paris", "42", "Yes.", "def f(x): return x"]
+    assert_same(bertscore.score(texts, texts, preset="robust", lang=lang).f1, [1] * 4, 1e-4)
 
 
 @pytest.mark.large
@@ -177,12 +184,12 @@ def test_the_multilingual_score_is_the_documented_formula_on_the_stock_model(ger
     name = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
     pair = ["Der Rat hat den Plan nicht genehmigt.", "Der Rat hat den neuen Plan genehmigt."]
     sides, expected = stock_sides(name, 8, "robust-moments-multilingual.csv", pair), []
-    length = (len(sides[1][0]) / 25) ** 0.55
+    length = (max(len(sides[1][0]), 10) / 25) ** 0.55
     for ids, best, (entailed, _, contradiction) in sides:
         weight = normalize((ids[1:-1] - 258).clamp(min=2).log(), p=1, dim=0)
         similarity = 1 - (weight @ (1 - best[1:-1]) ** 1.5).item() ** (1 / 1.5)
-        assert contradiction > -5.5  # so that both terms count
-        penalty = -0.07 * entailed + 0.14 * (contradiction + 5.5)
+        assert contradiction > -6  # so that both terms count
+        penalty = -0.06 * entailed + 0.12 * (contradiction + 6)
         expected.append(((similarity - 0.15) / 0.85) ** length * math.exp(-penalty / length))
     assert_same(stacked(german.score(*pair))[:2, 0], expected, 1e-5)
     assert german.hash.startswith(f"{name}_L8_")
