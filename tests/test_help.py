@@ -47,4 +47,4 @@ def test_an_editor_completes_the_options_of_score():
 def test_the_api_reference_lists_every_public_name():
     listed = re.findall(r"^::: bertscore\.(\w+)$", (ROOT / "docs/api.md").read_text("utf-8"), re.M)
     public = {name for name in dir(bertscore) if name in bertscore.__all__ and name[0] != "_"}
-    assert public - set(listed) == {"integrations"}
+    assert public - set(listed) == set()

@@ -114,7 +114,7 @@ def small_models(tmp_path, monkeypatch):
     baseline = catalog.built_in_baseline
     monkeypatch.setattr(catalog, "built_in_baseline", lambda lang, model: baseline("en", model))
     deberta = classifier(tmp_path / "checker", "deberta-v3")
-    use_random_heads(deberta, monkeypatch, bias=-20)
+    use_random_heads(deberta, monkeypatch, bias=-5)
     recipe = long_answer.RECIPE._replace(model=str(deberta), layer=2)
     monkeypatch.setattr(long_answer, "RECIPE", recipe)
     monkeypatch.setattr(

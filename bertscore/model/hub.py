@@ -184,6 +184,8 @@ def _download(settings: Settings) -> Path:
         print(f"Fetching {name} into {folder.parents[1]}. This happens once.", file=sys.stderr)
 
     def get(file: str) -> Path | None:
+        if (folder / file).exists():
+            return folder / file
         if (path := if_present(file)) and not (folder / file).exists():
             raise ModelError(f"{name!r} changed on the hub while it was fetched. Try again.")
         return path
