@@ -13,7 +13,8 @@ from training import rated
 from training.robust_features import FeatureExtractor
 from training.robust_search import Contrasts, contrast_cases, lengthened, search
 
-BOUNDS = {"WMT15": 0.811, "PAWS": 0.850, "STS-B": 0.872}  # .007 below a fit to the ratings alone
+# A fit to the ratings alone reaches .818, .857 and .879.
+BOUNDS = {"WMT15": 0.815, "PAWS": 0.850, "STS-B": 0.872}
 GRID = {
     "entailment_weight": [0.05, 0.06, 0.07, 0.08, 0.09, 0.1, 0.11, 0.12],
     "contradiction_weight": [0.05, 0.06, 0.07, 0.075, 0.08, 0.09],

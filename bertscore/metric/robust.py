@@ -63,10 +63,10 @@ ENGLISH = Recipe(
     layer=17,
     moments="robust-moments.csv",
     power=1.5,
-    entailment_weight=0.11,
-    contradiction_weight=0.08,
+    entailment_weight=0.09,
+    contradiction_weight=0.075,
     negligible=-7,
-    length_power=0.35,
+    length_power=0.4,
 )
 MULTILINGUAL = Recipe(
     model="MoritzLaurer/mDeBERTa-v3-base-mnli-xnli",

@@ -101,12 +101,12 @@ def test_the_score_is_the_documented_formula_on_the_stock_model(preset):
     """The constants are those of docs/methods.md, and every vector and logit is transformers'."""
     name, pair = "FacebookAI/roberta-large-mnli", [" " + NEGATED, " " + REFERENCE]
     sides, expected = stock_sides(name, 17, "robust-moments.csv", pair), []
-    length = (max(len(sides[1][0]), 10) / 25) ** 0.35
+    length = (max(len(sides[1][0]), 10) / 25) ** 0.4
     for ids, best, (contradiction, _, entailed) in sides:
         weight = ids[1:-1].log() / ids[1:-1].log().sum()
         similarity = 1 - (weight @ (1 - best[1:-1]) ** 1.5).item() ** (1 / 1.5)
         assert contradiction > -7  # so that both terms count
-        penalty = -0.11 * entailed + 0.08 * (contradiction + 7)
+        penalty = -0.09 * entailed + 0.075 * (contradiction + 7)
         expected.append(similarity**length * math.exp(-penalty / length))
     assert_same(stacked(preset.score(*pair))[:2, 0], expected, 1e-5)
 
