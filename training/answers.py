@@ -1,6 +1,7 @@
-"""Train a head of check_answers, on rated answers to TriviaQA and on synthetic cases."""
+"""Train a head of check_answers, on answers that people rated and on synthetic cases."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import torch
 import torch.nn.functional as F
@@ -18,11 +19,13 @@ from training.cases import answer_cases
 from training.head_training import Recipe
 
 RECIPES = {
-    "english": Recipe(layers=[16, 20, 24], epochs=8, weight_decay=20, scale=0.93, shift=0.55),
+    "english": Recipe(layers=[16, 20, 24], epochs=8, weight_decay=20, shift=0.2),
     "multilingual": Recipe(layers=[8, 10, 12], epochs=12, weight_decay=20, scale=0.9, shift=0.3),
 }
 CASES_IN_OTHER_LANGUAGES = {"english": 20, "multilingual": 260}
-RATED_WEIGHT = 2  # An answer that people rated counts as this many synthetic ones.
+# How many times a row counts. These synthetic kinds are what a policy would try for a reward.
+TRIVIA_WEIGHT = 2
+SYNTHETIC_WEIGHTS = dict.fromkeys(["padded", "listing", "refusal", "dismissal"], 4)
 
 
 def loss(logits: Tensor, are_wrong: Sequence[bool]) -> Tensor:
@@ -49,11 +52,18 @@ def trained_head(classifier: HeadClassifier, rows: rated.Rows, recipe: Recipe) -
 
 
 def main() -> None:
-    arguments = head_training.parser(__doc__).parse_args()
+    parser = head_training.parser(__doc__)
+    parser.add_argument("--rated", type=Path, help="for English, the folder with answers_nq.jsonl")
+    arguments = parser.parse_args()
+    if arguments.languages == "english" and not arguments.rated:
+        parser.error("The English head needs --rated. See training/README.md.")
     data, recipe = download.fetch(arguments.data), RECIPES[arguments.languages]
     other_languages = CASES_IN_OTHER_LANGUAGES[arguments.languages]
-    rows = answer_cases.synthetic(upstream.trivia_answers(data), other_languages)
-    rows += upstream.hard_trivia_answers(data) * RATED_WEIGHT
+    cases = answer_cases.synthetic(upstream.trivia_answers(data), other_languages)
+    rows = [case for case in cases for _ in range(SYNTHETIC_WEIGHTS.get(case["system"], 1))]
+    rows += upstream.hard_trivia_answers(data) * TRIVIA_WEIGHT
+    if arguments.languages == "english":
+        rows += answer_cases.natural_questions(arguments.rated, "fit")
     head = trained_head(head_training.untrained_classifier(arguments, recipe), rows, recipe)
     head_training.save(head, arguments.output / f"{answers.HEADS[arguments.languages]}.safetensors")
 
