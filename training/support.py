@@ -20,7 +20,7 @@ from training.cases import support_data
 from training.head_training import Recipe
 
 RECIPES = {
-    "english": Recipe(layers=[16, 20, 24], epochs=3, weight_decay=15),
+    "english": Recipe(layers=[16, 20, 24], epochs=3, weight_decay=15, scale=0.94, shift=0.2),
     "multilingual": Recipe(layers=[8, 10, 12], epochs=3, weight_decay=15, scale=0.87, shift=-0.24),
 }
 # By the start of the set's name. The first match counts.
