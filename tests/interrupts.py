@@ -1,12 +1,24 @@
-"""Press Ctrl-C at a chosen moment. A step is the start of any function of ours."""
+"""Press Ctrl-C at a chosen moment. A step is the start of a function of ours."""
 
+import inspect
 import sys
 from itertools import count
 
 
+def _is_step(frame):
+    """An exception in the two places left out would leave torch's state changed for later tests.
+
+    No Python code can guard the start of an `__exit__`. And on Python 3.10, an exception from a
+    trace function abandons a generator inside its `with` blocks, which a real signal never does.
+    """
+    is_ours = frame.f_globals.get("__name__", "").startswith("bertscore.")
+    is_generator = frame.f_code.co_flags & inspect.CO_GENERATOR
+    return is_ours and not is_generator and frame.f_code.co_name != "__exit__"
+
+
 def _traced(work, on_step):
     def trace(frame, event, argument):
-        if frame.f_globals.get("__name__", "").startswith("bertscore."):
+        if _is_step(frame):
             on_step()
 
     before = sys.gettrace()

@@ -165,8 +165,8 @@ def _message(value: Any) -> _Message | None:
         return None  # Gemini's reply also offers its first candidate's `parts`.
     role, sender, kind = (str(_field(value, key) or "").lower() for key in ("role", "from", "type"))
     speaker = _ROLES.get(role) or _ROLES.get(sender) or _TYPES.get(kind)
-    saved = _field(value, "data")  # as LangChain saves a message
-    body = saved if kind in _TYPES and isinstance(saved, Mapping) else value
+    saved = _field(value, "data") if kind in _TYPES else None  # as LangChain saves a message
+    body = saved if isinstance(saved, Mapping) else value
     keys = ["content", "parts", "value"] if sender in _ROLES else ["content", "parts"]
     content = next((found for key in keys if (found := _field(body, key)) is not None), None)
     if speaker is None:

@@ -156,10 +156,10 @@ def test_ctrl_c_ends_the_command_quietly(tmp_path):
             signal.SIGINT, signal.SIG_DFL
         ),  # a CI runner may ignore it
     ) as process:
-        # The work has begun at the bar's second drawing. At its first, tqdm is half built.
-        for _ in range(2):
-            while process.stderr.read(1) not in (b"\r", b""):
-                pass
+        # Wait until a bar has moved. At its first drawing, tqdm is only half built.
+        drawn = b""
+        while not re.search(rb" [1-9]\d*/\d+ ", drawn) and (byte := process.stderr.read(1)):
+            drawn += byte
         process.send_signal(signal.SIGINT)
         assert b"Traceback" not in process.stderr.read()
         assert process.wait() == 130
