@@ -93,7 +93,7 @@ def test_a_table_is_never_scored_as_lines(command, scorer, kind):
         ("a_csv", 'text\n"It rained, again"\nb\n'),
         ("a_csv", 'my_model\n"It rained, again"\nb\n'),
         ("a_txt", '{"candidate": "It rained, again"}\n{"candidate": "b"}'),
-        ("a_txt_gz", gzip.compress(b"It rained, again\nb\n")),
+        ("a_txt_gz", gzip.compress(b"It rained, again\nb\n", mtime=0)),
         *((name, "It rained, again\nb\n") for name in ("a_jsonl", "a_json", "a_txt")),
     ],
     ids=repr,
