@@ -78,6 +78,21 @@ def test_int8_is_not_thrown_by_a_few_huge_inputs():
     assert (product(x[200:]) - expected).std() < 0.03 * expected.std(0).mean()
 
 
+@pytest.mark.skipif(not onednn.has_int8(), reason="needs oneDNN's int8 operators")
+def test_two_threads_may_prepack_one_int8_layer(monkeypatch):
+    torch.manual_seed(0)
+    x = torch.randn(8, 64)
+    linear = Int8Linear.of(FloatLinear((torch.randn(32, 64),), torch.zeros(32)), x)
+    expected = linear(x)
+
+    def overtaken_by_another_thread():
+        monkeypatch.undo()
+        return linear.prepack().weight.is_mkldnn
+
+    monkeypatch.setattr(onednn, "has_int8", overtaken_by_another_thread)
+    torch.testing.assert_close(linear.prepack()(x), expected)
+
+
 def test_the_products_see_few_shapes_and_little_padding():
     sizes = [onednn.padded_rows(rows) for rows in range(1, 4097)]
     assert len(set(sizes)) < 75

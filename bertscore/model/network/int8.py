@@ -87,10 +87,11 @@ class Int8Linear:
 
     def prepack(self) -> "Int8Linear":
         """Reorder the weights as oneDNN reads them, and let go of the file that they came from."""
-        if not self.weight.is_mkldnn and onednn.has_int8():
+        weight = self.weight  # read once, since another thread may replace it
+        if not weight.is_mkldnn and onednn.has_int8():
             for name in ("scales", "bias", "gain", "offset"):
                 setattr(self, name, getattr(self, name).clone())
-            self.weight = onednn.prepacked(self.weight)
+            self.weight = onednn.prepacked(weight)
         return self
 
     def to(self, device: torch.device) -> "Int8Linear":
