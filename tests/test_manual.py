@@ -38,7 +38,6 @@ NUMBER = re.compile(r"(\d*\.\d+)")
 RELEASED = dict(
     part.split("\n", 1) for part in (DATA / "manual-2.0.0.txt").read_text("utf-8").split("=== ")[1:]
 )
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
 
 def given_names(sources):
@@ -124,16 +123,15 @@ def small_models(tmp_path, monkeypatch):
         monkeypatch.setattr(robust, name, getattr(robust, name)._replace(model=judge, layer=2))
 
 
-@each_page
 @pytest.mark.checkpoint
-def test_the_code_runs_on_small_models(page, small_models):
-    blocks = list(printed_by(page))
+def test_the_readme_runs_on_small_models(small_models):
+    blocks = list(printed_by(ROOT / "README.md"))
     assert blocks
     assert all(output for output, shown in blocks if shown)
 
 
 @pytest.mark.parametrize("name", RELEASED)
-@pytest.mark.checkpoint
+@pytest.mark.large
 def test_the_manual_of_2_0_0_still_runs(name, small_models):
     assert list(printed_by(ROOT / name, text=RELEASED[name]))
 
@@ -144,7 +142,7 @@ def test_the_integrations_in_the_manual_of_2_0_0_still_run(name, small_models):
     assert list(printed_by(ROOT / name, with_extras=True, text=RELEASED[name]))
 
 
-@each_page
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 @pytest.mark.large
 def test_the_pages_show_what_the_real_models_print(page):
     for output, shown in printed_by(page):

@@ -28,6 +28,7 @@ def builds(draw, kind):
 
 
 @pytest.mark.parametrize("kind", ["all rows change", "few rows change", "both break now and then"])
+@pytest.mark.large
 def test_at_most_7_in_100_equal_builds_fail(kind):
     draw = np.random.default_rng(0)
     failed = [

@@ -88,7 +88,7 @@ def test_a_spawned_worker_gets_this_library(tmp_path, scorer):
     assert_same(found, scorer.score(CANDS, REFS))
 
 
-@pytest.mark.checkpoint
+@pytest.mark.large
 def test_the_calls_of_other_libraries_give_the_published_scores(tmp_path):
     texts, options = RECORDED["texts"]["en"], {"model_type": "distilroberta-base", "idf": True}
     case = next(c for c in RECORDED["cases"] if (c["texts"], c["options"]) == ("en", options))
