@@ -6,14 +6,11 @@ from itertools import count
 
 
 def _is_step(frame):
-    """An exception in the two places left out would leave torch's state changed for later tests.
-
-    No Python code can guard the start of an `__exit__`. And on Python 3.10, an exception from a
-    trace function abandons a generator inside its `with` blocks, which a real signal never does.
-    """
-    is_ours = frame.f_globals.get("__name__", "").startswith("bertscore.")
-    is_generator = frame.f_code.co_flags & inspect.CO_GENERATOR
-    return is_ours and not is_generator and frame.f_code.co_name != "__exit__"
+    # On Python 3.10, an exception from a trace function abandons a generator inside its `with`
+    # blocks, which a real signal never does.
+    if sys.version_info < (3, 11) and frame.f_code.co_flags & inspect.CO_GENERATOR:
+        return False
+    return frame.f_globals.get("__name__", "").startswith("bertscore.")
 
 
 def _traced(work, on_step):

@@ -145,8 +145,11 @@ def test_the_integrations_in_the_manual_of_2_0_0_still_run(name, small_models):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 @pytest.mark.large
 def test_the_pages_show_what_the_real_models_print(page):
-    for output, shown in printed_by(page):
+    blocks = list(printed_by(page))
+    assert blocks
+    for output, shown in blocks:
         if shown:
+            assert output
             parts = NUMBER.split(steady(shown))
             pattern = NUMBER.pattern.join(map(re.escape, parts[::2])).replace("…", ".*?")
             found = re.fullmatch(pattern, steady(output))
