@@ -20,14 +20,14 @@ from .checks.checker import check_support as check_support
 from .checks.verdicts import Verdicts as Verdicts
 from .code import CodeScores as CodeScores
 from .code import code_score as code_score
-from .corpus.result import Result as Result
-from .corpus.result import Scores as Scores
 from .errors import BERTScoreWarning as BERTScoreWarning
 from .errors import InputError as InputError
 from .errors import ModelError as ModelError
 from .explain.alignment import Alignment as Alignment
 from .integrations.stand_in import use_as_bert_score as use_as_bert_score
 from .likelihood.scorer import MaskedLMScorer as MaskedLMScorer
+from .metric.result import Result as Result
+from .metric.result import Scores as Scores
 from .model.model_cache import clear_cache as clear_cache
 from .scorer import BERTScorer as BERTScorer
 from .tables.rows import read_rows as read_rows

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 import torch
 
-from bertscore.by_language import LanguageScorers
-from bertscore.corpus.result import Scores
 from bertscore.errors import InputError
+from bertscore.metric.by_language import LanguageMetrics
+from bertscore.metric.factory import MetricFactory
+from bertscore.metric.fitting import evaluate
 from bertscore.metric.metric import QUESTIONS_IGNORED
-from bertscore.metric.variants import cache_for, metric_class
+from bertscore.metric.result import Scores
 from bertscore.options import inputs
 from bertscore.options.inputs import References, Texts
 from bertscore.options.labels import is_per_row, row_languages
@@ -155,10 +156,12 @@ def score(
     if questions is not None and preset is None:  # said before a model loads
         raise InputError(QUESTIONS_IGNORED)
     if is_per_row(lang) and rows:
-        scorers = LanguageScorers.from_options(row_languages(lang, len(rows)), options)
-        result = scorers.evaluate(rows, questions=questions, verbose=verbose)
+        metrics = LanguageMetrics.from_options(row_languages(lang, len(rows)), options)
+        result = metrics.evaluate(rows, questions=questions, verbose=verbose)
     else:
-        result = _scorer(**options).evaluate(rows, questions=questions, verbose=verbose)
+        rows = inputs.with_questions(rows, questions)
+        metric = MetricFactory(Settings(**options)).cached()
+        result = evaluate(metric, rows, questions is not None, verbose)
     return (result.scores, result.hash) if return_hash else result.scores
 
 
@@ -196,11 +199,5 @@ def plot_example(
     given = dict(locals())
     row = inputs.row(given.pop("candidate"), given.pop("reference"))
     drawing = {name: given.pop(name) for name in ("fname", "ax", "level", "vmin", "vmax")}
-    scorer = _scorer(**given.pop("options"), **given)
-    return scorer.plot_example(row.candidate, row.references, **drawing)
-
-
-def _scorer(**options: Any) -> BERTScorer:
-    settings = Settings(**options)
-    metric = metric_class(settings).load(settings, cache_for(settings))
-    return BERTScorer.from_metric(metric, settings.idf_sents)
+    metric = MetricFactory(Settings(**given.pop("options"), **given)).cached()
+    return BERTScorer.from_metric(metric).plot_example(row.candidate, row.references, **drawing)

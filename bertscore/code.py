@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from torch import Tensor
 
-from bertscore.corpus.result import as_frame, as_small_table
 from bertscore.errors import InputError
-from bertscore.metric.code import Code, InContext, default_model
-from bertscore.model.model_cache import LAST_MODEL
+from bertscore.metric.factory import MetricFactory
+from bertscore.metric.result import as_frame, as_small_table
+from bertscore.metric.variants.code import Code, default_model
 from bertscore.options import inputs
 from bertscore.options.inputs import References, Row, Texts
 from bertscore.options.settings import Settings, documents_options
@@ -75,10 +75,7 @@ def code_score(
 def in_context(rows: Sequence[Row], sources: Sequence[str]) -> list[Row]:
     if len(sources) != len(rows):
         raise InputError(f"There are {len(rows)} candidates but {len(sources)} sources.")
-    return [
-        Row(InContext(source, candidate), tuple(InContext(source, r) for r in references))
-        for source, (candidate, references, _) in zip(sources, rows, strict=True)
-    ]
+    return [row._replace(question=source) for row, source in zip(rows, sources, strict=True)]
 
 
 def code_scorer(
@@ -91,6 +88,6 @@ def code_scorer(
         raise InputError(
             "Code is never cleaned, since each of its characters counts. Leave clean out."
         )
-    settings = Settings(**options)
-    metric = Code.load(settings, LAST_MODEL, **variant_fields)
-    return BERTScorer.from_metric(metric, settings.idf_sents)
+    return BERTScorer.from_metric(
+        MetricFactory(Settings(**options), Code, **variant_fields).cached()
+    )

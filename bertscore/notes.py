@@ -25,6 +25,7 @@ class Note(Enum):
 
 
 Notes = frozenset[Note]
+NO_NOTES: Notes = frozenset()
 
 
 def of_row(candidate: Notes, references: Collection[Notes]) -> Notes:

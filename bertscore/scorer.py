@@ -3,17 +3,16 @@
 import copy
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, replace
-from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 import torch
 
-from bertscore.corpus import scoring
-from bertscore.corpus.result import Result, Scores
-from bertscore.errors import InputError, InputTypeError, brief, warn
-from bertscore.metric import rescaling
+from bertscore.errors import InputError, InputTypeError, brief
+from bertscore.metric import fitting, rescaling, scoring
+from bertscore.metric.factory import MetricFactory, idf_of_sentences, with_idf
 from bertscore.metric.metric import Metric
-from bertscore.metric.variants import metric_class
+from bertscore.metric.note_warnings import warn_about
+from bertscore.metric.result import Result, Scores
 from bertscore.metric.weights import TokenWeights
 from bertscore.options import inputs, validation
 from bertscore.options.inputs import ROW, Place, References, Texts
@@ -89,23 +88,23 @@ class BERTScorer:
     ) -> None:
         options = dict(locals())
         del options["self"]
-        self.metric = self._load(Settings(**options))
+        self.metric = self._load(MetricFactory(Settings(**options)))
         self.nthreads = nthreads
-        if idf_sents is not None:
-            self.compute_idf(idf_sents)
 
     @classmethod
-    def from_metric(cls, metric: Metric, idf_sents: References | None = None) -> "BERTScorer":
-        """A scorer around a `metric` that is loaded already. `idf_sents` go to `compute_idf`."""
+    def from_metric(cls, metric: Metric) -> "BERTScorer":
+        """A scorer around a `metric` that is loaded already."""
         scorer = super().__new__(cls)
         scorer.metric = metric
         scorer.nthreads = metric.settings.nthreads
-        if idf_sents is not None:
-            scorer.compute_idf(idf_sents)
         return scorer
 
-    def _load(self, settings: Settings) -> Metric:
-        return metric_class(settings).load(settings)
+    def _load(self, factory: MetricFactory) -> Metric:
+        return factory.load()
+
+    def _current(self) -> Metric:
+        """Every way to score starts here."""
+        return self.metric
 
     @overload
     def score(
@@ -163,11 +162,11 @@ class BERTScorer:
             return_hash: Return `(scores, hash)`, where the hash names the settings.
             questions: The question of each candidate, for `preset="long_answer"`.
         """
-        rows = inputs.rows(cands, refs)
-        scorer = self._with_idf_ready()
+        rows = inputs.with_questions(inputs.rows(cands, refs), questions)
+        metric = fitting.fitted(self._current(), None)
         if batch_size is not None:
-            scorer.batch_size = batch_size
-        result = scorer.evaluate(rows, questions=questions, verbose=verbose)
+            metric = _with_batch_size(metric, batch_size)
+        result = fitting.evaluate(metric, rows, questions is not None, verbose)
         return (result.scores, result.hash) if return_hash else result.scores
 
     def evaluate(
@@ -191,10 +190,7 @@ class BERTScorer:
             quiet: Do not warn about the notes, since the caller will.
         """
         rows = inputs.with_questions(list(inputs.each_pair(pairs)), questions)
-        metric = self.for_references(inputs.all_references(rows)).metric
-        if questions is not None or any(row.question for row in rows):
-            metric = metric.with_questions()
-        return scoring.score_rows(metric, rows, verbose, place, quiet)
+        return fitting.evaluate(self._current(), rows, questions is not None, verbose, place, quiet)
 
     def evaluate_chunks(
         self, pairs: Iterable[Any], *, verbose: bool = False, place: Place = ROW, total: int = 0
@@ -204,21 +200,16 @@ class BERTScorer:
         `verbose` and `place` are as there, and `total` tells the bar how many pairs will come.
         IDF needs its table first: see `for_references`.
         """
-        metric = self._with_idf_ready().metric
+        metric = fitting.fitted(self._current(), None)
         return scoring.score_chunks(metric, inputs.each_pair(pairs), verbose, total or None, place)
 
-    def for_references(self, references: Iterable[str] | None) -> "BERTScorer":
+    def for_references(self, references: References | None) -> "BERTScorer":
         """A copy that shares the model. A missing IDF table is derived from `references`."""
+        groups = None if references is None else inputs.each_group(references, "references")
+        metric = fitting.fitted(self._current(), groups)
         scorer = copy.copy(self)
-        if self.metric.needs_idf:
-            metric = self.metric
-            idf = metric.idf_table() if references is None else scoring.idf_of(metric, references)
-            scorer.metric = replace(metric, idf=idf)
+        scorer.metric = metric
         return scorer
-
-    def _with_idf_ready(self) -> "BERTScorer":
-        """A copy for a call that cannot derive IDF weights. It raises if they are missing."""
-        return self.for_references(None)
 
     def stream(self, pairs: Iterable[Any], *, verbose: bool = False) -> Iterator[Scores]:
         """Yield `Scores` for each chunk of any number of `pairs`, in order and in flat memory.
@@ -231,7 +222,17 @@ class BERTScorer:
         """Each of `texts` (rows, as candidates) against each of `others`, or else of `texts`."""
         rows = inputs.texts(texts, "texts")
         columns = None if others is None else inputs.texts(others, "others")
-        return scoring.score_grid(self._with_idf_ready().metric, rows, columns).scores
+        metric = fitting.fitted(self._current(), None)
+
+        def place(index: int) -> str:
+            return f"texts[{index}]" if index < len(rows) else f"others[{index - len(rows)}]"
+
+        (result,) = scoring.score_grids(
+            metric, [(rows, rows if columns is None else columns)], place
+        )
+        noticed = result.notes[: len(rows)] if columns is None else result.notes
+        warn_about(noticed, place, metric.embedder.tokenizer.max_length)
+        return result.scores
 
     def align(
         self, candidate: str, reference: str | Iterable[str], *, questions: Texts | None = None
@@ -243,7 +244,7 @@ class BERTScorer:
         from bertscore.explain.aligning import align  # A plain score starts without it.
 
         (row,) = inputs.with_questions([inputs.row(candidate, reference)], questions)
-        metric = self._with_idf_ready().metric
+        metric = fitting.fitted(self._current(), None)
         return align(metric if questions is None else metric.with_questions(), row)
 
     def plot_example(
@@ -263,19 +264,12 @@ class BERTScorer:
         and `vmax` are as in `Alignment.plot`.
         """
         row = inputs.row(candidate, reference)
-        alignment = self.for_references(row.references).align(row.candidate, row.references)
+        alignment = self.for_references([row.references]).align(row.candidate, row.references)
         return alignment.plot(fname, ax=ax, level=level, vmin=vmin, vmax=vmax, show=True)
 
     def compute_idf(self, sents: References) -> None:
         """Compute IDF weights from `sents`, which are usually all the references."""
-        items = inputs.in_order(sents, "idf_sents")
-        groups = (
-            inputs.references(item, f"idf_sents[{i}] (row {i})") for i, item in enumerate(items)
-        )
-        weights = scoring.idf_of(self.metric, chain.from_iterable(groups))
-        if not weights.default:
-            raise InputError("idf_sents is empty. Give the texts to compute IDF from.")
-        self._set_idf(weights)
+        self._set_idf(idf_of_sentences(self.metric, sents))
 
     def save_idf(self, path: StrPath) -> None:
         """Write the IDF table to `path` as JSON, for `load_idf`."""
@@ -321,7 +315,7 @@ class BERTScorer:
 
     @batch_size.setter
     def batch_size(self, size: int | None) -> None:
-        self.metric = replace(self.metric, settings=replace(self.metric.settings, batch_size=size))
+        self.metric = _with_batch_size(self.metric, size)
 
     @property
     def num_layers(self) -> int:
@@ -356,14 +350,20 @@ class BERTScorer:
         return f"BERTScorer(hash={self.hash}, {sizes})"
 
     def _set_idf(self, weights: TokenWeights) -> None:
-        if not self.idf:
-            warn("This scorer has idf=False, so its IDF weights will not be used. Pass idf=True.")
-        elif self.metric.idf is not None:
-            warn("Overwriting the previous IDF weights.")
-        self.metric = replace(self.metric, idf=weights)
+        self.metric = with_idf(self.metric, weights)
 
     def _tokenizer_identity(self) -> tuple[str, str]:
         return self.model_type, self.metric.embedder.tokenizer.vocabulary_digest
+
+
+def _with_batch_size(metric: Metric, size: int | None) -> Metric:
+    checked = None if size is None else validation.whole_number("batch_size", size, 1)
+    return replace(metric, settings=metric.settings.changed(batch_size=checked))
+
+
+def metric_of(scorer: object, all_layers: bool | None = False) -> Metric:
+    """The metric of the `scorer` argument of a feature. `all_layers` is as in `checked_scorer`."""
+    return checked_scorer(scorer, all_layers)._current()
 
 
 def checked_scorer(scorer: object, all_layers: bool | None = False) -> BERTScorer:

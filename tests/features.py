@@ -9,7 +9,7 @@ from tiny_heads import use_random_heads
 
 import bertscore
 import bertscore.checks.long_answer
-from bertscore.metric import presets, robust
+from bertscore.metric.variants import presets, robust
 
 CANDS = [f"The {'old ' * (n % 7)}train left at {n}. It was late." for n in range(64)]
 REFS = [f"Rain fell on {n} cars. The {'new ' * (n % 5)}bridge opened." for n in range(64)]

@@ -35,8 +35,11 @@ class Remote(torch.Tensor):
 
 
 class SecondDevice(TorchDispatchMode):
-    def __init__(self):
+    def __init__(self, multiplies=True):
+        """Unless it `multiplies`, a linear layer gives only its bias, which is enough to count."""
         super().__init__()
+        self._multiplies = multiplies
+        self.operations = 0
         self.waits = 0  # downloads, and uploads that block
 
     def __torch_dispatch__(self, operation, types, arguments=(), options=None):
@@ -49,6 +52,7 @@ class SecondDevice(TorchDispatchMode):
             type(t) is torch.Tensor and t.is_meta for t in tensors
         ):
             return operation(*arguments, **options)
+        self.operations += 1
         if operation.overloadpacket is aten._to_copy:
             is_upload = goes_there and not is_remote
             self.waits += not goes_there or (is_upload and not options.get("non_blocking"))
@@ -59,6 +63,9 @@ class SecondDevice(TorchDispatchMode):
         on_host = tree_map(
             lambda t: t.on_host if isinstance(t, Remote) else t, (arguments, options)
         )
+        if operation.overloadpacket is aten.addmm and not self._multiplies:
+            bias, x, _ = on_host[0]
+            return Remote(bias.repeat(len(x), 1))
         result = operation(*on_host[0], **on_host[1] | ({"device": "cpu"} if target else {}))
         if not goes_there:
             return result

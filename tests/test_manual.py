@@ -23,7 +23,7 @@ import bertscore
 from bertscore import code
 from bertscore.checks import long_answer
 from bertscore.cli.main import main
-from bertscore.metric import robust
+from bertscore.metric.variants import robust
 from bertscore.options import catalog, languages
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -117,7 +117,7 @@ def small_models(tmp_path, monkeypatch):
     recipe = long_answer.RECIPE._replace(model=str(deberta), layer=2)
     monkeypatch.setattr(long_answer, "RECIPE", recipe)
     monkeypatch.setattr(
-        "bertscore.metric.presets.read_moments", lambda name: torch.tensor([[0.0], [1.0]])
+        "bertscore.metric.variants.presets.read_moments", lambda name: torch.tensor([[0.0], [1.0]])
     )
     for name in ("ENGLISH", "MULTILINGUAL"):
         monkeypatch.setattr(robust, name, getattr(robust, name)._replace(model=judge, layer=2))

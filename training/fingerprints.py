@@ -2,7 +2,7 @@
 
 import csv
 
-from bertscore.model import copies, hf_loading
+from bertscore.model.loading import copies, hf_loading
 from bertscore.options import catalog
 from bertscore.options.settings import Settings
 

@@ -10,7 +10,6 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-import torch
 from rouge_score.rouge_scorer import RougeScorer
 
 import bertscore
@@ -18,6 +17,7 @@ from bertscore.checks import long_answer
 from bertscore.checks.long_answer import RECIPE
 from bertscore.scorer import BERTScorer
 from training import rated
+from training.moments import moments_of
 
 RATINGS = ["correctness", "completeness", "overall"]  # for precision, recall and F1
 COMMON, FLOORS, FOLDS = [2.0, 4.0, 6.0], [0.2, 0.3, 0.4], 5
@@ -88,11 +88,7 @@ def variant_scorer(common: float, floor: float) -> Any:
 
 
 if arguments.moments:  # They use no rating.
-    embedder = scorer.metric.embedder
-    claims = [claim for text in scorer.metric.tokenize(gold[: len(pairs)]) for claim in text.claims]
-    vectors = embedder.embed([], claims, 64).values()
-    tokens = torch.cat([embedder.tokenizer.body(claim[0]) for claim in vectors])
-    moments = torch.stack([tokens.mean(0), tokens.std(0)])
+    moments = moments_of(scorer.metric, scorer.metric.tokenize(gold[: len(pairs)]).pieces)
     rated.write_moments(arguments.output / RECIPE.moments, moments)
 
 options = {}

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bertscore.metric.robust import ENGLISH, Recipe
+from bertscore.metric.variants.robust import ENGLISH, Recipe
 from training import rated
 from training.robust_features import FeatureExtractor
 from training.robust_search import Contrasts, contrast_cases, lengthened, search

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import bertscore
-from bertscore.metric.robust import MULTILINGUAL, Recipe
+from bertscore.metric.variants.robust import MULTILINGUAL, Recipe
 from training import rated
 from training.robust_features import FeatureExtractor, Features
 from training.robust_search import Contrasts, contrast_cases, lengthened, search

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bertscore.metric.robust import Recipe
+from bertscore.metric.variants.robust import Recipe
 from training import rated
 from training.robust_features import FeatureExtractor
 

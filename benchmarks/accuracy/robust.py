@@ -6,7 +6,7 @@ import numpy as np
 
 import bertscore
 from benchmarks.timing import duel
-from bertscore.metric.robust import ENGLISH
+from bertscore.metric.variants.robust import ENGLISH
 from training import rated
 from training.robust_features import FeatureExtractor
 from training.robust_search import contrast_cases, lengthened

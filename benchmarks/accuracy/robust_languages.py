@@ -7,7 +7,7 @@ import sacrebleu
 
 import bertscore
 from benchmarks.timing import duel
-from bertscore.metric.robust import MULTILINGUAL
+from bertscore.metric.variants.robust import MULTILINGUAL
 from training import rated, robust_languages
 from training.robust_features import FeatureExtractor
 from training.robust_search import contrast_cases, lengthened

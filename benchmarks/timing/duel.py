@@ -14,10 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 THREADS = int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)
+OURS, PEER, RELEASE = "This release", "bert-score", "The earlier release"
 
 
 class Result(NamedTuple):
     seconds: float  # in the timed calls
+    cpu: float  # seconds of CPU time in them
     wall: float  # from the start of the process to its end
     peak_mb: float
     final_mb: float  # after the last call
@@ -26,6 +28,10 @@ class Result(NamedTuple):
 
 def add_peer(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--peer", required=True, help="the Python of the peer's environment")
+
+
+def add_release(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--release", help="a checkout of an earlier release, to run as well")
 
 
 def machine() -> str:
@@ -41,16 +47,28 @@ def machine() -> str:
     return f"{name}, family {fields.get('cpu family', '?')} ({', '.join(flags)}), {THREADS} threads"
 
 
+def ask(worker: str, job: dict[str, Any], python: str) -> Any:
+    """What one of the scripts beside this one answers to a `job`."""
+    command = [python, str(Path(__file__).with_name(worker))]
+    done = subprocess.run(command, input=json.dumps(job), capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(f"{job['package']} failed:\n{done.stderr[-3000:]}")
+    return json.loads(done.stdout)
+
+
 def run(package: str, job: dict[str, Any], python: str = sys.executable) -> Result:
     job = {"kind": "scoring", "threads": THREADS, "warm_up": [], **job, "package": package}
-    command = [python, str(Path(__file__).with_name("worker.py"))]
     start = time.perf_counter()
-    done = subprocess.run(command, input=json.dumps(job), capture_output=True, text=True)
+    result = ask("worker.py", job, python)
     wall = time.perf_counter() - start
-    if done.returncode:
-        raise SystemExit(f"{package} failed:\n{done.stderr[-3000:]}")
-    result = json.loads(done.stdout)
     return Result(**result | {"wall": wall, "values": np.array(result["values"])})
+
+
+def every_side(job: dict[str, Any], arguments: argparse.Namespace) -> dict[str, Result]:
+    sides = {OURS: run("bertscore", job), PEER: run("bert_score", job, arguments.peer)}
+    if arguments.release:
+        sides[RELEASE] = run("bertscore", job | {"path": arguments.release})
+    return sides
 
 
 def report(name: str, ours: Result, peer: Result) -> None:

@@ -78,8 +78,8 @@ if {"matrix", "skew"} & set(arguments.only):
     scorer = bertscore.BERTScorer(lang="en", cache_mb=0)
     scorer.score(sentences[-4:], sentences[-8:-4])
 if "matrix" in arguments.only:
-    metric, rows, columns = scorer.metric, sentences[:300], sentences[300:600]
-    encoding = timed(lambda: metric.embedder.embed(*map(metric.tokenize, (rows, columns)), 64))
+    rows, columns = sentences[:300], sentences[300:600]
+    encoding = timed(lambda: scorer.score(rows, columns))
     matrix = timed(lambda: scorer.matrix(rows, columns))
     print(f"300 x 300: {matrix:.1f} s, encoding {encoding:.1f} s, {matrix / encoding - 1:+.0%}")
 if "skew" in arguments.only:

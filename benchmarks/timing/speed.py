@@ -12,7 +12,7 @@ from transformers import AutoConfig, AutoTokenizer, DebertaConfig, DebertaModel
 
 import bertscore
 from benchmarks.timing import duel
-from bertscore.model.network.linear import FloatLinear
+from bertscore.model.fast import FloatLinear
 from training import rated
 
 WORKLOADS = ["wmt16", "summaries", "systems", "single", "flat"]
@@ -27,7 +27,7 @@ parser.add_argument("--pairs", type=int, default=500, help="of WMT16")
 parser.add_argument("--fast-tokenizer", action="store_true", help="on both sides")
 parser.add_argument("--deberta-v1", action="store_true", help="random weights in the base shape")
 parser.add_argument("--device", default="cpu")
-parser.add_argument("--release", help="a checkout of an earlier release, to run as well")
+duel.add_release(parser)
 arguments = parser.parse_args()
 
 if arguments.deberta_v1:  # its vocabulary is as large as RoBERTa's, whose tokenizer stands in

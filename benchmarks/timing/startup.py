@@ -20,7 +20,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 duel.add_peer(parser)
 parser.add_argument("--rounds", type=int, default=5)
 parser.add_argument("--sizes", type=int, nargs="*", default=[10, 100], help='pairs, for "fast"')
-parser.add_argument("--release", help="a checkout of an earlier release, to run as well")
+duel.add_release(parser)
 parser.add_argument("--only", default="", help="a pattern for the names of the processes")
 arguments = parser.parse_args()
 compileall.compile_dir(Path(bertscore.__file__).parent, quiet=1)  # as an installation does

@@ -57,16 +57,16 @@ def main() -> None:
     call = kinds[job["kind"]](importlib.import_module(job["package"]), job)
     for arguments in job["warm_up"]:
         call(*arguments)
-    start = time.perf_counter()
+    start, cpu_start = time.perf_counter(), time.process_time()
     results = [call(*arguments) for arguments in job["calls"]]
-    seconds = time.perf_counter() - start
+    seconds, cpu = time.perf_counter() - start, time.process_time() - cpu_start
     values = torch.cat([torch.stack([torch.as_tensor(m) for m in r]) for r in results], 1)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     peak_mb = peak / (2**20 if sys.platform == "darwin" else 2**10)
     status = Path("/proc/self/statm")
     final_mb = int(status.read_text().split()[1]) / 256 if status.exists() else peak_mb
     memory = {"peak_mb": peak_mb, "final_mb": final_mb}
-    json.dump({"seconds": seconds, **memory, "values": values.tolist()}, output)
+    json.dump({"seconds": seconds, "cpu": cpu, **memory, "values": values.tolist()}, output)
 
 
 if __name__ == "__main__":

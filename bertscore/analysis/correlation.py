@@ -15,13 +15,13 @@ from bertscore.analysis.correlation_bootstrap import CorrelationBootstrap, usabl
 from bertscore.analysis.segments import Indices, Segments
 from bertscore.analysis.statistics import Floats, Resampling
 from bertscore.analysis.threshold import find_threshold
-from bertscore.corpus.verdict_base import VerdictBase
 from bertscore.errors import InputError, warn
 from bertscore.options import inputs
 from bertscore.options.labels import pooling_caution
 from bertscore.options.numbers import read_numbers
 from bertscore.options.validation import choice
 from bertscore.tables.cells import group_members
+from bertscore.verdict_base import VerdictBase
 
 _COEFFICIENTS = ("pearson", "spearman", "kendall", "auc")
 

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bertscore.analysis.statistics import Floats
-from bertscore.corpus.result import MixedLanguageScores, Result
-from bertscore.corpus.verdict_base import VerdictBase
 from bertscore.errors import InputError, brief
+from bertscore.metric.result import MixedLanguageScores, Result
 from bertscore.metric.signature import Signature
+from bertscore.verdict_base import VerdictBase
 
 MEASURES = ("precision", "recall", "f1")
 PASS_RATE = "pass_rate"  # the one measure of verdicts

@@ -1,26 +1,23 @@
 """Choose among a model's outputs without a reference."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
 from typing import Any, overload
 
-import torch
+import numpy as np
 
-from bertscore.corpus.chunks import blocks
-from bertscore.corpus.note_warnings import NoteCounter
-from bertscore.corpus.scoring import score_grid
 from bertscore.errors import InputError
-from bertscore.metric.metric import Metric
-from bertscore.metric.pairs import Grid
-from bertscore.model.inference import inference_context
+from bertscore.metric.chunks import blocks
+from bertscore.metric.fitting import fitted
+from bertscore.metric.note_warnings import NoteCounter
+from bertscore.metric.scoring import score_grids
 from bertscore.notes import Note
 from bertscore.options import inputs
 from bertscore.options.chats import read_chat
-from bertscore.options.inputs import Place, Texts
+from bertscore.options.inputs import Place, Texts, renumbered
 from bertscore.progress import Progress
-from bertscore.scorer import BERTScorer, checked_scorer
+from bertscore.scorer import BERTScorer, metric_of
 
-_POOLS_AT_ONCE = 16
+_POOLS_AT_ONCE = 256
 
 
 @overload
@@ -62,19 +59,20 @@ def select_from_pools(
     for number, pool in enumerate(pools):
         if not pool:
             raise InputError(f"{place(number)} is empty. Give at least one text to choose from.")
-    metric = checked_scorer(scorer).for_references(chain.from_iterable(pools)).metric
-    choices = []
+    metric = fitted(metric_of(scorer), pools)
+    choices: list[int] = []
     counter = NoteCounter(place, metric.embedder.tokenizer.max_length)
     with counter, Progress(verbose, len(pools), "pool") as bar:
-        for block in blocks(pools, lambda pool: 20 * sum(map(len, pool)), _POOLS_AT_ONCE):
-            _fill_cache(metric, block)
-            for pool in block:
-                result = score_grid(metric, pool, None, quiet=True)
+        # Small pools make small batches, so several pools' texts are encoded together.
+        for block in blocks(pools, lambda pool: 8 * sum(map(len, pool)), _POOLS_AT_ONCE):
+            owners = [n for n, pool in enumerate(block, len(choices)) for _ in 2 * [*pool]]
+            sides = [(pool, pool) for pool in block]
+            for result in score_grids(metric, sides, renumbered(place, owners)):
                 counter.add([frozenset().union(*result.notes)])
-                blank = torch.tensor([Note.BLANK in notes for notes in result.notes], device="cpu")
-                f1 = result.measures["f1"].double().fill_diagonal_(0)
-                utility = f1.mean(1).masked_fill(blank, -torch.inf)
-                choices.append(int((utility >= utility.max() - 1e-6).nonzero()[0]))
+                f1 = result.measures["f1"].numpy().astype(np.float64)
+                is_blank = [Note.BLANK in notes for notes in result.notes[: len(f1)]]
+                utility = np.where(is_blank, -np.inf, (f1.sum(1) - f1.diagonal()) / len(f1))
+                choices.append(int(np.argmax(utility >= utility.max() - 1e-6)))
             bar.advance(len(block))
     return choices
 
@@ -84,12 +82,3 @@ def _is_pool(item: Any) -> bool:
     if not (isinstance(item, list | tuple) or getattr(item, "ndim", 0) == 1):
         return False
     return not read_chat(item) or (len(item) > 1 and not inputs.is_lone(list(item)))
-
-
-def _fill_cache(metric: Metric, pools: Sequence[Sequence[str]]) -> None:
-    """Small pools make small batches, so several pools' texts are encoded together first."""
-    if len(pools) > 1 and metric.settings.cache_mb and metric.settings.long_text != "error":
-        grid = Grid.of_texts(metric.tokenize(list(chain.from_iterable(pools))), [])
-        with inference_context(metric.embedder.encoder.device):
-            if grid.candidates:
-                metric.embed(grid)

@@ -10,11 +10,11 @@ from bertscore.analysis.given import MEASURES, PASS_RATE, read_scores
 from bertscore.analysis.sections import section_estimates
 from bertscore.analysis.segments import ALL, Segments
 from bertscore.analysis.statistics import Estimate, Resampling, Statistics
-from bertscore.corpus.verdict_base import VerdictBase
 from bertscore.errors import warn
 from bertscore.options import inputs
 from bertscore.options.inputs import References
 from bertscore.options.labels import pooling_caution
+from bertscore.verdict_base import VerdictBase
 
 
 class Summary(NamedTuple):

@@ -12,17 +12,19 @@ import numpy as np
 from bertscore.analysis import form, given
 from bertscore.analysis.given import MEASURES, PASS_RATE, GivenScores
 from bertscore.analysis.statistics import Floats
-from bertscore.by_language import LanguageScorers, joined
-from bertscore.corpus.note_warnings import NoteCounter
-from bertscore.corpus.result import Result
-from bertscore.corpus.verdict_base import VerdictBase
 from bertscore.errors import InputError, InputTypeError, brief
+from bertscore.metric.by_language import LanguageMetrics, joined
+from bertscore.metric.fitting import evaluate, fitted
+from bertscore.metric.metric import Metric
+from bertscore.metric.note_warnings import NoteCounter
+from bertscore.metric.result import Result
 from bertscore.options import inputs
 from bertscore.options.inputs import ROW, Place, References, Row, Texts, renumbered
 from bertscore.options.labels import is_per_row, row_languages
 from bertscore.options.languages import language_code
 from bertscore.prose.language import LanguageSample
-from bertscore.scorer import BERTScorer, checked_scorer
+from bertscore.scorer import BERTScorer, checked_scorer, metric_of
+from bertscore.verdict_base import VerdictBase
 
 _ROUNDING = 1e-5  # of float32 scores, which must not count as evidence
 
@@ -80,8 +82,8 @@ class Systems:
             return None
         lang = self._scorers.languages[row]
         by_row = zip(self.references, self._scorers.languages, strict=True)
-        texts = (text for references, own in by_row if own == lang for text in references)
-        return self._scorers.scorer(lang).for_references(texts)
+        groups = (references for references, own in by_row if own == lang)
+        return BERTScorer.from_metric(fitted(self._scorers.metric(lang), groups))
 
     def score(self, measure: str, verbose: bool) -> "ScoredSystems":
         results, cautions = dict(self._given), list(self.cautions)
@@ -116,7 +118,7 @@ class Systems:
         )
 
     def _score_texts(
-        self, scorers: LanguageScorers, verbose: bool
+        self, scorers: LanguageMetrics, verbose: bool
     ) -> tuple[dict[Any, GivenScores], list[str]]:
         count = len(self.texts)
         parts = {}
@@ -124,7 +126,7 @@ class Systems:
         for lang, members in scorers.groups():
             rows = {name: [own[row] for row in members] for name, own in self.texts.items()}
             place = renumbered(self.place, members)
-            result, noticed = _score(rows, scorers.scorer(lang), verbose, place, lang or None)
+            result, noticed = _score(rows, scorers.metric(lang), verbose, place, lang or None)
             parts[lang] = [row * count + n for row in members for n in range(count)], result
             cautions += noticed if len(members) == self.count else [f"{lang}: {c}" for c in noticed]
         result = joined(parts)
@@ -180,22 +182,26 @@ def named(systems: Any) -> dict[Any, Any]:
 
 def _languages(
     scorer: Any, lang: Any, count: int, place: Place, has_texts: bool
-) -> tuple[list[str | None], LanguageScorers | None]:
+) -> tuple[list[str | None], LanguageMetrics | None]:
     """Each row's language, if it is known, and the scorers for the systems that are texts."""
-    if isinstance(scorer, LanguageScorers):
+    if isinstance(scorer, LanguageMetrics):
         return list(scorer.languages), scorer
     if lang is None:
         if isinstance(scorer, Mapping):
             raise InputError("scorer has one for each language. Give each row's language as lang.")
         if not has_texts:
             return [None] * count, None
-        return [checked_scorer(scorer).lang] * count, LanguageScorers([""] * count, {"": scorer})
+        return [checked_scorer(scorer).lang] * count, LanguageMetrics(
+            [""] * count, {"": metric_of(scorer)}
+        )
     codes = row_languages(lang, count, place) if is_per_row(lang) else [language_code(lang)] * count
     if not has_texts:
         return list(codes), None
     if scorer is None:
-        return list(codes), LanguageScorers.from_options(codes, {})
-    return list(codes), LanguageScorers.from_scorers(codes, scorer)
+        return list(codes), LanguageMetrics.from_options(codes, {})
+    by_code = scorer if isinstance(scorer, Mapping) else dict.fromkeys(codes, scorer)
+    metrics = {language_code(lang): metric_of(own) for lang, own in by_code.items()}
+    return list(codes), LanguageMetrics(codes, metrics)
 
 
 def _verdicts(systems: dict[Any, Any]) -> dict[Any, VerdictBase]:
@@ -220,12 +226,11 @@ def _checked_count(results: dict[Any, GivenScores], groups: list[Any] | None) ->
 
 
 def _score(
-    rows: dict[Any, list[Row]], scorer: BERTScorer, verbose: bool, place: Place, lang: str | None
+    rows: dict[Any, list[Row]], metric: Metric, verbose: bool, place: Place, lang: str | None
 ) -> tuple[Result, list[str]]:
     """The systems' results, one segment after another, and the cautions about their texts."""
     names = list(rows)
-    scorer = scorer.for_references(inputs.all_references(rows[names[0]]))
-    metric = scorer.metric
+    metric = fitted(metric, (row.references for row in rows[names[0]]))
 
     def in_system(name: Any) -> Place:
         return lambda row: f"{place(row)} of {name!r}"
@@ -238,7 +243,7 @@ def _score(
 
     # Segment by segment, so that each reference is encoded once however small the cache is.
     mixed = [row for segment in zip(*rows.values(), strict=True) for row in segment]
-    result = scorer.evaluate(mixed, verbose=verbose, place=where, quiet=True)
+    result = evaluate(metric, mixed, verbose=verbose, place=where, quiet=True)
     cautions = []
     languages: dict[str, list[Any]] = {}
     for number, name in enumerate(names):
@@ -246,7 +251,7 @@ def _score(
         counter = NoteCounter(in_system(name), metric.embedder.tokenizer.max_length)
         counter.add(result.notes[part], result.measures["f1"][part].tolist())
         cautions += [f"System {name!r}: {message}" for message in counter.messages()]
-        if problem := LanguageSample.of(rows[name]).problem(lang or scorer.lang):
+        if problem := LanguageSample.of(rows[name]).problem(lang or metric.settings.lang):
             languages.setdefault(problem, []).append(name)
     for problem, own in languages.items():
         cautions.append(problem if own == names else f"Systems {own}: {problem}")

@@ -17,7 +17,7 @@ from bertscore.checks.text.language import language_of
 from bertscore.checks.texts import Parsing, Tokenized, TokenSpan, text_of
 from bertscore.errors import brief
 from bertscore.metric.signature import Signature
-from bertscore.model.tokenizing.tokens import Ids
+from bertscore.model.ragged import Ids
 from bertscore.notes import Note, Notes
 from bertscore.options.settings import Settings
 

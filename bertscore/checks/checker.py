@@ -1,7 +1,6 @@
 """`Checker`, which holds a check's options, and the two functions that are its clients."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from bertscore.checks import answers as answer_check
@@ -12,11 +11,11 @@ from bertscore.checks.head import shipped_head
 from bertscore.checks.row_scores import RowScore, from_records, to_records
 from bertscore.checks.rows import answer_rows, support_rows
 from bertscore.checks.verdicts import THRESHOLD, Verdicts
-from bertscore.corpus.chunks import blocks
-from bertscore.corpus.note_warnings import warn_about
-from bertscore.corpus.stored import StoredBlock
 from bertscore.errors import InputError, InputTypeError
+from bertscore.metric.chunks import blocks
+from bertscore.metric.note_warnings import warn_about
 from bertscore.metric.signature import Signature
+from bertscore.metric.stored import StoredBlock
 from bertscore.model.embedder import Embedder
 from bertscore.model.inference import inference_context
 from bertscore.model.model_cache import RECENT_MODELS
@@ -118,7 +117,7 @@ class Checker:
         for languages, own_rows in self._by_model(distinct, support.is_english).items():
             settings = self._settings
             if languages == "english" and settings.lang is None:
-                settings = replace(settings, lang="en")
+                settings = settings.changed(lang="en")
             check = support.SupportCheck(settings, self._classifier(languages, support.HEADS))
             scores |= self._scored(own_rows, check.score, check.signature, verbose)
             signatures.append(check.signature)
@@ -147,7 +146,7 @@ class Checker:
     def _classifier(self, languages: str, heads: Mapping[str, str]) -> Classifier:
         settings = self._settings
         if settings.model_type is None:
-            settings = replace(settings, model_type=shipped_head(heads[languages]).base.name)
+            settings = settings.changed(model_type=shipped_head(heads[languages]).base.name)
         return classifier_for(self._own or _load(settings), list(heads.values()))
 
     def _scored(
@@ -240,7 +239,7 @@ def _load(settings: Settings) -> Embedder:
         head.base.name: head.base.commit for head in map(shipped_head, support.HEADS.values())
     }
     if settings.revision is None and settings.model is None and settings.name in commits:
-        settings = replace(settings, revision=commits[settings.name])
+        settings = settings.changed(revision=commits[settings.name])
     return RECENT_MODELS.get_or_load(settings, "classifier")
 
 
@@ -252,7 +251,7 @@ def _checked(options: dict[str, Any]) -> Settings:
     settings = Settings(**options)
     if settings.store:
         Store(settings.store)
-    return settings if settings.model is None else replace(settings, model_type=settings.name)
+    return settings if settings.model is None else settings.changed(model_type=settings.name)
 
 
 def _verdicts(

@@ -10,8 +10,8 @@ from torch import Tensor
 
 from bertscore.model.embedder import Embedder
 from bertscore.model.entailment import PairFormat
-from bertscore.model.network.packed import PackedNetwork
-from bertscore.model.tokenizing.tokens import Ids
+from bertscore.model.fast import PackedNetwork
+from bertscore.model.ragged import Ids
 
 
 class InputIds(NamedTuple):

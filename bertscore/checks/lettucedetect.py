@@ -4,7 +4,8 @@ import numpy as np
 
 from bertscore.checks.encoding import InputIds
 from bertscore.checks.passes import Pass
-from bertscore.model.tokenizing.tokens import Ids, Tokenizer
+from bertscore.model.ragged import Ids
+from bertscore.model.tokenizing.tokenizer import Tokenizer
 
 _WITH_QUESTION = (
     "Briefly answer the following question:\n{question}\nBear in mind that your response should be "

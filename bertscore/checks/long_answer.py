@@ -6,10 +6,10 @@ Each sentence is encoded alone. A token counts by its rarity and its distance fr
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
@@ -17,13 +17,15 @@ from bertscore.checks.text.sentences import split
 from bertscore.checks.text.words import words
 from bertscore.digests import digest
 from bertscore.errors import InputError
-from bertscore.metric import presets, signature
-from bertscore.metric.bertscore import cosine_similarity, weighted_mean
-from bertscore.metric.matching import Embedded
+from bertscore.metric import signature
+from bertscore.metric.bertscore import weighted_mean
+from bertscore.metric.matching import Embedded, best_cosines
 from bertscore.metric.metric import Metric
-from bertscore.metric.pairs import Pairs
+from bertscore.metric.variants import presets
 from bertscore.metric.weights import TokenWeights
-from bertscore.model.tokenizing.tokens import Tokenizer, Tokens
+from bertscore.model.ragged import Ids, Mask, Ragged, numbered
+from bertscore.model.tokenizing.tokenizer import Tokenizer
+from bertscore.model.tokenizing.tokens import TokenBatch
 from bertscore.notes import Note
 from bertscore.options.settings import Settings
 from bertscore.prose.citations import citation_spans
@@ -48,12 +50,13 @@ _COMMONEST_ID = 259  # the special tokens and the 256 bytes come first
 _LEAST_WEIGHT = 1e-6  # so that a text of common words, or of the question's, has weights at all
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Claims(Tokens):
-    """A text's ids are those of its claims, one after another and without special tokens."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Claims(TokenBatch):
+    """A text's ids are those of its sentences, one after another and without special tokens."""
 
-    claims: Sequence[Tokens] = ()
-    question: Tokens | None = None
+    pieces: TokenBatch  # the distinct sentences and questions
+    sentences: Ragged  # for each text, the numbers of its pieces
+    questions: Ids  # for each text, the number of one, which may be blank
 
 
 @dataclass(frozen=True)
@@ -72,8 +75,8 @@ class LongAnswer(Metric):
                 "preset='robust', or check_support with the gold answer as the source."
             )
         model = RECIPE.model
-        return replace(
-            settings, model_type=model, num_layers=RECIPE.layer, lang="en", long_text="window"
+        return settings.changed(
+            model_type=model, num_layers=RECIPE.layer, lang="en", long_text="window"
         )
 
     @classmethod
@@ -85,74 +88,71 @@ class LongAnswer(Metric):
 
     def tokenize(
         self, texts: Sequence[str], spans: bool = False, questions: Sequence[str] = ()
-    ) -> list[Tokens]:
+    ) -> Claims:
         questions = questions or [""] * len(texts)
         tokenizer = self.embedder.tokenizer
         clean = [cleaned(text, self.settings.clean, keeps_markdown=True) for text in texts]
         by_text = [
             _distinct_sentences(each.words, q) for each, q in zip(clean, questions, strict=True)
         ]
-        pieces = list({sentence.text for own in by_text for sentence in own} | set(questions))
-        tokens = dict(zip(pieces, tokenizer(pieces, False, spans), strict=True))
-        results: list[Tokens] = []
-        for (text, noticed), question, sentences in zip(clean, questions, by_text, strict=True):
-            sentences = [sentence for sentence in sentences if not tokens[sentence.text].blank]
-            parts = [tokens[sentence.text] for sentence in sentences]
-            ids = np.concatenate(
-                [tokenizer.body(part.ids) for part in parts] or [np.zeros(0, np.int64)]
-            )
-            notes = {note for part in parts for note in part.notes} | noticed
-            if not parts:
-                notes.add(Note.BLANK)
-                if _without_question(text, question).text != text.text:
-                    notes.add(Note.ONLY_QUESTION)
-            places = [s.origin(*span) for s in sentences for span in tokens[s.text].spans if span]
-            asked = None if tokens[question].blank else tokens[question]
-            results.append(
-                Claims(
-                    ids,
-                    length=len(ids),
-                    notes=frozenset(notes),
-                    spans=places,
-                    claims=parts,
-                    question=asked,
-                )
-            )
-        return results
-
-    def embed(self, pairs: Pairs) -> dict[Tokens, Embedded]:
-        candidates = [text for text in pairs.candidates if isinstance(text, Claims)]
-        references = [text for text in pairs.references if isinstance(text, Claims)]
-        texts = list(dict.fromkeys([*candidates, *references]))
-        questions = {text.question for text in texts if text.question}
-        by_claim = self.embedder.embed(
-            [claim for text in candidates for claim in text.claims],
-            [*(claim for text in references for claim in text.claims), *questions],
-            self.settings.batch_size,
+        every = [sentence for own in by_text for sentence in own]
+        distinct, numbers = numbered([*questions, *(sentence.text for sentence in every)])
+        pieces = tokenizer(distinct, False, spans)
+        sentences = Ragged(numbers[len(texts) :], np.array(list(map(len, by_text)), np.int64))
+        has_words = ~pieces.is_blank[sentences.values]
+        sentences = sentences.where(has_words)
+        written = compress(every, has_words)
+        notes, places = {}, []
+        for number, ((text, noticed), own) in enumerate(zip(clean, sentences, strict=True)):
+            notes[number] = noticed.union(*(pieces.notes.get(piece, ()) for piece in own.tolist()))
+            if not len(own):
+                notes[number] |= {Note.BLANK}
+                if _without_question(text, questions[number]).text != text.text:
+                    notes[number] |= {Note.ONLY_QUESTION}
+            if spans:
+                located = zip(own, written, strict=False)
+                places.append([s.origin(*at) for n, s in located for at in pieces.spans[n] if at])
+        ids = _joined(tokenizer.bodies(pieces.ids), sentences)
+        return Claims(
+            ids=ids,
+            lengths=ids.lengths,
+            notes={number: own for number, own in notes.items() if own},
+            spans=places,
+            pieces=pieces,
+            sentences=sentences,
+            questions=numbers[: len(texts)],
         )
 
-        def joined(claims: Sequence[Tokens]) -> Tensor:
-            bodies = [self.embedder.tokenizer.body(by_claim[claim][0]) for claim in claims]
-            return presets.standardize(torch.cat(bodies), self.recipe.moments)
+    def embed(self, texts: TokenBatch, is_used: Mask, is_reference: Mask) -> Embedded:
+        assert isinstance(texts, Claims)
+        pieces, sentences = texts.pieces, texts.sentences.only(is_used)
+        asked = np.flatnonzero(is_used & ~pieces.is_blank[texts.questions])
+        is_needed, comes_again = np.zeros((2, len(pieces)), bool)
+        comes_again[np.append(sentences.only(is_reference).values, texts.questions[asked])] = True
+        is_needed[sentences.values] = True
+        needed = pieces.ids.only(is_needed | comes_again)
+        vectors, rows = self.embedder.embed(
+            needed, comes_again, self.encoded_layers, self.settings.batch_size
+        )
+        vectors = presets.standardize(vectors, self.recipe.moments)
+        bodies = self.embedder.tokenizer.bodies(rows)
+        own = _joined(bodies, sentences)
+        echo = np.zeros(len(own.values), np.float32)  # each token's best cosine with the question
+        if len(asked):
+            both = Ragged(
+                np.append(own.values, bodies.values), np.append(own.lengths, bodies.lengths)
+            )
+            unweighted = Embedded(vectors, both, np.zeros(len(both.values), np.float32))
+            best = best_cosines(unweighted, asked, len(own) + texts.questions[asked])
+            echo[own.places(asked)] = best[0].clamp(0, 1).cpu().numpy()
+        return Embedded(vectors, own, self._weights_of(texts.ids.only(is_used), echo))
 
-        vectors = [joined(text.claims) for text in texts]
-        echoes = [  # each token's best cosine with the question
-            cosine_similarity(own, joined([text.question])).amax(1)
-            if text.question
-            else own.new_zeros(len(own))
-            for text, own in zip(texts, vectors, strict=True)
-        ]
-        on_host = torch.cat(echoes).clamp(0, 1).cpu().split(list(map(len, echoes)))
-        return {
-            text: Embedded(own[None], self._weights_of(text, echo.numpy()))
-            for text, own, echo in zip(texts, vectors, on_host, strict=True)
-        }
-
-    def _weights_of(self, text: Claims, echo: NDArray[np.float32]) -> NDArray[np.float32]:
-        _, kinds, counts = np.unique(text.ids, return_inverse=True, return_counts=True)
-        weights = self.weights.of(text) / counts[kinds]  # A repeated token counts once.
-        weights = weights * (1 - echo) + _LEAST_WEIGHT / len(weights)
-        return np.asarray(weights / weights.sum(), np.float32)
+    def _weights_of(self, ids: Ragged, echo: NDArray[np.float32]) -> NDArray[np.float32]:
+        cells = ids.owners * self.embedder.tokenizer.size + ids.values
+        _, kinds, counts = np.unique(cells, return_inverse=True, return_counts=True)
+        weights = self.weights.of(ids) / counts[kinds]  # A repeated token counts once.
+        weights = weights * (1 - echo) + _LEAST_WEIGHT / ids.lengths[ids.owners]
+        return np.asarray(weights / ids.sums(weights)[ids.owners], np.float32)
 
     def pool(self, cosines: Tensor, weights: Tensor) -> Tensor:
         return weighted_mean(self.credit(cosines), weights)
@@ -180,6 +180,12 @@ def rarity(tokenizer: Tokenizer, common: float) -> TokenWeights:
     weights = (np.log(ranks.clip(min=1)) - common).clip(min=0)
     weights[ranks <= 0] = weights.max()  # bytes spell what is too rare to have a token
     return TokenWeights(dict(enumerate(weights.tolist())), 0.0, tokenizer)
+
+
+def _joined(pieces: Ragged, members: Ragged) -> Ragged:
+    """For each sequence of `members`, the values of the `pieces` that it names, in one."""
+    chosen = pieces.take(members.values)
+    return Ragged(chosen.values, np.diff(chosen.offsets[members.offsets]))
 
 
 def _distinct_sentences(text: Rewritten, question: str) -> list[Rewritten]:

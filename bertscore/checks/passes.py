@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from bertscore.checks.encoding import InputIds
 from bertscore.checks.texts import Source, Tokenized, TokenSpan
-from bertscore.model.tokenizing.tokens import Ids
+from bertscore.model.ragged import Ids
 
 
 class Limits(NamedTuple):

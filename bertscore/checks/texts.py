@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from bertscore.checks.text.language import language_of
 from bertscore.checks.text.sentences import Sentence, split
-from bertscore.model.tokenizing.tokens import Ids, Tokenizer
+from bertscore.model.ragged import Ids
+from bertscore.model.tokenizing.tokenizer import Tokenizer
 from bertscore.notes import Note, Notes
 from bertscore.prose.citations import generated_citation_spans
 from bertscore.prose.cleaning import cleaned

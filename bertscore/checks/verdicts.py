@@ -13,7 +13,6 @@ from torch import Tensor
 from bertscore.checks import marking
 from bertscore.checks.row_scores import RowScore
 from bertscore.checks.row_verdicts import RowVerdict
-from bertscore.corpus.verdict_base import VerdictBase
 from bertscore.errors import brief
 from bertscore.explain import page
 from bertscore.metric.signature import Signature
@@ -22,6 +21,7 @@ from bertscore.options.inputs import ROW, Place, Row
 from bertscore.options.validation import StrPath
 from bertscore.storage.writing import write_text
 from bertscore.tables.added_columns import COLUMN_TYPES
+from bertscore.verdict_base import VerdictBase
 
 if TYPE_CHECKING:
     from pandas import DataFrame

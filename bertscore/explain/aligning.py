@@ -3,18 +3,17 @@
 import torch
 from torch import Tensor
 
-from bertscore.corpus import scoring
-from bertscore.corpus.chunks import tokenize_rows
-from bertscore.corpus.note_warnings import warn_about
 from bertscore.errors import InputError
 from bertscore.explain.alignment import Alignment
 from bertscore.explain.units import END, START, Span, Unit
 from bertscore.limits import MAX_ALIGNMENT_CELLS
 from bertscore.metric.bertscore import cosine_similarity
+from bertscore.metric.chunks import Chunk
 from bertscore.metric.metric import Metric
-from bertscore.metric.pairs import Pairs
+from bertscore.metric.note_warnings import warn_about
 from bertscore.metric.rescaling import rescale
 from bertscore.model.inference import inference_context
+from bertscore.model.ragged import Ragged
 from bertscore.model.tokenizing.tokens import Tokens
 from bertscore.options.inputs import Row
 
@@ -27,36 +26,38 @@ def align(metric: Metric, row: Row) -> Alignment:
 
 
 def _aligned(metric: Metric, row: Row) -> Alignment:
-    ((candidate, references),) = tokenize_rows(metric, [row], spans=True)
-    longest = max(len(reference.ids) for reference in references)
+    chunk = Chunk.of(metric, [row], spans=True)
+    numbers = chunk.references.values.tolist()
+    candidate = chunk.texts[int(chunk.candidates[0])]
+    longest = int(chunk.texts.ids.lengths[numbers].max())
     if len(candidate.ids) * longest > MAX_ALIGNMENT_CELLS:
         raise InputError(
             f"Aligning {len(candidate.ids):,} with {longest:,} tokens is over the limit of "
             f"{MAX_ALIGNMENT_CELLS:,} cells. Align a part of the texts; `score` takes them whole."
         )
     layer = metric.embedder.layers.index(metric.embedder.layer)
-    reference = references[0]
+    best_pair = [int(chunk.candidates[0]), numbers[0]]
     highest = -torch.inf
-    cosines = torch.zeros(len(candidate.ids), len(reference.ids))
-    weights = [metric.weights.of(text) for text in (candidate, reference)]
+    sides = [Ragged.of([chunk.texts.ids[text]]) for text in best_pair]
+    cosines = torch.zeros([len(ids.values) for ids in sides])
+    weights = list(map(metric.weights.of, sides))
 
-    pairs = Pairs.of_rows([(candidate, references)])
+    pairs = chunk.pairs
     by_pair = []
-    for batch in pairs.batches(metric.embedder.chunk_tokens):
-        embedded = metric.embed(batch)
-        by_pair.append(metric.match(batch, embedded))
+    for part in pairs.parts(metric.chunk_tokens):
+        embedded = metric.embed(part.texts, *part.roles())
+        by_pair.append(metric.finished(part, metric.match(part, embedded).cpu()))
         best_f1, index = by_pair[-1][metric.measures.index("f1"), layer].max(0)
         if best_f1 > highest:
-            reference = batch.references[int(index)]
+            best_pair[1] = int(part.references[int(index)])
             highest = float(best_f1)
-            sides = (embedded[text].vectors[layer] for text in (candidate, reference))
-            cosines = cosine_similarity(*sides).clamp(max=1).cpu()
-            weights = [embedded[text].weights for text in (candidate, reference)]
-        del embedded  # before the next batch's vectors arrive
-    notes = scoring.notes_of(metric, (candidate, references))
-    warn_about([notes], limit=metric.embedder.tokenizer.max_length)
+            (left, left_weights), (right, right_weights) = map(embedded.text, best_pair)
+            cosines = cosine_similarity(left[layer], right[layer]).clamp(max=1).cpu()
+            weights = [left_weights, right_weights]
+        del embedded  # before the next part's vectors arrive
+    warn_about(chunk.notes(metric), limit=metric.embedder.tokenizer.max_length)
     precision, recall, f1 = metric.by_row(pairs, by_pair)[:3, layer, 0].tolist()
-    chosen = references.index(reference)
+    reference, chosen = chunk.texts[best_pair[1]], numbers.index(best_pair[1])
     is_blank = candidate.blank or reference.blank
     # A token is rescaled as the measure that it counts towards; the matrix, as F1.
     floors = [None] * 3 if metric.baseline is None else list(metric.baseline[:, layer])
@@ -77,7 +78,7 @@ def _aligned(metric: Metric, row: Row) -> Alignment:
         candidate=row.candidate,
         reference=row.references[chosen],
         reference_index=chosen,
-        reference_count=len(references),
+        reference_count=len(numbers),
         precision=precision,
         recall=recall,
         f1=f1,

@@ -1,7 +1,7 @@
 """`score` and `BERTScorer` as code written for bert-score uses them, private attributes and all."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import wraps
@@ -9,11 +9,10 @@ from typing import Any
 
 from bertscore import api, scorer
 from bertscore.integrations import bert_score_names as utils
+from bertscore.metric.factory import MetricFactory
 from bertscore.metric.metric import Metric
-from bertscore.metric.variants import cache_for, metric_class
 from bertscore.metric.weights import TokenWeights
 from bertscore.options.languages import language_code
-from bertscore.options.settings import Settings
 
 _VIEWS = ("_model", "_tokenizer", "_idf_dict")
 _READABLE = (
@@ -71,9 +70,9 @@ class StandInScorer(scorer.BERTScorer):
     _has_scored = False
     _followed: object = utils.state_of(None, None)
 
-    def _load(self, settings: Settings) -> Metric:
+    def _load(self, factory: MetricFactory) -> Metric:
         """From the cache of models, since evaluate makes a new scorer for each call."""
-        return metric_class(settings).load(settings, cache_for(settings))
+        return factory.cached()
 
     def __getattr__(self, name: str) -> Any:
         if name in _READABLE:
@@ -111,11 +110,10 @@ class StandInScorer(scorer.BERTScorer):
         else:
             super().__setattr__(name, value)
 
-    def for_references(self, references: Iterable[str] | None) -> Any:
-        """Every way to score starts here."""
+    def _current(self) -> Metric:
         self._follow()
         self._has_scored = True
-        return super().for_references(references)
+        return self.metric
 
     def compute_idf(self, sents: Any) -> None:
         self._follow()
@@ -130,7 +128,7 @@ class StandInScorer(scorer.BERTScorer):
         if self._followed != (state := self._state()):
             model, tokenizer = views.get("_model"), views.get("_tokenizer")
             settings = utils.following(self.metric.settings, model, tokenizer)
-            reloaded = metric_class(settings).load(settings)
+            reloaded = MetricFactory(settings).load()
             self.metric = replace(reloaded, idf=self.metric.idf)
             self._followed = state
         if views.get("_idf_dict") is not None:

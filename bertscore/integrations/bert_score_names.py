@@ -8,21 +8,24 @@ from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary, ref
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from bertscore.corpus.scoring import idf_of
 from bertscore.errors import InputError
 from bertscore.metric import matching
 from bertscore.metric.bertscore import weighted_mean
+from bertscore.metric.factory import MetricFactory
+from bertscore.metric.fitting import idf_of
 from bertscore.metric.metric import Metric
 from bertscore.metric.signature import base_hash
 from bertscore.metric.weights import TokenWeights
-from bertscore.model import hf_loading, loading
+from bertscore.model import structure
 from bertscore.model.inference import inference_context
+from bertscore.model.loading import checkpoints, hf_loading
 from bertscore.model.model_cache import RECENT_MODELS
-from bertscore.model.network import structure
+from bertscore.model.ragged import Ragged
 from bertscore.options import catalog, inputs
 from bertscore.options.languages import language_code
 from bertscore.options.settings import Settings
@@ -70,7 +73,7 @@ def cache_scibert(model_type: str, cache_folder: str = "") -> str:
 
 
 def get_tokenizer(model_type: str, use_fast: bool = False) -> Any:
-    checkpoint, _ = loading.load(Settings(model_type=cache_scibert(model_type), num_layers=0))
+    checkpoint, _ = checkpoints.load(Settings(model_type=cache_scibert(model_type), num_layers=0))
     return own_tokenizer(checkpoint.vocabulary.hf_tokenizer, use_fast)
 
 
@@ -112,10 +115,14 @@ def get_bert_embedding(
 ) -> tuple[Tensor, Tensor, Tensor]:
     """Padded vectors (texts, tokens, [layers,] width), their mask and their IDF weights."""
     metric = _metric(model, tokenizer, all_layers)
-    ids = [tokens.ids for tokens in metric.tokenize(inputs.texts(all_sens, "all_sens"))]
+    ids = metric.tokenize(inputs.texts(all_sens, "all_sens")).ids
     size = batch_size if batch_size > 0 else None
     layers = metric.embedder.layers
-    vectors = dict(metric.embedder.encoder.vectors(ids, layers, size, normalize=False))
+    vectors: dict[int, Tensor] = {}
+    for batch, found in metric.embedder.encoder.vectors(ids, layers, size, normalize=False):
+        vectors.update(
+            zip(batch.tolist(), found.split(ids.lengths[batch].tolist(), 1), strict=True)
+        )
     states = [vectors[i].transpose(0, 1) if all_layers else vectors[i][0] for i in range(len(ids))]
     mask = [state.new_ones(len(state), dtype=torch.long) for state in states]
     idf = [
@@ -139,16 +146,22 @@ def greedy_cos_idf(
     if torch.is_grad_enabled() and (ref_embedding.requires_grad or hyp_embedding.requires_grad):
         raise InputError("Scores have no gradient. Detach the vectors, or use training.reward.")
 
-    def texts(vectors: Tensor, masks: Tensor, idf: Tensor) -> list[matching.Embedded]:
-        unit = torch.nn.functional.normalize(vectors.float(), dim=-1)
-        unit = unit.transpose(1, 2) if all_layers else unit[:, None]
-        weights = (idf / idf.sum(1, keepdim=True)).float().nan_to_num().cpu()
-        rows = zip(unit, weights, masks.bool().cpu(), strict=True)
-        return [matching.Embedded(v[:, real], w[real].numpy()) for v, w, real in rows]
+    def real(hyp: Tensor, ref: Tensor) -> Tensor:
+        """The values of the real tokens: all the hypotheses', and then the references'."""
+        sides = (hyp, hyp_masks), (ref, ref_masks)
+        return torch.cat([values[mask.bool().to(values.device)].float() for values, mask in sides])
 
     with inference_context(ref_embedding.device):
-        sides = texts(hyp_embedding, hyp_masks, hyp_idf), texts(ref_embedding, ref_masks, ref_idf)
-        scores = matching.match_pairs(*sides, weighted_mean).clamp(max=1.0)
+        unit = torch.nn.functional.normalize(real(hyp_embedding, ref_embedding), dim=-1)
+        weights = real(*(idf / idf.sum(1, keepdim=True) for idf in (hyp_idf, ref_idf)))
+        lengths = torch.cat([hyp_masks.bool().sum(1), ref_masks.bool().sum(1)]).cpu().numpy()
+        texts = matching.Embedded(
+            vectors=unit.transpose(0, 1) if all_layers else unit[None],
+            rows=Ragged(np.arange(len(unit)), lengths),
+            weights=weights.nan_to_num().cpu().numpy(),
+        )
+        hyps = np.arange(len(hyp_masks))
+        scores = matching.match_pairs(texts, hyps, hyps + len(hyps), weighted_mean).clamp(max=1.0)
         is_blank = (hyp_masks.sum(1) == 2) | (ref_masks.sum(1) == 2)
         return tuple((scores if all_layers else scores[:, 0]) * ~is_blank.to(scores.device))
 
@@ -168,7 +181,7 @@ def bert_cos_score_idf(
     metric = _metric(model, tokenizer, all_layers)
     if idf_dict or isinstance(idf_dict, defaultdict):
         weights = TokenWeights.from_mapping(idf_dict, metric.embedder.tokenizer)
-        metric = replace(metric, settings=replace(metric.settings, idf=True), idf=weights)
+        metric = replace(metric, settings=metric.settings.changed(idf=True), idf=weights)
     return torch.stack(BERTScorer.from_metric(metric).score(hyps, refs, verbose, batch_size), -1)
 
 
@@ -189,11 +202,11 @@ def following(settings: Settings, model: Any, tokenizer: Any) -> Settings:
         depth = structure.layers_in(model)
         device = str(next(model.parameters()).device)
         layer = min(_layer.get(model, depth), depth)
-        settings = replace(settings, model=model, num_layers=layer, device=device)
+        settings = settings.changed(model=model, num_layers=layer, device=device)
     if tokenizer is not None:
         # Before transformers 5, the class of a tokenizer with this attribute ended in "Fast".
         is_fast = _is_fast.get(tokenizer, hasattr(tokenizer, "backend_tokenizer"))
-        settings = replace(settings, tokenizer=tokenizer, use_fast_tokenizer=is_fast)
+        settings = settings.changed(tokenizer=tokenizer, use_fast_tokenizer=is_fast)
     return settings
 
 
@@ -205,6 +218,5 @@ def _metric(model: Any, tokenizer: Any, all_layers: bool = False) -> Metric:
     settings = Settings(
         model_type=name, num_layers=0, all_layers=all_layers, device="cpu", **THEIR_OPTIONS
     )
-    settings = Metric.check(following(settings, model, tokenizer))
-    embedder = RECENT_MODELS.get_or_load_by_key(ref(given), state, settings)
-    return Metric.with_embedder(settings, embedder)
+    factory = MetricFactory(following(settings, model, tokenizer))
+    return factory.around(RECENT_MODELS.get_or_load_by_key(ref(given), state, factory.settings))

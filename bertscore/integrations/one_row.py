@@ -3,16 +3,16 @@
 Nothing here imports torch before the first row.
 """
 
-import threading
 from functools import cached_property
 from typing import Any
 
 import bertscore
+from bertscore.locks import new_lock
 from bertscore.options.settings import Settings
 from bertscore.options.validation import share
 
 # A model already uses every core, and dozens of passes at once would only fill the memory.
-_TURN = threading.Lock()
+_TURN = new_lock()
 
 
 class Similarity:

@@ -10,9 +10,9 @@ import numpy as np
 import torch
 
 import bertscore
-from bertscore.corpus.scoring import document_frequencies
 from bertscore.errors import InputError, require
-from bertscore.metric.variants import metric_class
+from bertscore.metric.factory import MetricFactory
+from bertscore.metric.fitting import document_frequencies
 from bertscore.metric.weights import Frequencies, idf_table
 from bertscore.options import inputs
 from bertscore.options.settings import FOR_CHECKS, Settings
@@ -66,8 +66,7 @@ def score_dataset(
             options[name] = os.path.abspath(os.path.expanduser(options[name]))
     # A mistake should fail here, and not in an actor that restarts.
     if check is None:
-        settings = Settings(**options)
-        metric_class(settings).check(settings)
+        MetricFactory(Settings(**options))
     else:
         choice("check", check, ("answers", "support"))
         share("threshold", threshold)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from bertscore.corpus.result import Scores
 from bertscore.errors import InputError
 from bertscore.metric.rescaling import rescale
+from bertscore.metric.result import Scores
 from bertscore.options import inputs
 from bertscore.options.chats import unwrapped
 from bertscore.prose.cleaning import SPECIAL_TOKENS, cleaned

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import torch
 from torch import Tensor
 
-from bertscore.corpus.result import Scores
 from bertscore.digests import digest
 from bertscore.errors import InputError, InputTypeError, require
+from bertscore.metric.result import Scores
 from bertscore.options import inputs
 from bertscore.options.inputs import References, Row, Texts
 from bertscore.options.validation import choice

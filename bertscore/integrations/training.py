@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from bertscore.corpus.result import Scores
 from bertscore.integrations.rewards import CheckReward, Reward, ScoreReward
 from bertscore.integrations.trainer_metrics import TrainerMetrics
+from bertscore.metric.result import Scores
 from bertscore.options.validation import choice, share
 from bertscore.scorer import BERTScorer, checked_scorer
 

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bertscore.errors import InputError
-from bertscore.model.tokenizing.tokens import Ids, Tokenizer, Tokens
+from bertscore.model.ragged import Ids
+from bertscore.model.tokenizing.tokenizer import Tokenizer
+from bertscore.model.tokenizing.tokens import Tokens
 from bertscore.model.tokenizing.windows import windows
 from bertscore.prose.rewriting import Span
 

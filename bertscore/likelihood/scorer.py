@@ -9,15 +9,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bertscore.corpus.chunks import blocks, refuse_if_long
-from bertscore.corpus.note_warnings import NoteCounter
 from bertscore.errors import InputError, ModelError, brief
 from bertscore.likelihood.masking import MASKINGS, Copy, copies
+from bertscore.metric.chunks import blocks, refuse_long
+from bertscore.metric.note_warnings import NoteCounter
 from bertscore.metric.signature import Signature
 from bertscore.model.batching import in_input_order
 from bertscore.model.devices import send
 from bertscore.model.embedder import Embedder
 from bertscore.model.inference import inference_context
+from bertscore.model.ragged import Ragged
 from bertscore.model.tokenizing.tokens import Tokens
 from bertscore.options import inputs
 from bertscore.options.inputs import ROW, Place, Texts
@@ -174,9 +175,9 @@ class MaskedLMScorer:
         choice("masking", masking, MASKINGS)
         tokenizer = self._model.tokenizer
         if self._model.settings.long_text == "error":  # Fail before the work, not hours into it.
-            tokenized = (t for block in blocks(texts, len) for t in tokenizer(block, False))
-            for number, tokens in enumerate(tokenized):
-                refuse_if_long(tokenizer, tokens, f"The text in {place(number)}")
+            lengths = [tokenizer(block, False).lengths for block in blocks(texts, len)]
+            flat = Ragged.of(lengths).values
+            refuse_long(flat, tokenizer.max_length, lambda row: f"The text in {place(row)}")
         with NoteCounter(place) as counter, Progress(verbose, len(texts)) as bar:
             for chunk in blocks(texts, len, _CHUNK_TEXTS):
                 distinct = list(dict.fromkeys(chunk))

@@ -1,1 +1,1 @@
-"""The paper, in `bertscore.py`, with its parts and its variants."""
+"""The paper, in `bertscore.py`, its variants, and the loop over chunks, in `scoring.py`."""

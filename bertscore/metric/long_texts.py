@@ -53,7 +53,7 @@ def bertscore_in_blocks(
     pool: Pool,
 ) -> Tensor:
     """The result of `bertscore`, from one block of the cosines at a time."""
-    candidate_best, reference_best = _max_cosines(candidate, reference)
+    candidate_best, reference_best = max_cosines(candidate, reference)
     precision = pool(candidate_best, candidate_weights)
     recall = pool(reference_best, reference_weights)
     return torch.stack([precision, recall, f_measure(precision, recall)])
@@ -73,7 +73,7 @@ def bertscore_from_files(
     )
     for rows, candidate_part in candidate:
         for columns, reference_part in reference:
-            by_row, by_column = _max_cosines(candidate_part, reference_part)
+            by_row, by_column = max_cosines(candidate_part, reference_part)
             candidate_best[:, rows] = torch.maximum(candidate_best[:, rows], by_row)
             reference_best[:, columns] = torch.maximum(reference_best[:, columns], by_column)
     precision = pool(candidate_best, candidate_weights)
@@ -87,7 +87,7 @@ def pair_shape(candidate: Tensor, reference: Tensor) -> torch.Size:
     return torch.Size(np.broadcast_shapes(candidate.shape[:-2], reference.shape[:-2]))
 
 
-def _max_cosines(candidate: Tensor, reference: Tensor) -> tuple[Tensor, Tensor]:
+def max_cosines(candidate: Tensor, reference: Tensor) -> tuple[Tensor, Tensor]:
     """From vectors (..., tokens, width), each side's best matches in the other: (..., tokens)."""
     pairs = pair_shape(candidate, reference)
     step = max(1, MAX_COSINES // (pairs.numel() * reference.shape[-2]))

@@ -1,15 +1,16 @@
 """`Metric`: a loaded model and its settings, and the steps from texts to scores."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from bertscore.digests import digest
-from bertscore.errors import InputError, warn
+from bertscore.errors import InputError
 from bertscore.metric import rescaling
 from bertscore.metric.bertscore import weighted_mean
 from bertscore.metric.long_texts import VectorFile, bertscore_from_files
@@ -17,16 +18,16 @@ from bertscore.metric.matching import Embedded, match_grid, match_pairs
 from bertscore.metric.pairs import Grid, Pairs
 from bertscore.metric.signature import Signature, short_hash, versions
 from bertscore.metric.weights import TokenWeights
-from bertscore.model.devices import send
+from bertscore.model.devices import receive, send
 from bertscore.model.embedder import Embedder
 from bertscore.model.inference import inference_context
-from bertscore.model.loading import Head
-from bertscore.model.model_cache import ModelCache
-from bertscore.model.tokenizing.tokens import Tokenizer, Tokens
+from bertscore.model.loading.checkpoints import Head
+from bertscore.model.ragged import Mask, Ragged
+from bertscore.model.tokenizing.tokenizer import Tokenizer
+from bertscore.model.tokenizing.tokens import TokenBatch
 from bertscore.notes import Note, Notes
 from bertscore.options.settings import Settings
-from bertscore.prose.cleaning import Cleaned, cleaned
-from bertscore.storage.store import Store
+from bertscore.prose.cleaning import cleaned_among
 
 QUESTIONS_IGNORED = (
     "This scorer would ignore the questions. Leave them out, or use preset='long_answer'."
@@ -53,37 +54,54 @@ class Metric:
 
     def tokenize(
         self, texts: Sequence[str], spans: bool = False, questions: Sequence[str] = ()
-    ) -> list[Tokens]:
+    ) -> TokenBatch:
         """Clean and tokenize. `questions` has that of each text, if there are any."""
-        clean = [cleaned(text, self.settings.clean) for text in texts]
-        truncate = self.settings.long_text != "window"
-        tokenized = self.embedder.tokenizer([each.words.text for each in clean], truncate, spans)
-        return list(map(_as_users_text, tokenized, clean))
+        clean = cleaned_among(texts, self.settings.clean)
+        strings = list(texts)
+        for number, each in clean.items():
+            strings[number] = each.words.text
+        tokens = self.embedder.tokenizer(strings, self.settings.long_text != "window", spans)
+        if spans:  # They point into the string that the user gave.
+            located = list(tokens.spans)
+            for number, each in clean.items():
+                located[number] = [span and each.words.origin(*span) for span in located[number]]
+            tokens = replace(tokens, spans=located)
+        return tokens.with_notes({number: each.notes for number, each in clean.items()})
 
-    def score(self, pairs: Pairs) -> Tensor:
-        """The scores of the rows that `pairs` come from: (measures, layers, rows)."""
-        by_pair = []
-        with inference_context(self.embedder.encoder.device):
-            for batch in pairs.batches(self.embedder.chunk_tokens):
-                if self.can_use_disk and batch.longest > self.embedder.chunk_tokens:
-                    by_pair.append(self._match_on_disk(batch))
-                else:
-                    by_pair.append(self.match(batch, self.embed(batch)))
-            return self.by_row(pairs, by_pair)
+    def start(self, pairs: Pairs) -> Callable[[], Tensor]:
+        """Queue the work on the device. The function that is returned waits for it.
 
-    def embed(self, pairs: Pairs) -> dict[Tokens, Embedded]:
-        """A unit vector for each token, from one layer of the model, and the token's weight."""
-        vectors = self.embedder.embed(pairs.candidates, pairs.references, self.settings.batch_size)
-        return {
-            text: Embedded(self.transform(own), self.weights.of(text))
-            for text, own in vectors.items()
-        }
+        That function gives the scores of the rows that `pairs` come from: (measures, layers, rows).
+        """
+        device = self.embedder.encoder.device
+        with inference_context(device):
+            parts = [(p, receive(self._match_part(p))) for p in pairs.parts(self.chunk_tokens)]
 
-    def match(self, pairs: Pairs, texts: Mapping[Tokens, Embedded]) -> Tensor:
-        """The raw scores of each pair, on the host: (measures, layers, pairs)."""
-        candidates = [texts[text] for text in pairs.candidates]
-        references = [texts[text] for text in pairs.references]
-        return self._finished(pairs, match_pairs(candidates, references, self.pool))
+        def scores() -> Tensor:
+            with inference_context(device):
+                return self.by_row(pairs, [self.finished(part, wait()) for part, wait in parts])
+
+        return scores
+
+    def embed(self, texts: TokenBatch, is_used: Mask, is_reference: Mask) -> Embedded:
+        """A unit vector and a weight for each token of those texts that are used."""
+        ids = texts.ids.only(is_used)
+        vectors, rows = self.embedder.embed(
+            ids, is_reference, self.encoded_layers, self.settings.batch_size
+        )
+        if texts.is_scored is not None:
+            is_scored = texts.is_scored[np.repeat(is_used, texts.ids.lengths)]
+            ids, rows = ids.where(is_scored), rows.where(is_scored)
+        return Embedded(self.transform(vectors), rows, self.weights.of(ids))
+
+    def match(self, pairs: Pairs, texts: Embedded) -> Tensor:
+        """Precision, recall and F1 of each pair, on the device: (3, layers, pairs)."""
+        return match_pairs(texts, pairs.candidates, pairs.references, self.pool)
+
+    def finished(self, pairs: Pairs, scores: Tensor) -> Tensor:
+        """From what `match` gave, on the host, to each pair's raw scores in every measure."""
+        self.embedder.check_finite(scores)
+        return self.finish(pairs, scores.clamp(max=1.0))  # Rounding can lift a copy above 1.
 
     def by_row(self, pairs: Pairs, by_pair: Sequence[Tensor]) -> Tensor:
         """Combine the raw scores of each row's references, and rescale the result."""
@@ -92,7 +110,7 @@ class Metric:
         return rescaling.rescale(raw, self.baseline)
 
     def transform(self, vectors: Tensor) -> Tensor:
-        """The vectors that are matched. In plain BERTScore, they are the model's own."""
+        """The vectors that are matched, which may be changed in place. By default, the model's."""
         return vectors
 
     def pool(self, cosines: Tensor, weights: Tensor) -> Tensor:
@@ -106,70 +124,49 @@ class Metric:
         """From precision, recall and F1 to the values that `measures` names."""
         return scores
 
-    def score_grid(self, grid: Grid) -> Tensor:
-        """As `score`, for every candidate against every reference."""
+    def score_grids(self, grids: Sequence[Grid]) -> list[Tensor]:
+        """The scores of each grid's cells: (measures, layers, cells). They share their texts."""
+        filled = [grid for grid in grids if len(grid.owners)]
+        by_pair = {}
         with inference_context(self.embedder.encoder.device):
-            if not len(grid.owners):
-                return self.by_row(grid, [])
-            texts = self.embed(grid)
-            candidates = [texts[text] for text in grid.candidates]
-            references = [texts[text] for text in grid.references]
-            scores = match_grid(candidates, references, self.pool).flatten(2)
-            return self.by_row(grid, [self._finished(grid, scores)])
+            if filled:
+                is_used, is_reference = np.any([grid.roles() for grid in filled], 0)
+                texts = self.embed(filled[0].texts, is_used, is_reference)
+                matched = [match_grid(texts, g.candidates, g.references, self.pool) for g in filled]
+                scores = torch.cat([each.flatten(2) for each in matched], 2).cpu()
+                parts = scores.split([len(grid.owners) for grid in filled], 2)
+                by_pair = {g: [self.finished(g, p)] for g, p in zip(filled, parts, strict=True)}
+            return [self.by_row(grid, by_pair.get(grid, [])) for grid in grids]
+
+    def _match_part(self, pairs: Pairs) -> Tensor:
+        if self.can_use_disk and pairs.longest > self.chunk_tokens:
+            return self._match_on_disk(pairs)
+        return self.match(pairs, self.embed(pairs.texts, *pairs.roles()))
 
     def _match_on_disk(self, pairs: Pairs) -> Tensor:
-        device = self.embedder.encoder.device
-        files = {}
-        scores = []
+        device, size = self.embedder.encoder.device, self.settings.batch_size
+        files, weights = {}, {}
         with ExitStack() as stack:
-            for text in dict.fromkeys([*pairs.candidates, *pairs.references]):
-                parts = self.embedder.embed_in_parts(text, self.settings.batch_size)
+            for text in np.union1d(*pairs.sides()):
+                ids = pairs.texts.ids[text]
+                parts = self.embedder.embed_in_parts(ids, self.encoded_layers, size)
                 files[text] = stack.enter_context(VectorFile(map(self.transform, parts)))
-            for candidate, reference in pairs:
-                weights = [send(self.weights.of(text), device) for text in (candidate, reference)]
-                sides = files[candidate], files[reference], weights[0], weights[1]
-                scores.append(bertscore_from_files(*sides, self.pool))
-        return self._finished(pairs, torch.stack(scores, 2))
+                weights[text] = send(self.weights.of(Ragged.of([ids])), device)
+            scores = [
+                bertscore_from_files(files[c], files[r], weights[c], weights[r], self.pool)
+                for c, r in zip(*pairs.sides(), strict=True)
+            ]
+        return torch.stack(scores, 2)
 
-    def _finished(self, pairs: Pairs, scores: Tensor) -> Tensor:
-        scores = scores.cpu()
-        self.embedder.check_finite(scores)
-        return self.finish(pairs, scores.clamp(max=1.0))  # Rounding can lift a copy above 1.
+    @property
+    def encoded_layers(self) -> Sequence[int]:
+        """The layers whose vectors `transform` is given."""
+        return self.embedder.layers
 
-    @classmethod
-    def load(cls, settings: Settings, cache: ModelCache | None = None, **fields: Any) -> "Metric":
-        """Check the settings, then load the model, or take it from the `cache`.
-
-        `fields` are those that a variant adds to this class.
-        """
-        settings = cls.check(settings)
-        if cache is None:
-            return cls.with_embedder(settings, Embedder.load(settings, cls.head), **fields)
-        return cls.with_embedder(settings, cache.get_or_load(settings, cls.head), **fields)
-
-    @classmethod
-    def check(cls, settings: Settings) -> Settings:
-        """Make every check that needs no model, and return the completed settings."""
-        settings = cls.complete(settings)
-        if settings.store:
-            Store(settings.store)
-        if settings.rescale_with_baseline:
-            rescaling.find_baseline(settings)
-        return settings
-
-    @classmethod
-    def with_embedder(cls, settings: Settings, embedder: Embedder, **fields: Any) -> "Metric":
-        """For `settings` that have passed `check`, and a model that was loaded with them."""
-        baseline = idf = None
-        if settings.rescale_with_baseline:
-            table = rescaling.find_baseline(settings)
-            baseline = cls.baseline_from(rescaling.at_layers(table, embedder.layers, settings))
-        elif settings.baseline_path is not None:
-            warn("baseline_path has no effect without rescale_with_baseline=True: scores are raw.")
-        if settings.idf_table is not None:
-            idf = TokenWeights.from_mapping(settings.idf_table, embedder.tokenizer)
-        weights = cls.default_weights(settings, embedder.tokenizer)
-        return cls(settings.without_user_objects(), embedder, weights, baseline, idf=idf, **fields)
+    @property
+    def chunk_tokens(self) -> int:
+        """How many tokens' vectors are held at once."""
+        return self.embedder.chunk_tokens(self.encoded_layers)
 
     @classmethod
     def complete(cls, settings: Settings) -> Settings:
@@ -205,9 +202,13 @@ class Metric:
             )
         return self.idf
 
-    def notes(self, text: Tokens) -> Notes:
-        has_no_weight = self.settings.idf and not text.blank and self.weights.are_all_zero(text)
-        return text.notes | {Note.EQUAL_WEIGHTS} if has_no_weight else text.notes
+    def notes(self, texts: TokenBatch) -> Mapping[int, Notes]:
+        """Those of the few texts that have any."""
+        if not self.settings.idf:
+            return texts.notes
+        has_no_weight = self.weights.are_all_zero(texts.scored_ids) & ~texts.is_blank
+        numbers = np.flatnonzero(has_no_weight).tolist()
+        return texts.with_notes(dict.fromkeys(numbers, frozenset([Note.EQUAL_WEIGHTS]))).notes
 
     @property
     def hash(self) -> str:
@@ -229,11 +230,3 @@ class Metric:
             "baseline": "no" if baseline is None else digest([baseline.contiguous().numpy()]),
             "preset": settings.preset or "no",
         }
-
-
-def _as_users_text(tokens: Tokens, clean: Cleaned) -> Tokens:
-    """With spans in the string that the user gave, and with what cleaning noticed in it."""
-    if not (clean.words.steps or clean.notes):
-        return tokens
-    spans = [span and clean.words.origin(*span) for span in tokens.spans]
-    return replace(tokens, spans=spans, notes=tokens.notes | clean.notes)

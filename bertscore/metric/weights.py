@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from bertscore.digests import digest
 from bertscore.errors import InputError, brief
-from bertscore.model.tokenizing.tokens import Ids, Tokenizer, Tokens
+from bertscore.model.ragged import Ids, Mask, Ragged
+from bertscore.model.tokenizing.tokenizer import Tokenizer, among
 
 
 class Frequencies(NamedTuple):
@@ -20,13 +21,10 @@ class Frequencies(NamedTuple):
     documents: int
 
 
-def count_documents(documents: Iterable[Ids], vocabulary: int) -> Frequencies:
-    by_id = np.zeros(vocabulary, dtype=np.int64)
-    count = 0
-    for ids in documents:
-        by_id[ids] += 1  # NumPy adds once for a repeated index, as a document frequency needs
-        count += 1
-    return Frequencies(by_id, count)
+def documents_with_each(documents: Ragged, vocabulary: int) -> Ids:
+    """For each token of the vocabulary, the number of documents that hold it."""
+    cells = np.sort(documents.owners * vocabulary + documents.values)
+    return np.bincount(cells[np.diff(cells, prepend=-1) > 0] % vocabulary, minlength=vocabulary)
 
 
 def idf_table(frequencies: Frequencies) -> tuple[dict[int, float], float]:
@@ -68,15 +66,18 @@ class TokenWeights:
         highest = max(listed.values(), default=1.0)
         return cls({**dict.fromkeys(tokenizer.unweighted, 0.0), **listed}, highest, tokenizer)
 
-    def of(self, text: Tokens) -> NDArray[np.float32]:
-        """The weights of a text's scored tokens, summing to 1. If all are 0, they become equal."""
-        weights = self._by_id[text.scored_ids]
-        if not weights.any():
-            weights = np.isin(text.scored_ids, self._unweighted, invert=True).astype(np.float64)
-        return (weights / (weights.sum() or 1.0)).astype(np.float32)
+    def of(self, texts: Ragged) -> NDArray[np.float32]:
+        """Beside each id, its weight. A text's sum to 1. If all are 0, they become equal."""
+        weights = self._by_id[texts.values]
+        sums = texts.sums(weights)
+        if (has_none := (sums == 0) & (texts.lengths > 0)).any():
+            is_word = ~among(texts.values, self._unweighted)
+            weights = np.where(np.repeat(has_none, texts.lengths), is_word, weights)
+            sums = texts.sums(weights)
+        return np.asarray(weights / np.repeat(np.where(sums, sums, 1), texts.lengths), np.float32)
 
-    def are_all_zero(self, text: Tokens) -> bool:
-        return not self._by_id[text.scored_ids].any()
+    def are_all_zero(self, texts: Ragged) -> Mask:
+        return np.logical_not(texts.counts(self._by_id[texts.values] > 0))
 
     @cached_property
     def digest(self) -> str:

@@ -1,6 +1,6 @@
 """Group items of similar length into batches, which shrink if the memory runs out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 import numpy as np
@@ -8,9 +8,10 @@ import torch
 from torch import Tensor
 
 from bertscore.model.devices import is_out_of_memory, send
+from bertscore.model.ragged import Ids
 from bertscore.model.vector_cache import drop_cached_vectors
 
-Attempt = AbstractContextManager[list[int]]
+Attempt = AbstractContextManager[Ids]
 
 
 class Batches:
@@ -32,13 +33,13 @@ class Batches:
     """
 
     def __init__(
-        self, lengths: Sequence[int], budget: int, min_fill: float, batch_size: int | None = None
+        self, lengths: Ids, budget: int, min_fill: float, batch_size: int | None = None
     ) -> None:
-        self._lengths = lengths
         self._budget = budget
         self._min_fill = min_fill
         self._batch_size = batch_size or len(lengths)
-        self._order = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
+        self._order = np.argsort(-lengths, kind="stable")
+        self._lengths = lengths[self._order]
         self._done = 0
 
     def __iter__(self) -> Iterator[Attempt]:
@@ -46,11 +47,11 @@ class Batches:
             yield self._attempt()
 
     @contextmanager
-    def _attempt(self) -> Iterator[list[int]]:
-        longest = max(self._lengths[self._order[self._done]], 1)
-        size = max(1, min(self._batch_size, self._budget // longest))
-        first, *others = self._order[self._done : self._done + size]
-        batch = [first, *(i for i in others if self._lengths[i] >= self._min_fill * longest)]
+    def _attempt(self) -> Iterator[Ids]:
+        longest = max(int(self._lengths[self._done]), 1)
+        lengths = self._lengths[self._done :][: min(self._batch_size, self._budget // longest)]
+        size = int(np.count_nonzero(lengths >= self._min_fill * longest)) or 1
+        batch = self._order[self._done : self._done + size]
         try:
             yield batch
         except RuntimeError as error:
@@ -68,7 +69,7 @@ class Batches:
             self._done += len(batch)
 
 
-def in_input_order(results: list[tuple[list[int], Tensor]], axis: int) -> Tensor:
+def in_input_order(results: list[tuple[Ids, Tensor]], axis: int) -> Tensor:
     """Join the batches' results along `axis`, and undo the sorting of `Batches`."""
     joined = torch.cat([result for _, result in results], axis)
     order = np.argsort(np.concatenate([batch for batch, _ in results]))

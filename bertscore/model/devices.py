@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,24 @@ def send(array: NDArray[Any], device: torch.device) -> torch.Tensor:
         tensor = tensor.pin_memory()
     # MPS may read the array after it has been freed, unless the copy blocks.
     return tensor.to(device, non_blocking=device.type != "mps")
+
+
+def receive(tensor: torch.Tensor) -> Callable[[], torch.Tensor]:
+    """Ask for a copy on the host. The function that is returned waits for it.
+
+    On CUDA it waits only for the work that is queued now, and not for what is queued later.
+    """
+    if tensor.device.type != "cuda":
+        return lambda: tensor.cpu()
+    on_host = torch.empty(tensor.shape, dtype=tensor.dtype, device="cpu", pin_memory=True)
+    on_host.copy_(tensor, non_blocking=True)
+    arrival = torch.cuda.current_stream(tensor.device).record_event()
+
+    def wait() -> torch.Tensor:
+        arrival.synchronize()
+        return on_host
+
+    return wait
 
 
 def is_out_of_memory(error: RuntimeError) -> bool:

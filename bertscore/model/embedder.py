@@ -1,27 +1,29 @@
 """A loaded model that turns tokens into unit vectors, and remembers the recent ones."""
 
 import os
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from functools import partial
+from itertools import compress
 from typing import Any
 
-import torch
+import numpy as np
 from torch import Tensor
 
 from bertscore.errors import InputError, ModelError
-from bertscore.model import loading
 from bertscore.model.devices import find_device, send
 from bertscore.model.encoder import Encoder
-from bertscore.model.network.dtypes import Network, choose_dtype
-from bertscore.model.tokenizing.tokens import Ids, Tokenizer, Tokens
-from bertscore.model.tokenizing.windows import windows
-from bertscore.model.vector_cache import VectorCache
+from bertscore.model.fast import choose_dtype
+from bertscore.model.loading import checkpoints
+from bertscore.model.network import Network
+from bertscore.model.ragged import Ids, Mask, Ragged, numbered
+from bertscore.model.tokenizing.tokenizer import Tokenizer
+from bertscore.model.tokenizing.windows import DROPPED, model_inputs, placed, windows
+from bertscore.model.vector_cache import VectorCache, with_room
 from bertscore.options.settings import Settings
 
-_CHUNK_BYTES = 96 * 2**20
-_MIN_CHUNK_TOKENS = 4096
+_FEWEST_CHUNK_TOKENS, _MOST_CHUNK_TOKENS = 4096, 2**18
+_VECTORS = "the vectors of a chunk of texts"
 _PART_TOKENS = 8192
 
 
@@ -29,14 +31,14 @@ class Embedder:
     def __init__(
         self,
         settings: Settings,
-        checkpoint: loading.Checkpoint,
+        checkpoint: checkpoints.Checkpoint,
         encoder: Encoder,
         cache: VectorCache | None = None,
     ) -> None:
         self.settings = settings.without_user_objects()
         self.checkpoint = checkpoint
         self.encoder = encoder
-        self.tokenizer = Tokenizer(checkpoint, settings)
+        self.tokenizer = Tokenizer(checkpoint.vocabulary, checkpoint.spec, settings)
         self.cache = cache or VectorCache(settings.cache_mb)
 
     @property
@@ -49,9 +51,9 @@ class Embedder:
         return list(range(self.checkpoint.depth + 1)) if self.settings.all_layers else [self.layer]
 
     @classmethod
-    def load(cls, settings: Settings, head: loading.Head | None = None) -> "Embedder":
+    def load(cls, settings: Settings, head: checkpoints.Head | None = None) -> "Embedder":
         device = find_device(settings.device)  # a wrong name should not cost a download first
-        checkpoint, factory = loading.load(settings, head)
+        checkpoint, factory = checkpoints.load(settings, head)
         dtype = choose_dtype(settings.dtype, device, checkpoint.spec, bool(head))
         encoder = Encoder(checkpoint, factory, device, dtype)
         return cls(settings, checkpoint, encoder)
@@ -62,15 +64,15 @@ class Embedder:
 
     def moved_to(self, device: str | None) -> "Embedder":
         """The same model on another device. This embedder stays as it is."""
-        settings = replace(self.settings, device=device)
+        settings = self.settings.changed(device=device)
         checkpoint = self.checkpoint
         target = find_device(device)
         best = choose_dtype(settings.dtype, target, checkpoint.spec, bool(checkpoint.head))
         can_reload = checkpoint.commit or os.path.isdir(settings.name)
         if best != self.encoder.dtype_name and can_reload:  # "fast" starts from float32 weights
             with suppress(InputError):
-                pinned = replace(settings, revision=checkpoint.commit)
-                again, factory = loading.load(pinned, checkpoint.head)
+                pinned = settings.changed(revision=checkpoint.commit)
+                again, factory = checkpoints.load(pinned, checkpoint.head)
                 if again.revision == checkpoint.revision:
                     return Embedder(
                         settings, checkpoint, Encoder(checkpoint, factory, target, best)
@@ -82,10 +84,10 @@ class Embedder:
         encoder = self.encoder
         return _unpickled, (self.settings, self.checkpoint, encoder.network, encoder.dtype_name)
 
-    @property
-    def chunk_tokens(self) -> int:
+    def chunk_tokens(self, layers: Sequence[int]) -> int:
         """How many tokens' vectors a caller should ask for at once."""
-        return max(_MIN_CHUNK_TOKENS, _CHUNK_BYTES // (4 * self.encoder.width * len(self.layers)))
+        tokens = self.encoder.chunk_bytes // (4 * self.encoder.width * len(layers))
+        return min(max(tokens, _FEWEST_CHUNK_TOKENS), _MOST_CHUNK_TOKENS)
 
     def describe(self) -> dict[str, object]:
         """The model's part of a signature."""
@@ -101,30 +103,48 @@ class Embedder:
         }
 
     def embed(
-        self, candidates: Sequence[Tokens], references: Sequence[Tokens], batch_size: int | None
-    ) -> dict[Tokens, Tensor]:
-        """Each text's vectors: (layers, scored tokens, width). Equal texts are encoded once."""
-        how = f"{self.layer} {self.tokenizer.max_length} ".encode()  # the limit sets the windows
-        keys = {tokens: how + tokens.ids.tobytes() for tokens in [*candidates, *references]}
-        distinct = {key: tokens.ids for tokens, key in keys.items()}
-        by_key = {key: hit for key in distinct if (hit := self.cache.get(key)) is not None}
-        missing = {key: ids for key, ids in distinct.items() if key not in by_key}
-        by_key.update(self._encode(missing, batch_size))
-        reference_keys = {keys[tokens] for tokens in references}
-        for key, vectors in by_key.items():
-            self.cache.put(key, vectors, key in reference_keys)
-        return {
-            t: by_key[key] if t.kept is None else by_key[key][:, send(t.kept, self.encoder.device)]
-            for t, key in keys.items()
-        }
+        self, texts: Ragged, is_reference: Mask, layers: Sequence[int], batch_size: int | None
+    ) -> tuple[Tensor, Ragged]:
+        """One matrix of unit vectors (layers, tokens, width), and each text's rows in it.
 
-    def embed_in_parts(self, tokens: Tokens, batch_size: int | None) -> Iterator[Tensor]:
-        """As `embed`, for one text, of whose vectors only a few thousand are held at once."""
-        cut = windows(tokens.ids, self.tokenizer)
-        count = max(_PART_TOKENS // self.tokenizer.max_length // len(self.layers), 1)
+        The matrix is the caller's to change. Equal texts share their rows, and are encoded once.
+        At least one text must have ids.
+        """
+        chosen = np.flatnonzero(texts.lengths)
+        how = f"{[*layers]} {self.tokenizer.longest} ".encode()  # The limit sets the windows.
+        keys, numbers = numbered(texts.take(chosen).keys(how))
+        examples = np.empty(len(keys), np.int64)
+        examples[numbers] = chosen
+        distinct = texts.take(examples)
+        rows = Ragged(np.arange(len(distinct.values)), distinct.lengths)
+        is_missing = np.ones(len(keys), bool)
+
+        def parts() -> Iterator[tuple[Ids, Tensor]]:
+            for block, hits in self.cache.find(keys).items():
+                is_missing[hits] = False
+                read = partial(block.read, [keys[hit] for hit in hits], distinct.lengths[hits])
+                yield rows.places(np.array(hits)), with_room(read, _VECTORS)
+            missing = np.flatnonzero(is_missing)
+            inputs = model_inputs(distinct.take(missing), rows.take(missing), self.tokenizer)
+            yield from self._encoded(*inputs, layers, batch_size)
+
+        vectors = _assembled(parts(), len(rows.values))
+        is_kept_longer = np.zeros(len(keys), bool)
+        is_kept_longer[numbers[is_reference[chosen]]] = True
+        fresh = np.flatnonzero(is_missing)
+        fresh_keys = list(compress(keys, is_missing.tolist()))
+        self.cache.put(fresh_keys, vectors, rows.take(fresh), is_kept_longer[fresh])
+        return vectors, Ragged(rows.places(numbers), texts.lengths)
+
+    def embed_in_parts(
+        self, ids: Ids, layers: Sequence[int], batch_size: int | None
+    ) -> Iterator[Tensor]:
+        """The vectors of one text, of which only a few thousand are held at once."""
+        cut = windows(ids, self.tokenizer)
+        count = max(_PART_TOKENS // self.tokenizer.max_length // len(layers), 1)
         for part in (cut[start : start + count] for start in range(0, len(cut), count)):
-            found = dict(self.encoder.vectors([w.ids for w in part], self.layers, batch_size))
-            yield torch.cat([found[index][:, w.keep] for index, w in enumerate(part)], 1)
+            rows = np.arange(sum(len(window.ids[window.keep]) for window in part))
+            yield _assembled(self._encoded(*placed(part, rows), layers, batch_size), len(rows))
 
     def check_finite(self, values: Tensor) -> None:
         """Refuse scores or logits that hold NaN or infinity. They must be on the host."""
@@ -134,24 +154,27 @@ class Embedder:
                 f"{self.encoder.dtype_name}. Use dtype='float32', and check the weights."
             )
 
-    def _encode(
-        self, texts: dict[bytes, Ids], batch_size: int | None
-    ) -> Iterator[tuple[bytes, Tensor]]:
-        cut = {key: windows(ids, self.tokenizer) for key, ids in texts.items()}
-        jobs = [(key, window) for key, parts in cut.items() for window in parts]
-        sequences = [window.ids for _, window in jobs]
-        waiting: defaultdict[bytes, dict[int, Tensor]] = defaultdict(dict)
-        for index, vectors in self.encoder.vectors(sequences, self.layers, batch_size):
-            key, window = jobs[index]
-            if len(cut[key]) == 1:
-                yield key, vectors
-                continue
-            waiting[key][index] = vectors[:, window.keep].clone()
-            if len(waiting[key]) == len(cut[key]):
-                yield key, torch.cat([part for _, part in sorted(waiting.pop(key).items())], 1)
+    def _encoded(
+        self, sequences: Ragged, places: Ragged, layers: Sequence[int], batch_size: int | None
+    ) -> Iterator[tuple[Ids, Tensor]]:
+        for batch, vectors in self.encoder.vectors(sequences, layers, batch_size):
+            yield places.take(batch).values, vectors
+
+
+def _assembled(parts: Iterable[tuple[Ids, Tensor]], rows: int) -> Tensor:
+    """A matrix from its parts, each with its rows. A spare row takes those that are dropped."""
+    matrix = None
+    for places, part in parts:
+        if matrix is None:
+            matrix = with_room(
+                partial(part.new_empty, len(part), rows + 1, part.shape[2]), _VECTORS
+            )
+        matrix.index_copy_(1, send(np.where(places == DROPPED, rows, places), part.device), part)
+    assert matrix is not None
+    return matrix[:, :rows]
 
 
 def _unpickled(
-    settings: Settings, checkpoint: loading.Checkpoint, network: Network, dtype: str
+    settings: Settings, checkpoint: checkpoints.Checkpoint, network: Network, dtype: str
 ) -> Embedder:
     return Embedder(settings, checkpoint, Encoder(checkpoint, network, network.device, dtype))

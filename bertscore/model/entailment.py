@@ -13,7 +13,8 @@ from bertscore.errors import InputError, ModelError
 from bertscore.model.batching import in_input_order
 from bertscore.model.embedder import Embedder
 from bertscore.model.inference import inference_context
-from bertscore.model.tokenizing.tokens import Ids, Tokenizer
+from bertscore.model.ragged import Ids
+from bertscore.model.tokenizing.tokenizer import Tokenizer
 
 # How checkpoints name the two labels, without case or punctuation. The first match counts.
 _YES = "entailment entailed entails supports supported".split()

@@ -4,7 +4,6 @@ import json
 import os
 import sys
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,6 +13,8 @@ import safetensors
 import torch
 
 from bertscore.errors import InputError, MissingExtraError, ModelError
+from bertscore.model import snapshots
+from bertscore.model.interrupts import keeping_interrupts
 from bertscore.options.settings import Settings
 from bertscore.version import is_transformers_4
 
@@ -50,20 +51,35 @@ def fetch(settings: Settings, load: Callable[[Path], T]) -> T:
     failure = None
     if folder := Path(settings.name) if is_local else _cached(settings):
         try:
-            return load(folder)
+            return _loaded(settings, folder, load)
         except Exception as error:  # a vocabulary that is missing fails in many ways
             failure = _explained(settings, folder, error)
             if is_local or not isinstance(failure, ModelError) or _damaged(folder):
                 raise failure from None
     try:
-        folder = _download(settings)
+        with keeping_interrupts():
+            folder = _download(settings)
     except Exception as error:
         if failure or not (folder := _cached(settings, is_offline=True)):
             raise failure or _unavailable(settings, error) from None
     try:
-        return load(folder)
+        return _loaded(settings, folder, load)
     except Exception as error:
         raise _explained(settings, folder, error) from None
+
+
+def _loaded(settings: Settings, folder: Path, load: Callable[[Path], T]) -> T:
+    with keeping_interrupts():
+        if file := _changed(folder):
+            raise ModelError(f"{file.name} of {settings.name!r} is not what was downloaded.")
+        return load(folder)
+
+
+def _changed(folder: Path) -> Path | None:
+    return snapshots.changed_file(
+        [folder / "config.json", *tokenizer_files(folder), *weight_files(folder)]
+        + [folder / name for name in _ADAPTER_WEIGHTS]
+    )
 
 
 def source(settings: Settings, folder: Path) -> dict[str, Any]:
@@ -77,7 +93,7 @@ def source(settings: Settings, folder: Path) -> dict[str, Any]:
 
 
 def redirected(settings: Settings, name: str, revision: str | None) -> Settings:
-    return replace(settings, model_type=name, revision=revision)
+    return settings.changed(model_type=name, revision=revision)
 
 
 def has_adapter(folder: Path) -> bool:
@@ -120,10 +136,14 @@ def _access(settings: Settings) -> dict[str, Any]:
     return {"revision": settings.revision, "cache_dir": cache, "token": settings.token}
 
 
+def _cache_dir(settings: Settings) -> Path | None:
+    cache = _access(settings)["cache_dir"]
+    return Path(cache).expanduser().resolve() if cache else None
+
+
 def _look_up(settings: Settings, file: str) -> object:
     """The file's path in the cache, the hub's mark that there is no such file, or None."""
-    cache = _access(settings)["cache_dir"]
-    cache = cache and Path(cache).expanduser().resolve()
+    cache = _cache_dir(settings)
     try:
         return huggingface_hub.try_to_load_from_cache(settings.name, file, cache, settings.revision)
     except (OSError, ValueError):  # such as a name that no repository can have
@@ -136,7 +156,26 @@ def _cached_file(settings: Settings, file: str) -> Path | None:
 
 
 def _cached(settings: Settings, is_offline: bool = False) -> Path | None:
-    """The model's snapshot, if each file that we need is in it, or is known not to exist.
+    """The model's complete snapshot, even if its repository has moved on since."""
+
+    def at(commit: str) -> Path | None:
+        return _complete(settings.changed(revision=commit), is_offline)
+
+    if snapshot := _complete(settings, is_offline):
+        return snapshot
+    cache = Path(_cache_dir(settings) or huggingface_hub.constants.HF_HUB_CACHE)
+    repository = cache / f"models--{settings.name.replace('/', '--')}"
+    try:
+        commit = snapshots.left_behind(
+            repository, settings.revision or "main", lambda c: bool(at(c))
+        )
+    except (OSError, ValueError):  # such as a name that no folder can have
+        return None
+    return at(commit) if commit else None
+
+
+def _complete(settings: Settings, is_offline: bool) -> Path | None:
+    """The revision's snapshot, if each file that we need is in it, or is known not to exist.
 
     `hf download` and mirrors leave no mark for a file that does not exist. So when the hub cannot
     be asked, a snapshot without any marks is taken to be complete.
@@ -180,7 +219,8 @@ def _download(settings: Settings) -> Path:
             return None
 
     folder = (if_present(_ADAPTER) or Path(download("config.json"))).parent
-    if not _cached(settings, is_offline=True):
+    if not _complete(settings, is_offline=True):
+        snapshots.note_download(folder, settings.revision)
         print(f"Fetching {name} into {folder.parents[1]}. This happens once.", file=sys.stderr)
 
     def get(file: str) -> Path | None:
@@ -252,7 +292,7 @@ def _damaged(folder: Path) -> Path | None:
                 torch.load(file, "meta", weights_only=True)
         except Exception:
             return file
-    return None
+    return _changed(folder)
 
 
 def _explained(settings: Settings, folder: Path, error: Exception) -> Exception:

@@ -9,9 +9,18 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
-_LOADING_LOCK = threading.RLock()  # transformers changes process-wide state while it loads
-_MPS_LOCK = threading.RLock()  # two threads on one MPS device abort the process
+from bertscore.locks import new_lock
+
+# While it loads, transformers changes process-wide state, and holds the locks of its imports.
+_LOADING_LOCK = new_lock(fork_waits=60)
+_MPS_LOCK = new_lock()  # two threads on one MPS device abort the process
+_ATTENTION_KERNELS = [
+    kernel
+    for name, kernel in SDPBackend.__members__.items()
+    if name not in ("ERROR", "CUDNN_ATTENTION")
+]
 
 
 @contextmanager
@@ -32,26 +41,26 @@ def inference_context(device: torch.device | None = None) -> Iterator[None]:
 
 
 @contextmanager
-def quiet_transformers() -> Iterator[None]:
-    """Without the logs, warnings or progress bars of transformers."""
-    import transformers
-
+def quiet_transformers() -> Iterator[Any]:
+    """Yield transformers, without its logs, warnings or progress bars."""
     with _LOADING_LOCK, warnings.catch_warnings(), ExitStack() as stack:
+        import transformers
+
         warnings.simplefilter("ignore")
         for logger in map(logging.getLogger, ("transformers", "huggingface_hub")):
             stack.callback(logger.setLevel, logger.level)
             logger.setLevel(logging.CRITICAL)
         # The public switch would also hide download bars, and overwrite the hub's own setting.
         _set_until_exit(stack, transformers.utils.logging, "_tqdm_active", False)
-        yield
+        yield transformers
 
 
 @contextmanager
 def isolated_loading() -> Iterator[None]:
     """Load a model quietly, and whole on every rank, even inside a DeepSpeed or FSDP job."""
-    from transformers.integrations import deepspeed
-
     with quiet_transformers(), inference_context(), ExitStack() as stack:
+        from transformers.integrations import deepspeed
+
         stack.callback(torch.set_rng_state, torch.get_rng_state())
         _set_until_exit(stack, deepspeed, "_hf_deepspeed_config_weak_ref", None)
         if sharded := os.environ.pop("FSDP_CPU_RAM_EFFICIENT_LOADING", None):
@@ -63,9 +72,11 @@ class _FullPrecision:
     """torch's precision flags hold for all threads: the first sets them, the last restores them."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._users = 0
+        self._lock = new_lock()
+        self._users: list[int] = []  # their threads
         self._restore = ExitStack()
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._forget_other_threads)
 
     def __enter__(self) -> None:
         with self._lock:
@@ -73,13 +84,18 @@ class _FullPrecision:
                 with ExitStack() as stack:
                     _use_full_precision(stack)
                     self._restore = stack.pop_all()
-            self._users += 1
+            self._users.append(threading.get_ident())
 
     def __exit__(self, *error: object) -> None:
         with self._lock:
-            self._users -= 1
+            self._users.remove(threading.get_ident())
             if not self._users:
                 self._restore.close()
+
+    def _forget_other_threads(self) -> None:
+        self._users = [user for user in self._users if user == threading.get_ident()]
+        if not self._users:
+            self._restore.close()
 
 
 def _use_full_precision(stack: ExitStack) -> None:
@@ -102,12 +118,29 @@ def _use_full_precision(stack: ExitStack) -> None:
     if (older := torch.get_float32_matmul_precision()) != "highest":
         stack.callback(torch.set_float32_matmul_precision, older)
         torch.set_float32_matmul_precision("highest")
+    _use_usual_kernels(stack)
     if has_flags:
         set_flag("generic", "all", "ieee")
         for backend in ("cuda", "mkldnn"):
             set_flag(backend, "conv", "ieee")
     else:
         _set_until_exit(stack, torch.backends.cudnn, "allow_tf32", False)
+
+
+def _use_usual_kernels(stack: ExitStack) -> None:
+    """Half precision sums as it does by default. cuDNN's attention plans each shape too slowly."""
+    stack.enter_context(sdpa_kernel(_ATTENTION_KERNELS))
+    matmul = torch.backends.cuda.matmul
+    if getattr(matmul, "allow_fp16_accumulation", False):
+        _set_until_exit(stack, matmul, "allow_fp16_accumulation", False)
+    if torch.backends.cuda.fp16_bf16_reduction_math_sdp_allowed():
+        stack.callback(torch.backends.cuda.allow_fp16_bf16_reduction_math_sdp, True)
+        torch.backends.cuda.allow_fp16_bf16_reduction_math_sdp(False)
+    for dtype in ("fp16", "bf16"):
+        if not getattr(matmul, name := f"allow_{dtype}_reduced_precision_reduction"):
+            splits = getattr(matmul, f"{name}_split_k", True)
+            stack.callback(setattr, matmul, name, False if splits else (False, False))
+            setattr(matmul, name, True)
 
 
 def _set_until_exit(stack: ExitStack, owner: Any, name: str, value: object) -> None:

@@ -1,15 +1,14 @@
 """The models that stay loaded between calls of `score`, the checks and the integrations."""
 
 import gc
-import threading
 from collections.abc import Hashable
-from dataclasses import replace
 from typing import NamedTuple
 
 import torch
 
+from bertscore.locks import new_lock
 from bertscore.model.embedder import Embedder
-from bertscore.model.loading import Head, folder_state
+from bertscore.model.loading.checkpoints import Head, folder_state
 from bertscore.options.settings import Settings
 
 
@@ -24,13 +23,13 @@ class ModelCache:
     def __init__(self, size: int) -> None:
         self._size = size
         self._entries: dict[Hashable, _Entry] = {}
-        self._lock = threading.RLock()
+        self._lock = new_lock()
 
     def get_or_load(self, settings: Settings, head: Head | None = None) -> Embedder:
         if settings.model is not None or settings.tokenizer is not None:
             return Embedder.load(settings, head)  # The user may have trained it since.
         # With a head, all the layers are loaded, whichever of them is matched by.
-        key = head, (replace(settings, num_layers=None) if head else settings).loading_key()
+        key = head, (settings.changed(num_layers=None) if head else settings).loading_key()
         embedder = self.get_or_load_by_key(key, folder_state(settings.name), settings, head)
         return embedder.with_settings(settings)
 

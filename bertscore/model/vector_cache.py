@@ -1,54 +1,110 @@
-"""A bounded store of vectors, keyed by token ids."""
+"""A bounded store of texts' vectors. It holds them in blocks, so no text costs an operation."""
 
-import threading
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise, repeat
+from typing import TypeVar
 from weakref import WeakSet
 
+import numpy as np
 from torch import Tensor
 
-# Charging at least this much bounds the number of entries too, and with it their bookkeeping.
-_MIN_ENTRY_BYTES = 16 * 1024
+from bertscore.locks import new_lock
+from bertscore.model.devices import is_out_of_memory, send
+from bertscore.model.ragged import Ids, Mask, Ragged, ranges
+
+T = TypeVar("T")
+
+# Charging at least this much bounds the number of texts too, and with it their bookkeeping.
+_MIN_TEXT_BYTES = 16 * 1024
+_BLOCKS = 16  # A block takes about this share of the cache, at most.
+
+
+@dataclass(eq=False)
+class Block:
+    vectors: Tensor  # (layers, tokens, width), a text after another
+    starts: dict[bytes, int]  # each text's first token
+    cost: int
+    is_reference: bool
+
+    def read(self, keys: Sequence[bytes], lengths: Ids) -> Tensor:
+        starts = np.fromiter(map(self.starts.__getitem__, keys), np.int64, len(keys))
+        return self.vectors.index_select(1, send(ranges(starts, lengths), self.vectors.device))
 
 
 class VectorCache:
-    """Drops the least recently used first, but any candidate before any reference.
+    """Drops the least recently used block first, but any of candidates before any of references.
 
     References come back with every system and checkpoint. Most candidates never do.
     """
 
     def __init__(self, megabytes: float) -> None:
         self._capacity = int(megabytes * 2**20)
-        self._candidates: OrderedDict[bytes, Tensor] = OrderedDict()
-        self._references: OrderedDict[bytes, Tensor] = OrderedDict()
-        self._lock = threading.Lock()
+        self._blocks: OrderedDict[Block, None] = OrderedDict()
+        self._block_of: dict[bytes, Block] = {}
+        self._lock = new_lock()
         self.used = 0
         _ALL.add(self)
 
-    def get(self, key: bytes) -> Tensor | None:
+    def find(self, keys: Sequence[bytes]) -> dict[Block, list[int]]:
+        """The blocks that hold any of the `keys`, each with the numbers of those that it holds."""
+        found = defaultdict(list)
         with self._lock:
-            return self._references.get(key, self._candidates.get(key))
+            for number, block in enumerate(map(self._block_of.get, keys)):
+                if block is not None:
+                    found[block].append(number)
+            for block in self._blocks.keys() & found.keys():
+                self._blocks.move_to_end(block)
+        return found
 
-    def put(self, key: bytes, vectors: Tensor, is_reference: bool) -> None:
-        """Add an entry, or mark it as just used."""
-        if _cost(vectors) > self._capacity:
-            return
+    def put(self, keys: Sequence[bytes], vectors: Tensor, rows: Ragged, is_reference: Mask) -> None:
+        """Copy as many texts as fit. `rows` has the places of each one's tokens in `vectors`."""
+        token_bytes = vectors.nbytes // vectors.shape[1]
+        costs = np.maximum(rows.lengths * token_bytes, _MIN_TEXT_BYTES)
         with self._lock:
-            is_reference = is_reference or key in self._references
-            entry = self._references.pop(key, self._candidates.pop(key, None))
-            if entry is None:
-                keeps_its_batch_alive = vectors.untyped_storage().nbytes() > vectors.nbytes
-                entry = vectors.clone() if keeps_its_batch_alive else vectors
-                self.used += _cost(vectors)
-            (self._references if is_reference else self._candidates)[key] = entry
-            while self.used > self._capacity:
-                _, dropped = (self._candidates or self._references).popitem(last=False)
-                self.used -= _cost(dropped)
+            for kind in (True, False):
+                room = self._capacity
+                if not kind:
+                    room -= sum(block.cost for block in self._blocks if block.is_reference)
+                texts = np.flatnonzero((is_reference == kind) & (costs <= room))
+                texts = texts[costs[texts].cumsum() <= room]
+                if not len(texts):
+                    continue
+                self._make_room(int(costs[texts].sum()))
+                numbers = costs[texts].cumsum() * _BLOCKS // self._capacity
+                cuts = [0, *np.flatnonzero(np.diff(numbers)) + 1, len(texts)]
+                for own in (texts[start:end] for start, end in pairwise(cuts)):
+                    places = rows.take(own)
+                    try:
+                        copied = vectors.index_select(1, send(places.values, vectors.device))
+                    except RuntimeError as error:
+                        if not is_out_of_memory(error):
+                            raise
+                        return self.clear()  # The scores need the memory more.
+                    own_keys = map(keys.__getitem__, own.tolist())
+                    starts = dict(zip(own_keys, places.starts.tolist(), strict=True))
+                    self._add(Block(copied, starts, int(costs[own].sum()), kind))
 
     def clear(self) -> None:
         with self._lock:
-            self._candidates.clear()
-            self._references.clear()
+            self._block_of.clear()
+            self._blocks.clear()
             self.used = 0
+
+    def _add(self, block: Block) -> None:
+        self._blocks[block] = None
+        self.used += block.cost
+        self._block_of.update(zip(block.starts, repeat(block)))
+
+    def _make_room(self, cost: int) -> None:
+        while self._blocks and self.used + cost > self._capacity:
+            candidates = (block for block in self._blocks if not block.is_reference)
+            dropped = next(candidates, next(iter(self._blocks)))
+            for key in dropped.starts:
+                self._block_of.pop(key, None)
+            del self._blocks[dropped]
+            self.used -= dropped.cost
 
 
 _ALL: WeakSet[VectorCache] = WeakSet()
@@ -62,5 +118,16 @@ def drop_cached_vectors() -> bool:
     return bool(filled)
 
 
-def _cost(vectors: Tensor) -> int:
-    return max(vectors.nbytes, _MIN_ENTRY_BYTES)
+def with_room(allocate: Callable[[], T], what: str) -> T:
+    """If the memory runs out, the caches give way. `what` names the thing, for the error."""
+    while True:
+        try:
+            return allocate()
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
+        if not drop_cached_vectors():
+            raise MemoryError(
+                f"There is not enough memory for {what}. Free some, or use a smaller model, "
+                "dtype='fast' or another device."
+            )

@@ -28,6 +28,7 @@ def best_layers() -> dict[str, int]:
     return {row["model"]: int(row["layer"]) for row in table("layers.csv")}
 
 
+@cache
 def built_in_baseline(lang: str, model: str) -> dict[int, tuple[float, float, float]]:
     """Precision, recall and F1 of unrelated sentences, by layer. Empty if there is none."""
     return {

@@ -18,15 +18,14 @@ _NAMES = "cands", "refs"
 class Row(NamedTuple):
     candidate: str
     references: tuple[str, ...]
-    question: str = ""
+    question: str = ""  # or, for code, its instruction
 
     def characters(self) -> int:
         return len(self.candidate) + sum(map(len, self.references)) + len(self.question)
 
     def identity(self) -> list[object]:
-        """All that the row's result depends on. Code in its context says where it starts."""
-        context: object = self.question or getattr(self.candidate, "start", 0)
-        return [context, self.candidate, *self.references]
+        """All that the row's result depends on, as the store's format spells it."""
+        return [self.question or 0, self.candidate, *self.references]
 
 
 def renumbered(place: Place, numbers: Sequence[int]) -> Place:
@@ -156,8 +155,21 @@ def rows(
             f"There are {len(candidates)} candidates but {len(groups)} references. Give one "
             f"item of {names[1]}, or one list, for each candidate."
         )
+    if read_references is references and _are_plain([*candidates, *groups]):
+        return list(map(Row, candidates, zip(groups)))
     pairs = enumerate(zip(candidates, groups, strict=True))
     return [row(*pair, index, names, read_references) for index, pair in pairs]
+
+
+def _are_plain(values: list[Any]) -> bool:
+    """Whether all are strings within the limit, as they nearly always are."""
+    return set(map(type, values)) == {str} and max(map(len, values)) <= MAX_CHARACTERS
+
+
+def each_group(values: References, name: str) -> Iterator[tuple[str, ...]]:
+    """The references of each row."""
+    for index, value in enumerate(in_order(values, name)):
+        yield references(value, f"{name}[{index}] (row {index})")
 
 
 def each_question(values: Texts) -> list[str]:

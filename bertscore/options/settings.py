@@ -3,10 +3,11 @@
 Each field also carries its explanation and its flag, so `help()` and `--help` come from here.
 """
 
+import copy
 import inspect
 import textwrap
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Any, TypeVar
 
@@ -162,6 +163,12 @@ class Settings:
         """The name under which the catalog would list the model."""
         return catalog.short_name(self.copy_of or self.name)
 
+    def changed(self, **values: Any) -> "Settings":
+        """A copy with some values that are known to be valid, so that nothing is checked again."""
+        other = copy.copy(self)
+        vars(other).update(values)
+        return other
+
     def completed(self) -> "Settings":
         """With the default model and layer filled in. Only `all_layers` can do without a layer."""
         layer = self.num_layers
@@ -173,14 +180,13 @@ class Settings:
                 "num_layers: `bertscore tune` finds the best one from rated data. For a copy of a "
                 "known model, name that as copy_of."
             )
-        return replace(self, model_type=self.name, num_layers=layer)
+        return self.changed(model_type=self.name, num_layers=layer)
 
     def without_user_objects(self) -> "Settings":
         """Without the objects that only loading needs."""
-        dropped: dict[str, Any] = {
-            setting.name: None for setting in fields(self) if not setting.compare
-        }
-        return replace(self, **dropped)
+        return self.changed(
+            **{setting.name: None for setting in fields(self) if not setting.compare}
+        )
 
     def loading_key(self) -> tuple[Any, ...]:
         """Equal for settings that can share one loaded model."""

@@ -2,19 +2,22 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import regex
 
 from bertscore.notes import Note, Notes
-from bertscore.prose.reasoning import find_reasoning
+from bertscore.prose.reasoning import MARKS, find_reasoning
 from bertscore.prose.rewriting import Rewritten
+from bertscore.prose.screening import holding, not_ascii
 
 # What generators leave in a text that was decoded with its special tokens.
 SPECIAL_TOKENS = re.compile(
     r"</?s>|<pad>|\[(?:PAD|CLS|SEP)\]|<[be]os>|<(?:start|end)_of_turn>|<seed:[be]os>"
     r"|<\|\w{1,30}\|?>|<\w{1,30}\|>|<\uff5c[\w\u2581]{1,30}\uff5c>"
 )
+SPECIAL_TOKEN_MARKS = "<", "["  # Each of them holds one.
 _SPECIAL_START = re.compile(
     rf"\A\s*(?:(?:{SPECIAL_TOKENS.pattern})(?:(?:assistant|model)\n)?(?! [a-z])\s*)+"
 )
@@ -28,6 +31,7 @@ _UNSEEN = {
     **dict.fromkeys(map(chr, [0xA0, 0x1680, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000]), " "),
     "\u2011": "-",
 }
+_ANY_UNSEEN = re.compile(f"[{''.join(_UNSEEN)}]")
 _TYPOGRAPHIC = {
     **dict.fromkeys("\u2018\u2019\u201a\u201b\u2039\u203a", "'"),
     **dict.fromkeys("\u201c\u201d\u201e\u201f\u00ab\u00bb", '"'),
@@ -79,6 +83,19 @@ def cleaned(
     if level == "chat":
         words = _translated(_without_emoji(words), _TYPOGRAPHIC)
     return Cleaned(words, frozenset(notes))
+
+
+def cleaned_among(texts: Sequence[str], level: str) -> dict[int, Cleaned]:
+    """By its number, each text that `cleaned` may change or note. Few need it but for "chat"."""
+    suspects = set(range(len(texts))) if level == "chat" else holding(texts, MARKS)
+    if level == "safe":
+        suspects.update(
+            number
+            for number in not_ascii(texts)
+            if _ANY_UNSEEN.search(texts[number])
+            or not unicodedata.is_normalized("NFC", texts[number])
+        )
+    return {number: cleaned(texts[number], level) for number in suspects}
 
 
 def _without_reasoning(text: Rewritten) -> tuple[Rewritten, set[Note]]:

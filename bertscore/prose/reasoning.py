@@ -55,7 +55,7 @@ _TURN_START = re.compile(
     r"\s*(?:(?:<s>|<bos>|<pad>|<\|im_start\|>assistant|<\|start\|>assistant|<\|assistant\|>"
     r"|<\uff5cAssistant\uff5c>|<start_of_turn>model|<\|turn>model)\s*)*"
 )
-_ANY_MARK = re.compile(r"[<◁]|THINK\]|assistantfinal|done thinking")
+MARKS = "<", "◁", "THINK]", "assistantfinal", "done thinking"  # Any reasoning holds one of them.
 
 _CONTEXT = 300  # characters on each side of a mark that are searched for quotation marks
 _FENCE = re.compile(r"^[ \t>]*(?:```|~~~)", re.MULTILINE)
@@ -82,7 +82,7 @@ class Reasoning(NamedTuple):
 
 
 def find_reasoning(text: str) -> Reasoning:
-    if not _ANY_MARK.search(text):
+    if not any(mark in text for mark in MARKS):
         return Reasoning()
     found = _opened_block(text, 0) or _unopened_block(text)
     while found.end and (further := _opened_block(text, found.end)) and further.end:

@@ -95,7 +95,11 @@ class Store:
     @contextmanager
     def _transaction(self, kind: str) -> Iterator[sqlite3.Connection]:
         try:
-            with _file_lock, closing(sqlite3.connect(self._path, _PATIENCE)) as database, database:
+            with (
+                _file_lock,
+                closing(sqlite3.connect(self._path, timeout=_PATIENCE)) as database,
+                database,
+            ):
                 database.execute(f"BEGIN {kind}")
                 yield database
         except sqlite3.OperationalError as error:

@@ -16,7 +16,7 @@ import bertscore
 from bertscore import BERTScoreWarning, InputError
 from bertscore.analysis.presenting.formats import STYLES
 from bertscore.analysis.statistics import holm
-from bertscore.model import loading
+from bertscore.model.loading import checkpoints
 from bertscore.options import catalog, languages
 
 RANDOM = np.random.default_rng(0)
@@ -256,8 +256,8 @@ def tiny_defaults(monkeypatch):
 def test_each_row_gets_its_languages_model_and_baseline_and_each_model_loads_once(
     tiny_defaults, monkeypatch
 ):
-    loads, load = [], loading.load
-    monkeypatch.setattr(loading, "load", lambda *a: loads.append(a) or load(*a))
+    loads, load = [], checkpoints.load
+    monkeypatch.setattr(checkpoints, "load", lambda *a: loads.append(a) or load(*a))
     langs = ["de", "Japanese", "es"]
     found, name = bertscore.score(
         CANDS, REFS, lang=langs, rescale_with_baseline=True, return_hash=True

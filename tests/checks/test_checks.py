@@ -12,7 +12,8 @@ from samples import CANDS, LONG, REFS, TINY, assert_same, classifier, quiet
 
 import bertscore
 from bertscore import BERTScoreWarning, InputError, ModelError
-from bertscore.metric import robust, signature
+from bertscore.metric import signature
+from bertscore.metric.variants import robust
 from bertscore.model.embedder import Embedder
 from bertscore.model.entailment import EntailmentModel
 from bertscore.options.settings import Settings
@@ -165,7 +166,7 @@ def test_one_cache_serves_the_presets_and_both_checks_until_it_is_cleared(tmp_pa
     folders = [classifier(tmp_path / name) for name in "abc"]
     monkeypatch.setattr(robust, "ENGLISH", robust.ENGLISH._replace(model=str(folders[0]), layer=2))
     monkeypatch.setattr(
-        "bertscore.metric.presets.read_moments", lambda name: torch.tensor([[0.0], [1.0]])
+        "bertscore.metric.variants.presets.read_moments", lambda name: torch.tensor([[0.0], [1.0]])
     )
     loaded, load = [], Embedder.load
     monkeypatch.setattr(Embedder, "load", lambda *given: loaded.append(1) or load(*given))

@@ -8,7 +8,7 @@ import pytest
 from samples import CANDS, REFS, TINY, classifier, quiet
 
 import bertscore
-from bertscore.model import loading
+from bertscore.model.loading import checkpoints
 
 pytestmark = [pytest.mark.extras, quiet]
 MODEL = {"model_type": str(TINY / "roberta"), "num_layers": 2}
@@ -118,8 +118,8 @@ def test_mlflow_loads_each_model_once_and_stays_right_under_its_threads(
         texts, references, questions=["Why?"] * 36, model_type=judge
     )
     bertscore.clear_cache()
-    loads, load = [], loading.load
-    monkeypatch.setattr(loading, "load", lambda *given: loads.append(given) or load(*given))
+    loads, load = [], checkpoints.load
+    monkeypatch.setattr(checkpoints, "load", lambda *given: loads.append(given) or load(*given))
     all_three = [
         scorers.similarity(**MODEL),
         scorers.answers(model_type=judge),

@@ -11,7 +11,7 @@ from samples import CANDS, REFS, TINY, assert_same, quiet, stacked, tiny
 from bertscore import InputError
 from bertscore.integrations import bert_score_calls as theirs
 from bertscore.integrations import bert_score_names as utils
-from bertscore.model import loading
+from bertscore.model.loading import checkpoints
 
 NAME = str(TINY / "roberta")
 
@@ -77,7 +77,7 @@ def test_the_users_tokenizer_is_a_fast_one_and_a_loop_copies_the_model_once(monk
     idf = utils.get_idf_dict(REFS, tokenizer)
     for _ in range(2):
         assert_same(utils.bert_cos_score_idf(model, REFS, CANDS, tokenizer, idf).T, expected)
-        monkeypatch.setattr(loading, "load", pytest.fail)
+        monkeypatch.setattr(checkpoints, "load", pytest.fail)
 
 
 @quiet
@@ -109,6 +109,6 @@ def test_evaluate_never_keeps_a_scorer_since_its_hash_leaves_options_out(idf, mo
     wanted = utils.get_hash(NAME, 2, idf, False, False, False)
     assert scorer.hash != wanted
     assert scorer.hash == wanted
-    monkeypatch.setattr(loading, "load", pytest.fail)  # The next one shares its model.
+    monkeypatch.setattr(checkpoints, "load", pytest.fail)  # The next one shares its model.
     table = {5: 2.0}
     assert theirs.BERTScorer(NAME, 2, idf=table, idf_sents=REFS).metric.idf.listed[5] == 2

@@ -3,7 +3,7 @@ import torch
 from samples import CANDS, LONG, REFS, TINY, assert_same, quiet, stacked, tiny
 
 import bertscore
-from bertscore.model import loading
+from bertscore.model.loading import checkpoints
 
 pytestmark = pytest.mark.extras
 
@@ -31,7 +31,7 @@ def test_updates_add_up_and_texts_are_held_only_for_idf(idf):
 
 def test_the_model_is_loaded_once_and_follows_the_metric(monkeypatch):
     found, moves = metric(measure="f1"), []
-    monkeypatch.setattr(loading, "load", None)
+    monkeypatch.setattr(checkpoints, "load", None)
     assert found.clone()(CANDS, REFS).item() == pytest.approx(expected(False)[2].mean().item())
     monkeypatch.setattr(found.scorer, "to", moves.append)
     torch.nn.Sequential(found).to("meta")

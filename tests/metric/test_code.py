@@ -6,7 +6,7 @@ import torch
 from samples import DATA, LONG, TINY, assert_same, stacked
 
 from bertscore import BERTScoreWarning, code_score
-from bertscore.metric.code import default_model
+from bertscore.metric.variants.code import default_model
 from bertscore.options import catalog
 
 RECORDED = json.loads((DATA / "code-scores.json").read_text())

@@ -12,7 +12,7 @@ import bertscore
 from bertscore import InputError
 from bertscore.checks.long_answer import RECIPE
 from bertscore.integrations.training import reward
-from bertscore.metric.presets import read_moments
+from bertscore.metric.variants.presets import read_moments
 
 pytestmark = pytest.mark.checkpoint
 QUESTION = "Why do leaves change colour in autumn?"

@@ -6,6 +6,7 @@ from samples import CANDS, LONG, REFS, TINY_LENGTH, assert_same, tiny
 from bertscore import BERTScoreWarning
 from bertscore.metric import long_texts, matching
 from bertscore.metric.bertscore import f_measure
+from bertscore.metric.metric import Metric
 from bertscore.model import embedder
 from bertscore.model.tokenizing.windows import windows
 
@@ -74,7 +75,7 @@ def test_a_huge_text_is_never_held_whole_and_scores_the_same(monkeypatch, option
         [REFS[0], [LONG[::-1] * 3, REFS[1]], "a", REFS[1]],
     )
     expected, held, real = tiny(**options).score(*rows), [], long_texts.cosine_similarity
-    monkeypatch.setattr(embedder.Embedder, "chunk_tokens", 300)
+    monkeypatch.setattr(Metric, "chunk_tokens", 300)
     monkeypatch.setattr(embedder, "_PART_TOKENS", 200)
     monkeypatch.setattr(
         long_texts, "cosine_similarity", lambda a, b: held.append(b.shape[-2]) or real(a, b)
@@ -86,7 +87,7 @@ def test_a_huge_text_is_never_held_whole_and_scores_the_same(monkeypatch, option
 def test_a_second_bar_moves_with_the_batches_of_one_huge_row(monkeypatch):
     shown = []
     monkeypatch.setattr("tqdm.auto.tqdm.update", lambda bar, step: shown.append(bar.unit))
-    tiny().score(LONG * 8, "a", verbose=True)
+    tiny(batch_size=4).score(LONG * 8, "a", verbose=True)
     assert shown.count("token") > 5
     assert shown[-1] == "row"
 

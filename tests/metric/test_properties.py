@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from samples import assert_same, quiet, stacked, tiny
 
 from bertscore.metric.matching import Embedded, match_grid, match_pairs
-from bertscore.metric.robust import ENGLISH
+from bertscore.metric.variants.robust import ENGLISH
+from bertscore.model.ragged import Ragged
 
 pytestmark = quiet
 each_family = pytest.mark.parametrize(
@@ -66,9 +67,9 @@ def test_any_string_has_a_finite_score_and_an_alignment_that_agrees(family, a, b
 
 def plain_match(candidate, reference, power):
     def side(ours, theirs):
-        best = [max(float(u @ v) for v in theirs.vectors[0]) for u in ours.vectors[0]]
+        best = [max(float(u @ v) for v in theirs[0][0]) for u in ours[0][0]]
         misses = [max(0, 1 - value) ** power for value in best]
-        return 1 - float(np.dot(ours.weights, misses)) ** (1 / power)
+        return 1 - float(np.dot(ours[1], misses)) ** (1 / power)
 
     return [side(candidate, reference), side(reference, candidate)]
 
@@ -81,8 +82,11 @@ def test_the_batched_matcher_equals_a_plain_one(power, lengths, seed):
     for length in lengths:
         vectors = torch.tensor(generator.normal(size=(1, length, 4)), dtype=torch.float32)
         weights = generator.dirichlet(np.ones(length)).astype(np.float32)
-        texts.append(Embedded(torch.nn.functional.normalize(vectors, dim=-1), weights))
+        texts.append((torch.nn.functional.normalize(vectors, dim=-1), weights))
     plain = [[plain_match(c, r, power) for r in texts] for c in texts]
     expected = torch.tensor(plain).permute(2, 0, 1)
-    assert_same(match_grid(texts, texts, pool)[:2, 0], expected)
-    assert_same(match_pairs(texts[:-1], texts[1:], pool)[:2, 0], expected.diagonal(1, 1, 2))
+    vectors, weights = zip(*texts, strict=True)
+    rows, every = Ragged(np.arange(sum(lengths)), np.array(lengths)), np.arange(len(lengths))
+    flat = Embedded(torch.cat(vectors, 1), rows, np.concatenate(weights))
+    assert_same(match_grid(flat, every, every, pool)[:2, 0], expected)
+    assert_same(match_pairs(flat, every[:-1], every[1:], pool)[:2, 0], expected.diagonal(1, 1, 2))

@@ -12,7 +12,7 @@ from samples import CANDS, REFS, ROOT, assert_same, stacked
 from torch.nn.functional import normalize
 
 import bertscore
-from bertscore.metric import robust
+from bertscore.metric.variants import robust
 from bertscore.model import entailment
 from bertscore.options.settings import Settings
 from training.robust_features import FeatureExtractor

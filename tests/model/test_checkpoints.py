@@ -13,7 +13,8 @@ from tokenizers import Tokenizer
 
 import bertscore
 from bertscore import BERTScorer, ModelError
-from bertscore.model import direct
+from bertscore.model.loading import direct
+from bertscore.model.ragged import Ragged
 from bertscore.model.tokenizing import vocabulary
 from bertscore.storage import derived
 
@@ -186,7 +187,9 @@ def test_another_familys_keys_in_a_config_count_as_they_do_in_transformers(
     )
     (tokens,) = tokenizer(CANDS[:1], False)
     expected = model(torch.from_numpy(tokens.ids)[None], output_hidden_states=True).hidden_states[2]
-    ((_, found),) = scorer.metric.embedder.encoder.vectors([tokens.ids], [2], 1, normalize=False)
+    ((_, found),) = scorer.metric.embedder.encoder.vectors(
+        Ragged.of([tokens.ids]), [2], 1, normalize=False
+    )
     torch.testing.assert_close(found, expected.detach(), atol=1e-5, rtol=0)
     monkeypatch.setattr(direct, "load", lambda *arguments: None)
     assert_same(BERTScorer(folder, 2).score(CANDS, REFS), scorer.score(CANDS, REFS))

@@ -14,9 +14,10 @@ from samples import CANDS, LONG, REFS, TINY, assert_same, classifier, quiet
 
 import bertscore
 from bertscore import BERTScorer, BERTScoreWarning, MaskedLMScorer
-from bertscore.model import devices, direct
+from bertscore.model import devices
 from bertscore.model.encoder import Encoder
-from bertscore.model.network.linear import FloatLinear
+from bertscore.model.fast.linear import FloatLinear
+from bertscore.model.loading import direct
 from bertscore.storage import derived
 
 PACKED = "bert distilbert electra roberta xlm-roberta deberta deberta-v2 deberta-v3".split()
@@ -138,7 +139,7 @@ def test_large_weights_give_the_same_product_before_and_after_their_layout():
 
 def test_float32_stays_float32_when_onednn_is_told_to_round():
     program = (
-        "import torch\nfrom bertscore.model.network.linear import FloatLinear\n"
+        "import torch\nfrom bertscore.model.fast.linear import FloatLinear\n"
         "weight, x = torch.randn(2, 512, 512)\n"
         "product = FloatLinear((weight,), torch.zeros(512)).prepack()(x)\n"
         "assert (product - x.double() @ weight.double().T).abs().max() < 1e-3"

@@ -11,9 +11,10 @@ import torch
 from samples import CANDS, LONG, REFS, assert_same, quiet, tiny
 
 from bertscore import BERTScorer
-from bertscore.model.network import attention, dtypes, hf, onednn
-from bertscore.model.network.int8 import Int8Linear
-from bertscore.model.network.linear import FloatLinear
+from bertscore.model import hf_network
+from bertscore.model.fast import attention, dtypes, onednn
+from bertscore.model.fast.int8 import Int8Linear
+from bertscore.model.fast.linear import FloatLinear
 
 CPU = torch.device("cpu")
 TEXTS = [f"{'the old ' * (n % 23)}plan {n}" for n in range(120)]
@@ -107,7 +108,7 @@ def test_int8_keeps_its_bound_alone_or_in_a_batch_also_without_vnni(instructions
         "scorer = bertscore.BERTScorer('distilroberta-base', dtype='int8', cache_mb=0)\n"
         "print(*scorer.score(cands, refs).f1.tolist(), scorer.score(cands[1], refs[1]).f1.item())\n"
         "x86 = torch.backends.cpu.get_cpu_capability().startswith('AVX')\n"
-        "from bertscore.model.network.onednn import has_int8\nassert has_int8() == x86"
+        "from bertscore.model.fast.onednn import has_int8\nassert has_int8() == x86"
     )
     env = os.environ | {"ONEDNN_MAX_CPU_ISA": instructions}
     done = subprocess.run([sys.executable, "-c", program], env=env, capture_output=True, text=True)
@@ -135,7 +136,7 @@ def test_the_float32_weights_are_gone_but_the_scorer_pickles_and_moves(family, d
     scorer = tiny(family, dtype=dtype)
     scores, signature = scorer.score(CANDS, REFS), scorer.signature
     network = scorer.metric.embedder.encoder.network
-    is_stock = isinstance(network, hf.HFNetwork)
+    is_stock = isinstance(network, hf_network.HFNetwork)
     kept = dict(network._model.named_parameters()) if is_stock else network._tensors
     inner = ("intermediate.dense.weight", "wi.weight", "ffn.weight")
     assert kept
@@ -157,7 +158,7 @@ def test_fast_chooses_again_after_a_move(monkeypatch):
 
 @quiet
 @pytest.mark.parametrize("family", ["roberta", "deberta", "deberta-v2", "deberta-v3"])
-def test_an_accelerator_gets_one_contiguous_attention_call_of_few_shapes(family, monkeypatch):
+def test_apples_gpu_gets_one_contiguous_attention_call_of_few_shapes(family, monkeypatch):
     texts = [*TEXTS, LONG], [*TEXTS[::-1], "a"]
     expected, calls = tiny(family, long_text="truncate").score(*texts), []
     real = torch.nn.functional.scaled_dot_product_attention
@@ -167,9 +168,9 @@ def test_an_accelerator_gets_one_contiguous_attention_call_of_few_shapes(family,
         return real(q, k, v, mask, **options)
 
     monkeypatch.setattr(attention, "pads_attention", lambda device: True)
+    monkeypatch.setattr(attention, "is_apple", lambda device: True)
     monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", spy)
     scorer = tiny(family, batch_size=11, long_text="truncate")
-    monkeypatch.setattr("bertscore.model.encoder._CPU_BUDGET", 32_768)
     assert_same(scorer.score(*texts), expected)
     assert len(calls) == 2 * 12  # 122 texts in batches of 11, through two layers
     assert set(calls) <= {(r, n, True) for r in (1, 12) for n in (8, 12, 16, 24, 32, 48, 64, 96)}
@@ -182,11 +183,11 @@ def test_every_part_moves_to_the_device(family, dtype):
     embedder = tiny(family, dtype=dtype).metric.embedder
     assert embedder.encoder.network.device == CPU
     moved = embedder.encoder.moved_to(torch.device("meta"), dtype)
-    ids = [tokens.ids for tokens in embedder.tokenizer(CANDS, True)]
+    ids = embedder.tokenizer(CANDS, True).ids
     assert {vectors.device.type for _, vectors in moved.vectors(ids, [2], 64)} == {"meta"}
 
 
-def test_an_accelerators_attention_is_always_given_the_same_scale(monkeypatch):
+def test_apples_attention_is_always_given_the_same_scale(monkeypatch):
     """On MPS, torch 2.6 to 2.12 keep the first scale for every later call."""
     scales, real = set(), torch.nn.functional.scaled_dot_product_attention
 
@@ -195,6 +196,7 @@ def test_an_accelerators_attention_is_always_given_the_same_scale(monkeypatch):
         return real(*parts, scale=scale)
 
     monkeypatch.setattr(attention, "pads_attention", lambda device: True)
+    monkeypatch.setattr(attention, "is_apple", lambda device: True)
     monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", spy)
     for family in ("roberta", "deberta-v3"):
         tiny(family).score(CANDS, REFS)

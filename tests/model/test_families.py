@@ -8,7 +8,7 @@ import transformers
 from samples import AS_BERT_SCORE, CANDS, DATA, REFS, TINY, assert_same, quiet, stacked, tiny
 
 from bertscore import BERTScorer
-from bertscore.model import direct
+from bertscore.model.loading import direct
 
 RECORDED = json.loads((DATA / "tiny-scores.json").read_text())
 FAMILIES = list(RECORDED["scores"])

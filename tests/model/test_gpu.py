@@ -11,6 +11,7 @@ from samples import CANDS, LONG, REFS, TINY, assert_same, classifier, quiet
 
 import bertscore
 from bertscore import BERTScorer
+from bertscore.model.fast import varlen
 
 DEVICE = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else ""
 pytestmark = [pytest.mark.gpu, quiet, pytest.mark.skipif(not DEVICE, reason="needs a GPU")]
@@ -108,3 +109,10 @@ def test_when_memory_runs_out_batches_shrink_and_one_text_too_many_is_named(tmp_
             scorer.score(LONG, LONG[9:])
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
+
+
+@pytest.mark.skipif(DEVICE != "cuda", reason="only CUDA has the kernel")
+def test_unpadded_attention_proves_itself_from_ampere_on():
+    pytest.importorskip("torch.nn.attention.varlen")
+    is_ampere = torch.cuda.get_device_capability()[0] >= 8
+    assert varlen.works(torch.device("cuda", 0), torch.bfloat16, 16, 1024) == is_ampere

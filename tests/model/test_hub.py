@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import os
 import pickle
 import random
 import shutil
@@ -13,14 +14,15 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 import torch
 import transformers
-from huggingface_hub import constants, file_download
-from huggingface_hub.errors import OfflineModeIsEnabled
+from huggingface_hub import constants, file_download, hf_hub_download
+from huggingface_hub.errors import EntryNotFoundError, OfflineModeIsEnabled
 from interrupts import interrupted_at, steps_in
 from safetensors.torch import load_file
 from samples import CANDS, REFS, TINY, assert_same, with_lora
 
 from bertscore import BERTScorer, ModelError
-from bertscore.model.network import dtypes
+from bertscore.model import snapshots
+from bertscore.model.fast import dtypes
 from bertscore.storage import derived
 
 COMMIT, TOKEN = "c0ffee" * 6 + "0000", "hf_" + "s3cret" * 5
@@ -31,7 +33,7 @@ class Handler(BaseHTTPRequestHandler):
         hub, name = self.server, self.path.rpartition("/")[2]
         hub.requests.append(name)
         file, status, body = hub.folder / name, 200, b""
-        headers = {"X-Repo-Commit": COMMIT}
+        headers = {"X-Repo-Commit": COMMIT if COMMIT in self.path else hub.commit}
         if hub.failures and name == "model.safetensors":
             status, headers = hub.failures.pop(), {"Retry-After": "0"}
         elif hub.token and self.headers.get("Authorization") != f"Bearer {hub.token}":
@@ -70,6 +72,7 @@ def hub(folder, tmp_path, monkeypatch):
             folder
         )
         vars(server).update(folder=folder, requests=[], failures=[], token=None, is_mirror=False)
+        server.commit = COMMIT
         server.snapshot = tmp_path / "cache/models--our--model/snapshots" / COMMIT
         server.load = lambda **more: BERTScorer(
             "our/model", 2, cache_dir=tmp_path / "cache", **more
@@ -163,6 +166,52 @@ def test_a_file_that_is_cut_short_is_named_and_deleting_it_helps(hub, name):
     assert_whole(hub.load(), hub)
 
 
+@pytest.mark.parametrize("name", ["model.safetensors", "tokenizer.json"])
+def test_a_file_of_the_right_size_with_other_bytes_is_refused(hub, name):
+    hub.load()
+    blob = (hub.snapshot / name).resolve()
+    whole = blob.read_bytes()
+    blob.write_bytes(whole[:-2000] + bytes(2000) if "model" in name else whole.replace(b"a", b"b"))
+    with pytest.raises(ModelError, match=f"damaged.*Delete {blob}"):
+        hub.load()
+    blob.unlink()
+    assert_whole(hub.load(), hub)
+
+
+def test_a_file_is_hashed_once_for_each_size_and_time(hub, monkeypatch):
+    hub.load()
+    hashed, real = [], snapshots._hashes
+    monkeypatch.setattr(snapshots, "_hashes", lambda *given: hashed.append(1) or real(*given))
+    hub.load()
+    assert not hashed
+    os.utime((hub.snapshot / "model.safetensors").resolve(), (1, 1))
+    hub.load()
+    assert len(hashed) == 1
+
+
+def move_on(hub):
+    """The repository gets a new commit, and another library asks it for a file or two."""
+    hub.commit, cache = "beef" * 10, hub.snapshot.parents[2]
+    with pytest.raises(EntryNotFoundError):
+        hf_hub_download("our/model", "modules.json", cache_dir=cache)
+    hf_hub_download("our/model", "config.json", cache_dir=cache)
+    assert (hub.snapshot.parents[1] / "refs/main").read_text() == hub.commit
+    hub.requests.clear()
+
+
+def test_a_cached_model_stays_as_it_is_when_its_repository_moves_on(hub):
+    signature = hub.load().signature
+    move_on(hub)
+    assert hub.load().signature == signature
+    assert not hub.requests
+
+
+def test_a_commit_that_was_asked_for_by_its_hash_is_never_taken_for_the_branch(hub):
+    hub.load(revision=COMMIT)
+    move_on(hub)
+    assert "revision:beefbeef" in hub.load().signature
+
+
 def test_a_snapshot_from_hf_download_without_a_tokenizer_config_loads_offline(hub, monkeypatch):
     (hub.folder / "tokenizer_config.json").unlink()
     hub.load()
@@ -174,7 +223,7 @@ def test_a_snapshot_from_hf_download_without_a_tokenizer_config_loads_offline(hu
 
 def test_int8_weights_are_prepared_once_for_a_commit(hub, monkeypatch):
     expected = hub.load(dtype="int8").score(CANDS, REFS)
-    monkeypatch.setattr("bertscore.model.network.int8.Int8Linear.of", pytest.fail)
+    monkeypatch.setattr("bertscore.model.fast.int8.Int8Linear.of", pytest.fail)
     assert_same(hub.load(dtype="int8").score(CANDS, REFS), expected, 0)
 
 

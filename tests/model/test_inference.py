@@ -1,7 +1,11 @@
 """The caller's torch state moves no score, and is left as it was."""
 
+import multiprocessing
+import os
+import signal
 import subprocess
 import sys
+import threading
 import weakref
 from contextlib import contextmanager
 
@@ -12,9 +16,11 @@ from samples import CANDS, REFS, TINY, assert_same, tiny
 from transformers.integrations import deepspeed
 
 import bertscore
-from bertscore.model import batching
+from bertscore.model import batching, hub
 from bertscore.model.encoder import Encoder
+from bertscore.model.fast import PackedNetwork
 from bertscore.model.inference import inference_context
+from bertscore.model.loading import checkpoints, direct
 
 FLAGS = """
 import sys, torch
@@ -163,3 +169,117 @@ def test_an_interrupt_during_the_work_leaves_the_users_state_as_it_was():
             raise KeyboardInterrupt
         assert state() == before
         assert inside == (False, False, torch.float32, "highest")
+
+
+@pytest.mark.parametrize(
+    ("flag", "usual"),
+    [
+        ("allow_fp16_accumulation", False),
+        ("allow_fp16_reduced_precision_reduction", True),
+        ("allow_bf16_reduced_precision_reduction", True),
+    ],
+)
+def test_half_precision_sums_as_usual_inside_and_as_the_caller_chose_afterwards(flag, usual):
+    matmul = torch.backends.cuda.matmul
+    if not hasattr(matmul, flag):
+        pytest.skip("This torch has no such flag.")
+    setattr(matmul, flag, not usual)
+    try:
+        with inference_context():
+            assert getattr(matmul, flag) == usual
+            assert not torch.backends.cuda.cudnn_sdp_enabled()
+            assert torch.backends.cuda.flash_sdp_enabled()
+        assert getattr(matmul, flag) != usual
+    finally:
+        setattr(matmul, flag, usual)
+
+
+def test_weights_that_do_not_fit_the_device_give_one_clear_error(monkeypatch):
+    moves = []
+
+    def move(self, device):
+        moves.append(device)
+        raise torch.OutOfMemoryError("CUDA out of memory")
+
+    batching.drop_cached_vectors()
+    monkeypatch.setattr(PackedNetwork, "to", move)
+    with pytest.raises(MemoryError, match=r"model's weights on cpu.*smaller model"):
+        tiny().score(CANDS * 40, REFS * 40)
+    assert len(moves) == 1
+
+
+@pytest.mark.parametrize("is_reading", [False, True])
+def test_the_cache_gives_way_if_the_memory_runs_out_while_it_copies(is_reading, monkeypatch):
+    scorer, failures, select = tiny(), [], torch.Tensor.index_select
+    expected = scorer.score(CANDS, REFS)
+    if not is_reading:
+        scorer.metric.embedder.cache.clear()
+
+    def copy(*arguments):
+        if sys._getframe(1).f_globals["__name__"].endswith("vector_cache") and not failures:
+            failures.append(1)
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return select(*arguments)
+
+    monkeypatch.setattr(torch.Tensor, "index_select", copy)
+    assert_same(scorer.score(CANDS, REFS), expected)
+    assert failures
+    assert scorer.metric.embedder.cache.used == 0
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize(("owner", "step"), [(checkpoints, "_weights"), (Encoder, "_build")])
+def test_a_child_that_is_forked_while_a_thread_loads_a_model_scores(owner, step, monkeypatch):
+    expected, real, parent = tiny().score(CANDS, REFS), getattr(owner, step), os.getpid()
+    is_loading, may_finish = threading.Event(), threading.Event()
+
+    def slow(*arguments):
+        if os.getpid() == parent:
+            is_loading.set()
+            may_finish.wait(60)
+        return real(*arguments)
+
+    def job():
+        torch.set_num_threads(1 if os.getpid() != parent else torch.get_num_threads())
+        assert_same(bertscore.score(CANDS, REFS, TINY / "roberta", 2), expected)
+
+    bertscore.clear_cache()
+    monkeypatch.setattr(owner, step, slow)
+    (thread := threading.Thread(target=job)).start()
+    assert is_loading.wait(60)
+    (child := multiprocessing.get_context("fork").Process(target=job)).start()
+    child.join(30)
+    may_finish.set()
+    thread.join()
+    child.kill()
+    assert child.exitcode == 0
+
+
+@pytest.mark.parametrize("is_swallowed", [False, True])
+def test_ctrl_c_while_a_model_loads_stays_a_keyboard_interrupt(is_swallowed, monkeypatch):
+    read = hub.weight_files
+
+    def as_compiled_code_may(folder):
+        try:
+            signal.raise_signal(signal.SIGINT)
+        except KeyboardInterrupt:
+            if not is_swallowed:
+                raise ValueError("could not determine the shape of the object") from None
+        return read(folder)
+
+    monkeypatch.setattr(hub, "weight_files", as_compiled_code_may)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            tiny()
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def test_windows_gets_one_mapping_of_the_weights(monkeypatch):
+    names = [direct.WORD_EMBEDDINGS, *(f"encoder.layer.{n}.output.bias" for n in range(24))]
+    assert len(direct._mapping_groups(names)) > 1 or sys.platform == "win32"
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert direct._mapping_groups(names) == [names]

@@ -17,6 +17,7 @@ from bertscore.storage.store import Store, key_of
 JOB = """
 import os, signal, sys
 import bertscore
+from bertscore.metric import chunks
 from bertscore.storage.store import Store
 
 def write_then_die(self, *arguments, write=Store.write):
@@ -27,6 +28,7 @@ def write_then_die(self, *arguments, write=Store.write):
         os.kill(os.getpid(), signal.SIGKILL)
 
 Store.write = write_then_die
+chunks._CHUNK_PAIRS = 512  # twice as many, since they share their reference
 texts = [f"row {i}" for i in range(1100)]
 bertscore.score(texts, ["rain"] * 1100, sys.argv[1], 2, store=sys.argv[2])
 """

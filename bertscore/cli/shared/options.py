@@ -12,7 +12,7 @@ from bertscore.options.labels import row_languages
 from bertscore.options.settings import Settings
 
 if TYPE_CHECKING:
-    from bertscore.by_language import LanguageScorers
+    from bertscore.metric.by_language import LanguageMetrics
     from bertscore.scorer import BERTScorer
     from bertscore.tables.rows import FileRows
 
@@ -73,16 +73,16 @@ def add_lang_column(parser: ArgumentParser) -> None:
     add_flag(parser, "lang_column", metavar="COL", help=about)
 
 
-def load_scorers(arguments: Namespace, rows: "FileRows") -> "BERTScorer | LanguageScorers":
+def load_scorers(arguments: Namespace, rows: "FileRows") -> "BERTScorer | LanguageMetrics":
     """One scorer, or with --lang_column one for each language."""
     if not (column := arguments.lang_column):
         return load_scorer(arguments)
     if arguments.lang:
         raise InputError("Give either --lang or --lang_column, and not both.")
     languages = row_languages(rows.labels(column), len(rows), rows.place)
-    from bertscore.by_language import LanguageScorers
+    from bertscore.metric.by_language import LanguageMetrics
 
-    return LanguageScorers.from_options(languages, given_options(arguments))
+    return LanguageMetrics.from_options(languages, given_options(arguments))
 
 
 def shows_progress(arguments: Namespace) -> bool:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from bertscore.errors import using_temporary_folder
 
 if TYPE_CHECKING:
-    from bertscore.corpus.result import Result
+    from bertscore.metric.result import Result
 
 LABELS = {"precision": "P", "recall": "R", "f1": "F1", "f3": "F3"}
 LABELS |= {"pass_rate": "Pass rate", "no_claim": "No claim", "probability": "Probability"}

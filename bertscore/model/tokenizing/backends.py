@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol
 
 import tokenizers
 
+from bertscore.model.ragged import Ragged
 from bertscore.prose.rewriting import Span
 
 _ASCII = "".join(map(chr, range(33, 127)))
@@ -17,15 +18,15 @@ _PUNCTUATION = r"[!-/:-@\[-`{-~\p{P}]"  # as BERT counts it
 
 
 class Pieces(NamedTuple):
-    """One text's tokens, without special ones. Spans and words are filled in on request."""
+    """Each text's tokens, without special ones. Spans and words are filled in on request."""
 
-    ids: list[int]
-    spans: Sequence[Span] = ()
-    words: Sequence[int | None] = ()
+    ids: Ragged
+    spans: Sequence[Sequence[Span]] = ()
+    words: Sequence[Sequence[int | None]] = ()
 
 
 class TokenizerBackend(Protocol):
-    def __call__(self, texts: list[str], spans: bool) -> list[Pieces]: ...
+    def __call__(self, texts: list[str], spans: bool) -> Pieces: ...
 
     def description(self) -> str:
         """All that decides the ids, for a digest."""
@@ -72,15 +73,22 @@ class FastTokenizerBackend:
         self._backend = tokenizers.Tokenizer.from_str(spec)
         self._normalize = _Normalizer(own_steps, keeps_ascii) if own_steps else None
 
-    def __call__(self, texts: list[str], spans: bool) -> list[Pieces]:
-        normal = [self._normalize(t, spans) if self._normalize else (t, None) for t in texts]
-        texts = [text for text, _ in normal]
+    def __call__(self, texts: list[str], spans: bool) -> Pieces:
+        origins: Sequence[Sequence[int] | None] = [None] * len(texts)
+        if self._normalize:
+            normal = [self._normalize(text, spans) for text in texts]
+            texts, origins = [text for text, _ in normal], [origin for _, origin in normal]
         if not spans:
-            return [Pieces(encoded.ids) for encoded in self._backend.encode_batch_fast(texts)]
-        return [
-            Pieces(e.ids, moved(e.offsets, origins) if origins else e.offsets, e.word_ids)
-            for e, (_, origins) in zip(self._backend.encode_batch(texts), normal, strict=True)
-        ]
+            return Pieces(Ragged.of_lists([e.ids for e in self._backend.encode_batch_fast(texts)]))
+        encoded = self._backend.encode_batch(texts)
+        return Pieces(
+            Ragged.of_lists([e.ids for e in encoded]),
+            [
+                moved(e.offsets, o) if o else e.offsets
+                for e, o in zip(encoded, origins, strict=True)
+            ],
+            [e.word_ids for e in encoded],
+        )
 
     def description(self) -> str:
         return str(self._backend.to_str()) + (self._normalize.steps if self._normalize else "")
@@ -181,11 +189,10 @@ class SlowTokenizerBackend:
         added = sorted({*tokenizer.all_special_tokens, *tokenizer.get_added_vocab()}, key=len)
         self._capitals = re.compile(f"({'|'.join(map(re.escape, reversed(added)))})|.")
 
-    def __call__(self, texts: list[str], spans: bool) -> list[Pieces]:
+    def __call__(self, texts: list[str], spans: bool) -> Pieces:
         encoded = [self._encode(text) for text in texts]
-        if not spans:
-            return [Pieces(ids) for ids in encoded]
-        return [self._locate(text, ids) for text, ids in zip(texts, encoded, strict=True)]
+        located = list(map(self._locate, texts, encoded)) if spans else ()
+        return Pieces(Ragged.of_lists(encoded), located)
 
     def description(self) -> str:
         options = {k: v for k, v in self._tokenizer.init_kwargs.items() if isinstance(v, bool)}
@@ -200,7 +207,7 @@ class SlowTokenizerBackend:
             text = self._capitals.sub(lambda match: match[1] or match[0].lower(), text)
         return list(self._tokenizer.encode(text, add_special_tokens=False, verbose=False))
 
-    def _locate(self, text: str, ids: list[int]) -> Pieces:
+    def _locate(self, text: str, ids: list[int]) -> list[Span]:
         """A token that is not in the text as spelt takes the gap between its neighbours."""
         folded = "".join(character.lower()[0] for character in text)
         located: list[Span | None] = []
@@ -226,4 +233,4 @@ class SlowTokenizerBackend:
             else:
                 spans.append(span)
                 cursor = span[1]
-        return Pieces(ids, spans)
+        return spans

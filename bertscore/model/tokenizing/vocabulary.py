@@ -4,19 +4,18 @@ import copy
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bertscore.digests import digest
 from bertscore.errors import ModelError
 from bertscore.model import families, hub
 from bertscore.model.inference import quiet_transformers
-from bertscore.model.network.int8 import CALIBRATION
+from bertscore.model.ragged import Ids
 from bertscore.model.spec import ModelSpec
 from bertscore.model.tokenizing.backends import (
     FastTokenizerBackend,
@@ -31,7 +30,6 @@ from bertscore.storage import derived
 from bertscore.version import is_transformers_4
 
 _PROBE = "The Café's 12 tables, naïvely re-arranged."
-_CALIBRATION_TOKENS = 48
 
 
 class TokenizerSpec(NamedTuple):
@@ -50,7 +48,6 @@ class TokenizerSpec(NamedTuple):
     ids: dict[str, int | None]  # of cls, sep, unk, pad, eos and mask, and of a bare word_start
     special_ids: list[int]  # every special id but the unknown token's
     special_tokens: list[str]
-    calibration: list[list[int]]
     backend_arguments: (
         list[Any] | None
     )  # for a `FastTokenizerBackend`, if the tokenizer has that form
@@ -63,6 +60,9 @@ class TokenizerSpec(NamedTuple):
 class Vocabulary:
     spec: TokenizerSpec
     source: Any  # the tokenizer of transformers, or what loads it
+    # Made on first use. Before Python 3.12, `cached_property` holds a lock that a fork inherits.
+    _backend: TokenizerBackend | None = None
+    _scripts: Scripts | None = None
 
     @property
     def hf_tokenizer(self) -> Any:
@@ -76,21 +76,27 @@ class Vocabulary:
             self.source = loaded
         return self.source
 
-    @cached_property
+    @property
     def backend(self) -> TokenizerBackend:
-        backend_arguments = self.spec.backend_arguments
-        return (
-            FastTokenizerBackend(*backend_arguments)
-            if backend_arguments
-            else SlowTokenizerBackend(self.hf_tokenizer)
-        )
+        if self._backend is None:
+            arguments = self.spec.backend_arguments
+            self._backend = (
+                FastTokenizerBackend(*arguments)
+                if arguments
+                else SlowTokenizerBackend(self.hf_tokenizer)
+            )
+        return self._backend
 
-    @cached_property
+    @property
     def scripts(self) -> Scripts:
-        return Scripts(self.backend.vocabulary())
+        if self._scripts is None:
+            self._scripts = Scripts(self.backend.vocabulary())
+        return self._scripts
 
-    def calibration_sample(self, longest: int) -> list[NDArray[np.int64]]:
-        return [np.array(ids[:longest], dtype=np.int64) for ids in self.spec.calibration]
+    def encode(self, texts: list[str], longest: int) -> list[Ids]:
+        """The first ids of each text just as it is written, with special tokens."""
+        prefix, suffix = (np.array(ids, np.int64) for ids in (self.spec.prefix, self.spec.suffix))
+        return [ids[:longest] for ids in self.backend(texts, False).ids.wrapped(prefix, suffix)]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Vocabulary, (self.spec, self.source)
@@ -123,20 +129,18 @@ def load(settings: Settings, model_spec: ModelSpec, has_head: bool, folder: Path
         loaded.append(later())
         return _spec_of(loaded[0], *how)._asdict()
 
-    key = ["tokenizer spec", model_spec.family, name, *how]
+    key = ["tokenizer spec", TokenizerSpec._fields, model_spec.family, name, *how]
     spec = TokenizerSpec(**derived.get_or_compute(key, learn, hub.tokenizer_files(folder)))
     return Vocabulary(spec, later if spec.backend_arguments else loaded[0] if loaded else later())
 
 
 def load_hf_tokenizer(name: str, options: dict[str, Any], folder: Path) -> Any:
-    import transformers
-
     no_files = ModelError(
         f"{name!r} has no usable tokenizer files. Save the tokenizer beside the model, "
         "or pass tokenizer=."
     )
     try:
-        with quiet_transformers():
+        with quiet_transformers() as transformers:
             tokenizer = transformers.AutoTokenizer.from_pretrained(**options)
     except (TypeError, AttributeError) as error:  # how transformers 4 reports an absent file
         raise no_files from error
@@ -163,10 +167,8 @@ def _spec_of(hf_tokenizer: Any, published: bool, spaced: bool, has_head: bool) -
     )
     prefix, suffix = _around_a_text(hf_tokenizer)
     tokens = sorted(hf_tokenizer.get_vocab().items(), key=lambda entry: entry[::-1])
-    (probe,) = backend([" " * leading_space + _PROBE], False)
-    vocabulary_digest = digest(
-        [token for token, _ in tokens], [str([*prefix, *probe.ids, *suffix])]
-    )
+    probe = backend([" " * leading_space + _PROBE], False).ids.values.tolist()
+    vocabulary_digest = digest([token for token, _ in tokens], [str([*prefix, *probe, *suffix])])
     unweighted = sorted({hf_tokenizer.cls_token_id, hf_tokenizer.sep_token_id} - {None})
     wrapping = [
         *(np.array(ids, np.int64) for ids in (prefix, suffix)),
@@ -194,9 +196,6 @@ def _spec_of(hf_tokenizer: Any, published: bool, spaced: bool, has_head: bool) -
         ids=ids | {"word_start": dict(tokens).get("▁")},
         special_ids=sorted(set(hf_tokenizer.all_special_ids) - {hf_tokenizer.unk_token_id}),
         special_tokens=[str(text) for text in texts if text],
-        calibration=[
-            hf_tokenizer.encode(text, verbose=False)[:_CALIBRATION_TOKENS] for text in CALIBRATION
-        ],
         backend_arguments=backend_arguments,
         tokens_digest=_digest_of_tokens(hf_tokenizer),
         vocabulary_digest=vocabulary_digest,

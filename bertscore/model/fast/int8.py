@@ -14,8 +14,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from bertscore.model.network import onednn
-from bertscore.model.network.linear import FloatLinear
+from bertscore.model.fast import onednn
+from bertscore.model.fast.linear import FloatLinear
 
 HADAMARD_BLOCK, _LARGEST = 32, 127
 # In a float32 of this size, the last bits count whole numbers. So adding it rounds a value, and
@@ -26,6 +26,7 @@ _ROUNDER = 1.5 * 2**23 + onednn.INT8_ZERO
 _SLICE = 2**19
 
 # The centres and scales of the channels come from these sentences, and from nothing else.
+CALIBRATION_TOKENS = 48  # of each
 CALIBRATION = """\
 The ferry left twenty minutes late because of fog.
 Nobody on the committee could say where the 4.2 million euros had gone.

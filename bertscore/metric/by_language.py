@@ -6,65 +6,54 @@ from typing import Any
 
 import torch
 
-from bertscore.corpus.result import Result
 from bertscore.errors import InputError
-from bertscore.metric.variants import metric_class
-from bertscore.model.model_cache import LAST_MODEL
+from bertscore.metric.factory import MetricFactory
+from bertscore.metric.fitting import evaluate
+from bertscore.metric.metric import Metric
+from bertscore.metric.result import Result
 from bertscore.options import inputs
 from bertscore.options.inputs import ROW, Place, Row, Texts, renumbered
-from bertscore.options.languages import language_code
 from bertscore.options.settings import Settings
-from bertscore.scorer import BERTScorer, checked_scorer
 
 
-class LanguageScorers:
-    """Each row's language, and a scorer for each language.
+class LanguageMetrics:
+    """Each row's language, and a metric for each language.
 
-    Where it makes the scorers itself, it holds one model in memory at a time.
+    Where it loads the metrics itself, it holds one model in memory at a time.
     """
 
     def __init__(
-        self, languages: Sequence[str], scorers: Mapping[str, BERTScorer | Settings]
+        self, languages: Sequence[str], metrics: Mapping[str, Metric | MetricFactory]
     ) -> None:
+        if absent := [lang for lang in dict.fromkeys(languages) if lang not in metrics]:
+            raise InputError(
+                f"Row {languages.index(absent[0])} is in {absent[0]!r}, but there are scorers only "
+                f"for {list(metrics)}. Add one for {absent[0]!r}."
+            )
         self.languages = languages
-        self._scorers = scorers
+        self._metrics = metrics
 
     @classmethod
     def from_options(
         cls, languages: Sequence[str], options: Mapping[str, Any]
-    ) -> "LanguageScorers":
+    ) -> "LanguageMetrics":
         """`options` are those of `BERTScorer`. Every language is checked before a model loads."""
-        scorers = {lang: Settings(**{**options, "lang": lang}) for lang in dict.fromkeys(languages)}
-        for settings in scorers.values():
-            metric_class(settings).check(settings)
-        return cls(languages, scorers)
-
-    @classmethod
-    def from_scorers(cls, languages: Sequence[str], scorers: Any) -> "LanguageScorers":
-        """`scorers` is one `BERTScorer` for all the languages, or a dict with one for each."""
-        if not isinstance(scorers, Mapping):
-            return cls(languages, dict.fromkeys(languages, checked_scorer(scorers)))
-        by_code = {language_code(lang): checked_scorer(own) for lang, own in scorers.items()}
-        if absent := [lang for lang in dict.fromkeys(languages) if lang not in by_code]:
-            raise InputError(
-                f"Row {languages.index(absent[0])} is in {absent[0]!r}, but there are scorers only "
-                f"for {list(by_code)}. Add one for {absent[0]!r}."
-            )
-        return cls(languages, by_code)
+        settings = {
+            lang: Settings(**{**options, "lang": lang}) for lang in dict.fromkeys(languages)
+        }
+        return cls(languages, {lang: MetricFactory(own) for lang, own in settings.items()})
 
     def groups(self) -> Iterator[tuple[str, list[int]]]:
         """Each language with its rows. Those that share a model follow each other."""
         members: dict[str, list[int]] = {}
         for row, lang in enumerate(self.languages):
             members.setdefault(lang, []).append(row)
-        for lang in sorted(members, key=self._model_of):
+        for lang in sorted(members, key=lambda lang: self._metrics[lang].settings.name):
             yield lang, members[lang]
 
-    def scorer(self, lang: str) -> BERTScorer:
-        own = self._scorers[lang]
-        if isinstance(own, BERTScorer):
-            return own
-        return BERTScorer.from_metric(metric_class(own).load(own, LAST_MODEL), own.idf_sents)
+    def metric(self, lang: str) -> Metric:
+        own = self._metrics[lang]
+        return own if isinstance(own, Metric) else own.cached()
 
     def evaluate(
         self,
@@ -78,18 +67,9 @@ class LanguageScorers:
         rows: list[Row] = inputs.with_questions(list(inputs.each_pair(pairs)), questions)
         parts = {}
         for lang, members in self.groups():
-            own_rows = [rows[row] for row in members]
-            result = self.scorer(lang).evaluate(
-                own_rows, verbose=verbose, place=renumbered(place, members)
-            )
-            parts[lang] = members, result
+            own_rows, own_place = [rows[row] for row in members], renumbered(place, members)
+            parts[lang] = members, evaluate(self.metric(lang), own_rows, False, verbose, own_place)
         return joined(parts)
-
-    def _model_of(self, lang: str) -> str:
-        own = self._scorers[lang]
-        return (
-            own.model_type if isinstance(own, BERTScorer) else metric_class(own).complete(own).name
-        )
 
 
 def joined(parts: Mapping[str, tuple[Sequence[int], Result]]) -> Result:

@@ -2,18 +2,20 @@
 
 import json
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from bertscore.errors import InputTypeError, ModelError, brief
-from bertscore.model import copies, direct, hf_loading, hub, peft_adapters
+from bertscore.model import hub
+from bertscore.model.fast import PackedNetwork
+from bertscore.model.hf_network import HFNetwork
 from bertscore.model.inference import inference_context
-from bertscore.model.network.dtypes import NetworkFactory
-from bertscore.model.network.hf import HFNetwork
-from bertscore.model.network.packed import PackedNetwork
-from bertscore.model.revision import Revision, revision_of
+from bertscore.model.interrupts import keeping_interrupts
+from bertscore.model.loading import copies, direct, hf_loading, peft_adapters
+from bertscore.model.loading.revision import Revision, revision_of
+from bertscore.model.network import NetworkFactory
 from bertscore.model.spec import ModelSpec
 from bertscore.model.tokenizing import vocabulary
 from bertscore.model.tokenizing.vocabulary import Vocabulary
@@ -55,7 +57,8 @@ def load(settings: Settings, head: Head | None = None) -> tuple[Checkpoint, Netw
     own = None
     if settings.model is not None:
         head = _exact_head(head, [type(settings.model).__name__])
-        own = _from_hf_model(settings, *hf_loading.copy_of_model(settings, head), head, None)
+        with keeping_interrupts():
+            own = _from_hf_model(settings, *hf_loading.copy_of_model(settings, head), head, None)
     if own and given is not None:
         return _loaded(settings, head, own, Path())
     return hub.fetch(settings, partial(_loaded, settings, head, own))
@@ -124,7 +127,7 @@ def _weights(settings: Settings, head: Head | None, folder: Path, commit: str | 
         return dict(loaded[0]._asdict())
 
     def factory(dtype: str) -> HFNetwork:
-        model = loaded[1] if loaded else hf_loading.model(replace(settings, revision=commit), head)
+        model = loaded[1] if loaded else hf_loading.model(settings.changed(revision=commit), head)
         return HFNetwork.of(model, head, dtype)
 
     key = ["spec", commit, head, settings.num_layers, settings.all_layers]

@@ -1,6 +1,6 @@
 """The "robust" preset: similarity, discounted by what an entailment model doubts or denies."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +11,10 @@ from bertscore.digests import digest
 from bertscore.metric.bertscore import f_measure
 from bertscore.metric.metric import Metric
 from bertscore.metric.pairs import Pairs
-from bertscore.metric.presets import read_moments, refuse_own_model, standardize
+from bertscore.metric.variants.presets import read_moments, refuse_own_model, standardize
 from bertscore.metric.weights import TokenWeights
 from bertscore.model.entailment import EntailmentModel
-from bertscore.model.tokenizing.tokens import Tokenizer
+from bertscore.model.tokenizing.tokenizer import Tokenizer
 from bertscore.options import languages
 from bertscore.options.settings import Settings
 
@@ -97,7 +97,7 @@ class Robust(Metric):
         lang = settings.lang or "en"
         languages.default_model(lang)  # raises for a script that our model lacks too
         recipe = recipe_for(lang)
-        return replace(settings, model_type=recipe.model, num_layers=recipe.layer, lang=lang)
+        return settings.changed(model_type=recipe.model, num_layers=recipe.layer, lang=lang)
 
     @classmethod
     def default_weights(cls, settings: Settings, tokenizer: Tokenizer) -> TokenWeights:
@@ -113,7 +113,7 @@ class Robust(Metric):
         return self.recipe.pool(cosines, weights)
 
     def finish(self, pairs: Pairs, scores: Tensor) -> Tensor:
-        lengths = torch.tensor([len(reference.ids) for _, reference in pairs], device="cpu")
+        lengths = torch.from_numpy(pairs.texts.ids.lengths[pairs.sides()[1]])
         entailment, contradiction = self.log_probabilities(pairs)[:, :, None]
         precision, recall = self.recipe.discount(scores[:2], entailment, contradiction, lengths)
         return torch.stack([precision, recall, f_measure(precision, recall)])
@@ -123,8 +123,8 @@ class Robust(Metric):
 
         The first direction is that of precision: does the reference entail the candidate?
         """
-        body = self.embedder.tokenizer.body
-        asked = [(body(reference.ids), body(candidate.ids)) for candidate, reference in pairs]
+        bodies = list(self.embedder.tokenizer.bodies(pairs.texts.ids))
+        asked = [(bodies[right], bodies[left]) for left, right in zip(*pairs.sides(), strict=True)]
         asked += [(hypothesis, premise) for premise, hypothesis in asked]
         model = EntailmentModel(self.embedder.with_settings(self.settings))
         log_p = model.log_probabilities(asked)

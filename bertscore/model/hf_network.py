@@ -2,7 +2,6 @@
 
 import copy
 import inspect
-import threading
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from functools import cached_property
@@ -14,11 +13,11 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from bertscore.errors import ModelError
-from bertscore.model import families
+from bertscore.locks import new_lock
+from bertscore.model import families, structure
 from bertscore.model.devices import send
-from bertscore.model.network import structure
-from bertscore.model.network.batch import Batch
-from bertscore.model.network.linear import FloatLinear
+from bertscore.model.fast import FloatLinear
+from bertscore.model.network import Batch, Network
 
 _STATES_FOR_HEAD: ContextVar[Tensor] = ContextVar("states")
 
@@ -36,8 +35,8 @@ class LinearModule(nn.Module):
         return self.linear(x).float()
 
 
-class HFNetwork:
-    """It never changes: its methods give other networks, and only copies of its model are run.
+class HFNetwork(Network):
+    """Only copies of its model are run.
 
     transformers adds hooks to a model on first use, and those could not be pickled.
     """
@@ -54,7 +53,7 @@ class HFNetwork:
         takes_cache = "use_cache" in inspect.signature(encoder.forward).parameters
         self._options = {"return_dict": True, **({"use_cache": False} if takes_cache else {})}
         self._copies: dict[int, Any] = {}  # by their depth
-        self._lock = threading.Lock()
+        self._lock = new_lock()
 
     @classmethod
     def of(cls, model: Any, head: str | None, dtype: str) -> "HFNetwork":
@@ -73,7 +72,6 @@ class HFNetwork:
         return {path: module.linear for path, module in _linear_modules(self._model)}
 
     def with_linears(self, change: Callable[[str, Any], Any]) -> "HFNetwork":
-        """As `PackedNetwork.with_linears`."""
         model = _copy_around_the_same_weights(self._model)
         for path, module in _linear_modules(model):
             module.linear = change(path, module.linear)
@@ -89,7 +87,7 @@ class HFNetwork:
         return HFNetwork, (self._model, self._head, self.device)
 
     def states(self, batch: Batch, layers: Sequence[int], select: Tensor | None = None) -> Tensor:
-        """As `PackedNetwork.states`. A final norm is applied to every layer that is asked for."""
+        """A final norm is applied to every layer that is asked for."""
         ids, mask = self._inputs(batch)
         with self._lock:
             if self._has_stack and not self._is_known:
@@ -108,7 +106,7 @@ class HFNetwork:
         return torch.stack([s[:, : ids.shape[1]].flatten(0, 1)[places] for s in states])
 
     def logits(self, batch: Batch, positions: Sequence[int]) -> Tensor:
-        """As `PackedNetwork.logits`. A classifier knows itself which position it reads.
+        """A classifier knows itself which position it reads.
 
         One for tokens gives its logits for all of the batch's, one text after another.
         """
@@ -117,8 +115,7 @@ class HFNetwork:
         if self._head == "token-classifier":
             real = send(np.flatnonzero(batch.mask), self.device)
             return self._classified(batch).flatten(0, 1)[real]
-        starts = np.cumsum([0, *batch.lengths[:-1]])
-        states = self.states(batch, [self.depth], send(starts + positions, self.device))
+        states = self.states(batch, [self.depth], send(batch.ids.starts + positions, self.device))
         token = torch.full((1, 1), 4, device=self.device)  # any id will do
         before = _STATES_FOR_HEAD.set(states)
         with self._lock:
@@ -155,7 +152,7 @@ class HFNetwork:
         return torch.cat(parts)
 
     def _inputs(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        ids = batch.padded(batch.sequences, batch.pad_id)
+        ids = batch.padded(batch.ids, batch.pad_id)
         return send(ids, self.device), send(batch.mask * 1, self.device)
 
     def _run(self, ids: Tensor, mask: Tensor, layers: Sequence[int], depth: int) -> list[Tensor]:

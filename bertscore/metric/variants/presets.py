@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from bertscore.errors import InputError
+from bertscore.model.encoder import unit_vectors
 from bertscore.options import catalog
 from bertscore.options.settings import Settings
 
@@ -24,9 +25,12 @@ def refuse_own_model(settings: Settings) -> None:
 
 
 def standardize(vectors: Tensor, moments_file: str) -> Tensor:
-    """Z-score each dimension, then L2-normalize. Otherwise a few large ones decide each cosine."""
+    """Z-score each dimension, then L2-normalize. Otherwise a few large ones decide each cosine.
+
+    The `vectors` are changed in place.
+    """
     mean, deviation = _on_device(read_moments(moments_file), vectors.device)
-    return torch.nn.functional.normalize((vectors - mean) / deviation, dim=-1)
+    return unit_vectors(vectors.sub_(mean).div_(deviation))
 
 
 @lru_cache(maxsize=8)

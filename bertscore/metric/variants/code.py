@@ -12,7 +12,8 @@ from bertscore.errors import InputError, InputTypeError, brief
 from bertscore.metric.bertscore import f_measure
 from bertscore.metric.metric import Metric
 from bertscore.metric.pairs import Pairs
-from bertscore.model.tokenizing.tokens import Tokens
+from bertscore.model.tokenizing.tokenizer import among
+from bertscore.model.tokenizing.tokens import TokenBatch
 from bertscore.notes import Note
 from bertscore.options.settings import Settings
 
@@ -24,28 +25,10 @@ _LANGUAGES = {
 _SYNTAX = frozenset(string.punctuation + string.whitespace) - frozenset("+-*/&|~")
 
 
-class InContext(str):
-    """A source and its code as one text. The code begins at `start`."""
-
-    start: int
-
-    def __new__(cls, source: str, code: str) -> "InContext":
-        context = f"{source.strip()} \n" if source.strip() else ""
-        text = super().__new__(cls, context + code.strip())
-        text.start = len(context)
-        return text
-
-    def __eq__(self, other: object) -> bool:
-        return super().__eq__(other) is True and self.start == getattr(other, "start", 0)
-
-    def __hash__(self) -> int:
-        return super().__hash__()
-
-
 @dataclass(frozen=True)
 class Code(Metric):
     no_punc: bool
-    has_sources: bool
+    has_sources: bool = False
 
     measures = (*Metric.measures, "f3")
     can_use_disk = False
@@ -57,7 +40,7 @@ class Code(Metric):
                 "Code has no preset and no built-in baseline. Pass baseline_path to rescale."
             )
         # The published metric puts no space before the code, as the fast tokenizers do not.
-        return replace(settings, use_fast_tokenizer=True, clean="none").completed()
+        return settings.changed(use_fast_tokenizer=True, clean="none").completed()
 
     @classmethod
     def baseline_from(cls, table: Tensor) -> Tensor:
@@ -65,11 +48,27 @@ class Code(Metric):
 
     def tokenize(
         self, texts: Sequence[str], spans: bool = False, questions: Sequence[str] = ()
-    ) -> list[Tokens]:
-        tokenized = self.embedder.tokenizer(texts, self.settings.long_text != "window", spans=True)
-        return [
-            self._keep_code(text, tokens) for text, tokens in zip(texts, tokenized, strict=True)
-        ]
+    ) -> TokenBatch:
+        """Each instruction is encoded before its code, but takes no part in the matching."""
+        contexts = [f"{q.strip()} \n" if q.strip() else "" for q in questions] or [""] * len(texts)
+        joined = [context + code.strip() for context, code in zip(contexts, texts, strict=True)]
+        tokens = self.embedder.tokenizer(joined, self.settings.long_text != "window", spans=True)
+        is_code = np.array(
+            [
+                span and span[1] > len(context) and not self._is_left_out(text[slice(*span)])
+                for context, text, own in zip(contexts, joined, tokens.spans, strict=True)
+                for span in own
+            ],
+            bool,
+        )
+        is_added = np.array([span is None for own in tokens.spans for span in own], bool)
+        is_word = is_code & ~among(tokens.ids.values, self.embedder.tokenizer.unweighted)
+        blank = np.flatnonzero(tokens.ids.counts(is_word) == 0).tolist()
+        tokens = replace(tokens, spans=(), words=(), is_scored=is_code | is_added)
+        return tokens.with_notes(dict.fromkeys(blank, frozenset([Note.BLANK])))
+
+    def with_questions(self) -> "Code":
+        return replace(self, has_sources=True)
 
     def finish(self, pairs: Pairs, scores: Tensor) -> Tensor:
         return _with_f3(scores)
@@ -83,20 +82,8 @@ class Code(Metric):
     def describe(self) -> dict[str, object]:
         return super().describe() | {"no_punc": self.no_punc, "sources": self.has_sources}
 
-    def _keep_code(self, text: str, tokens: Tokens) -> Tokens:
-        """All is encoded, but the source and the punctuation take no part in the matching."""
-        start = text.start if isinstance(text, InContext) else 0
-        kept = [
-            index
-            for index, span in enumerate(tokens.spans)
-            if span is None
-            or (span[1] > start and not (self.no_punc and _SYNTAX.issuperset(text[slice(*span)])))
-        ]
-        notes = tokens.notes
-        markers = self.embedder.tokenizer.unweighted
-        if all(tokens.spans[index] is None or tokens.ids[index] in markers for index in kept):
-            notes |= {Note.BLANK}
-        return Tokens(tokens.ids, tokens.length, notes, kept=np.array(kept, dtype=np.int64))
+    def _is_left_out(self, token: str) -> bool:
+        return self.no_punc and _SYNTAX.issuperset(token)
 
 
 def default_model(lang: object) -> str:

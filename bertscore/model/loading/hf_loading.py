@@ -11,11 +11,12 @@ import safetensors.torch
 import torch
 
 from bertscore.errors import InputError, ModelError
-from bertscore.model import families, hub, peft_adapters
+from bertscore.model import families, hub, structure
 from bertscore.model.inference import isolated_loading
-from bertscore.model.network import structure
+from bertscore.model.loading import peft_adapters
 from bertscore.model.spec import ModelSpec, checked_depth
 from bertscore.options.settings import Settings
+from bertscore.version import installed
 
 
 class _Loaded(NamedTuple):
@@ -29,8 +30,6 @@ def model(settings: Settings, head: str | None = None) -> Any:
 
 
 def model_in(settings: Settings, head: str | None, folder: Path) -> tuple[ModelSpec, Any]:
-    import transformers
-
     with isolated_loading():
         depth, used = _checked_model(settings, head, folder)
     config = used.config
@@ -38,7 +37,7 @@ def model_in(settings: Settings, head: str | None, folder: Path) -> tuple[ModelS
     if relative and not any("distance_embedding" in name for name, _ in used.named_modules()):
         raise ModelError(
             f"{settings.name!r} uses relative positions, which transformers "
-            f"{transformers.__version__} ignores for this family. Install 'transformers<5'."
+            f"{installed('transformers')} ignores for this family. Install 'transformers<5'."
         )
     used.name_or_path = settings.name
     return structure.spec_of(used, depth, head), used.eval().requires_grad_(False)

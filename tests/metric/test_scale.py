@@ -5,15 +5,19 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import count, islice
 from unittest.mock import Mock
 
+import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from samples import CANDS, LONG, REFS, TINY, assert_same, quiet, stacked, tiny
 
 import bertscore
-from bertscore.corpus import chunks
-from bertscore.metric import matching
-from bertscore.model import devices, loading
+from bertscore.metric import chunks, matching
+from bertscore.model import devices
 from bertscore.model.encoder import Encoder
+from bertscore.model.loading import checkpoints
+from bertscore.model.ragged import Ragged
 from bertscore.model.vector_cache import VectorCache
 
 
@@ -53,19 +57,29 @@ def test_the_cache_keeps_vectors_between_calls(encoded, cache_mb, texts):
 
 
 def test_the_cache_is_bounded_and_drops_candidates_first():
-    cache, vectors = VectorCache(1), torch.arange(2.0**18)[: 2**16]
-    cache.put(b"reference", vectors, is_reference=True)
+    cache, vectors = VectorCache(1), torch.arange(2.0**18).view(1, 4, -1)
+    second_token = Ragged(np.array([1]), np.array([1]))
+    cache.put([b"reference"], vectors, second_token, np.array([True]))
     for number in range(10):
-        cache.put(bytes([number]), vectors, is_reference=False)
-    assert [key for key in range(10) if cache.get(bytes([key])) is not None] == [7, 8, 9]
-    assert torch.equal(kept := cache.get(b"reference"), vectors)
-    assert kept.untyped_storage().nbytes() == vectors.nbytes  # not the whole batch behind the view
+        cache.put([bytes([number])], vectors, second_token, np.array([False]))
+    assert [key for key in range(10) if cache.find([bytes([key])])] == [7, 8, 9]
+    (block,) = cache.find([b"reference"])
+    assert torch.equal(block.read([b"reference"], np.array([1])), vectors[:, 1:2])
+    assert block.vectors.untyped_storage().nbytes() == 2**18  # not the whole matrix behind a view
     assert cache.used == 2**20
 
 
+@given(st.lists(st.lists(st.sampled_from(numbered(9)), min_size=2), min_size=2, max_size=5))
+def test_scores_from_a_small_cache_are_those_without_one(scorer, calls):
+    cached = tiny(cache_mb=0.1)
+    for texts in calls:
+        assert_same(cached.score(texts[1:], texts[:-1]), scorer.score(texts[1:], texts[:-1]))
+        assert 0 < cached.metric.embedder.cache.used <= 0.1 * 2**20
+
+
 def test_score_loads_a_model_once_until_the_cache_is_cleared(monkeypatch):
-    loads, real = [], loading.load
-    monkeypatch.setattr(loading, "load", lambda *a, **k: loads.append(a) or real(*a, **k))
+    loads, real = [], checkpoints.load
+    monkeypatch.setattr(checkpoints, "load", lambda *a, **k: loads.append(a) or real(*a, **k))
     for expected in (1, 2):
         bertscore.clear_cache()
         bertscore.score(CANDS, REFS, TINY / "bert", 2)
@@ -220,7 +234,7 @@ def test_an_alignment_encodes_each_text_once_without_a_cache(encoded):
 def test_the_vectors_of_many_references_are_held_a_part_at_a_time(scorer, monkeypatch):
     references, held, real = numbered(300), [], matching.match_pairs
     expected = scorer.score("old cars", references), scorer.align("old cars", references)
-    monkeypatch.setattr(type(scorer.metric.embedder), "chunk_tokens", 100)
+    monkeypatch.setattr(type(scorer.metric), "chunk_tokens", 100)
     monkeypatch.setattr(
         "bertscore.metric.metric.match_pairs", lambda *a: held.append(len(a[1])) or real(*a)
     )

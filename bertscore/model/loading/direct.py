@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -65,9 +66,7 @@ def load(
 
 
 def _with_defaults(folder: Path) -> Config:
-    import transformers
-
-    with quiet_transformers():
+    with quiet_transformers() as transformers:
         config = transformers.AutoConfig.from_pretrained(folder, local_files_only=True)
     return dict(config.to_dict())
 
@@ -108,8 +107,10 @@ def _mapping_groups(names: Iterable[str]) -> list[list[str]]:
     """The word embeddings, and then the other tensors by a few layers at a time.
 
     A mapping stays in memory while any tensor uses it. With one for each group, prepacking can let
-    go of the file piece by piece.
+    go of the file piece by piece. Windows counts each mapping, whole, against its commit limit.
     """
+    if sys.platform == "win32":
+        return [list(names)]
     groups: dict[int | None, list[str]] = {}
     for name in names:
         layer = re.search(r"\.layer\.(\d+)\.", name)

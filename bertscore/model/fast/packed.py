@@ -16,10 +16,11 @@ from torch import Tensor
 from bertscore.model import families
 from bertscore.model.devices import send
 from bertscore.model.families import Config
-from bertscore.model.network.attention import Attention, Distances, Heads
-from bertscore.model.network.batch import Batch, Ids
-from bertscore.model.network.linear import FloatLinear
-from bertscore.model.network.onednn import padded_rows
+from bertscore.model.fast.attention import Distances, Heads, attention_for
+from bertscore.model.fast.linear import FloatLinear
+from bertscore.model.fast.onednn import padded_rows
+from bertscore.model.network import Batch, Network
+from bertscore.model.ragged import Ids, Ragged
 
 _ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "gelu": F.gelu,
@@ -29,9 +30,7 @@ _ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
 _WORDS = "embeddings.word_embeddings.weight"
 
 
-class PackedNetwork:
-    """It is built on the CPU in float32, and never changes: its methods give other networks."""
-
+class PackedNetwork(Network):
     def __init__(self, config: Config, tensors: Mapping[str, Tensor], head: str | None) -> None:
         """`tensors` have the names of a checkpoint, and may map its file."""
         self._config = config
@@ -39,7 +38,7 @@ class PackedNetwork:
         self._kind_of_head = head
         self._tensors = dict(tensors)
         self.device = torch.device("cpu")
-        self.depth: int = config[layout.depth]
+        self.depth = config[layout.depth]
         width, _, heads = (config[name] for name in layout.sizes)
         scale = (width // heads * (3 if layout.is_relative else 1)) ** -0.5
         self.heads = Heads(heads, scale, interleaved=len(layout.qkv) == 1)
@@ -65,7 +64,6 @@ class PackedNetwork:
         return dict(self._linears)
 
     def with_linears(self, change: Callable[[str, Any], Any]) -> "PackedNetwork":
-        """`change` is given each linear layer's name and the layer, and gives its replacement."""
         other = copy.copy(self)
         other._linears = {name: change(name, linear) for name, linear in self._linears.items()}
         return other
@@ -77,16 +75,16 @@ class PackedNetwork:
         return moved
 
     def states(self, batch: Batch, layers: Sequence[int], select: Tensor | None = None) -> Tensor:
-        """Vectors (layers, tokens, width) of the batch's tokens, one text after another.
-
-        With `select`, only those tokens are finished, in the last layer asked for.
-        """
-        tokens = sum(batch.lengths)
+        """With `select`, only those tokens are finished, in the last layer asked for."""
+        tokens = len(batch.ids.values)
         x = self._embedded(batch, padded_rows(tokens))
-        attend = Attention(self.heads, batch, len(x), self.distances(batch.shape[1]), self.device)
+        attend = None
         states = [x] if 0 in layers else []
         for number in range(1, layers[-1] + 1):
-            context = attend(self.linear(number, "qkv")(x), self.distance_table(number))
+            qkv = self.linear(number, "qkv")(x)
+            attend = attend or attention_for(self.heads, batch, self.distances(batch.shape[1]), qkv)
+            context = attend(qkv, self.distance_table(number))
+            del qkv
             before = x
             convolves = number == 1 and "encoder.conv.conv.weight" in self._tensors
             if select is not None and number == layers[-1] and not convolves:
@@ -122,9 +120,8 @@ class PackedNetwork:
         return self._tensors.get(self._prefix(number) + "distances")
 
     def logits(self, batch: Batch, positions: Sequence[int]) -> Tensor:
-        """The head's output at one position of each text: (rows, labels or vocabulary)."""
-        starts = np.cumsum([0, *batch.lengths[:-1]])
-        return self.head(self.states(batch, [self.depth], send(starts + positions, self.device))[0])
+        select = send(batch.ids.starts + positions, self.device)
+        return self.head(self.states(batch, [self.depth], select)[0])
 
     def head(self, x: Tensor) -> Tensor:
         layout = self._layout
@@ -143,27 +140,30 @@ class PackedNetwork:
     def _embedded(self, batch: Batch, rows: int) -> Tensor:
         """(rows, width). Past the batch's tokens, the rows are of no use."""
 
-        def looked_up(name: str, indices: Sequence[Ids]) -> Tensor:
-            flat = np.concatenate(indices)
-            padded = send(np.pad(flat, (0, rows - len(flat))), self.device)
-            return self._tensors[name][padded].float()
+        def looked_up(name: str, indices: Ids) -> Tensor:
+            padded = np.zeros(rows, np.int64)
+            padded[: len(indices)] = indices
+            return self._tensors[name].index_select(0, send(padded, self.device)).float()
 
-        x = looked_up(_WORDS, batch.sequences)
+        x = looked_up(_WORDS, batch.ids.values)
         if (types := "embeddings.token_type_embeddings.weight") in self._tensors:
-            x += looked_up(types, batch.segments) if batch.segments else self._tensors[types][0]
+            segments = batch.segments
+            x += looked_up(types, segments.values) if segments else self._tensors[types][0]
         if (positions := "embeddings.position_embeddings.weight") in self._tensors:
-            x += looked_up(positions, list(map(self._positions, batch.sequences)))
+            x += looked_up(positions, self._positions(batch.ids))
         if "embeddings.embed_proj.weight" in self._tensors:  # DeBERTa
             x = self._linear("embeddings.embed_proj", x)
         x = self._normed("embeddings.LayerNorm", x)
         is_narrow = "embeddings_project.weight" in self._tensors  # as in a small ELECTRA
         return self._linear("embeddings_project", x) if is_narrow else x
 
-    def _positions(self, ids: Ids) -> Ids:
+    def _positions(self, ids: Ragged) -> Ids:
         if not self._layout.counts_from_padding:
-            return np.arange(len(ids))
-        is_word = ids != self._config["pad_token_id"]
-        positions: Ids = is_word.cumsum() * is_word + self._config["pad_token_id"]
+            return ids.positions
+        is_word = ids.values != self._config["pad_token_id"]
+        words = np.append(0, is_word.cumsum())
+        in_text = words[1:] - np.repeat(words[ids.starts], ids.lengths)
+        positions: Ids = in_text * is_word + self._config["pad_token_id"]
         return positions
 
     def _linear(self, name: str, x: Tensor) -> Tensor:
@@ -183,7 +183,7 @@ class PackedNetwork:
         """DeBERTa v2 mixes each token's embedding with its neighbours', within its own text."""
         weight = self._tensors["encoder.conv.conv.weight"]
         mixed = self._tensors["encoder.conv.conv.bias"]
-        texts = np.repeat(np.arange(len(batch.lengths)), batch.lengths)
+        texts = batch.ids.owners
         texts = np.pad(texts, (0, len(x) - len(texts)), constant_values=-1)
         for tap in range(weight.shape[2]):
             places = np.arange(len(x)) + tap - (weight.shape[2] - 1) // 2

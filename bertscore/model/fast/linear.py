@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from bertscore.model.network import onednn
+from bertscore.model.fast import onednn
 
 
 @dataclass(eq=False)
@@ -54,12 +54,14 @@ class FloatLinear:
         weights = self.weights
         if weights[0].is_mkldnn:
             return onednn.multiply(x, weights[0], self.bias)
+        if len(weights) == 1:
+            return _linear(x, weights[0].to(x.dtype), self.bias)
         biases = self.bias.split([len(weight) for weight in weights])
         parts = [
             _linear(x, weight.to(x.dtype), bias)
             for weight, bias in zip(weights, biases, strict=True)
         ]
-        return torch.cat(parts, -1) if len(parts) > 1 else parts[0]
+        return torch.cat(parts, -1)
 
 
 def _linear(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:

@@ -9,21 +9,18 @@ from torch import Tensor
 
 from bertscore.errors import InputError
 from bertscore.model import families
-from bertscore.model.network import int8, onednn
-from bertscore.model.network.batch import Batch, Ids
-from bertscore.model.network.hf import HFNetwork
-from bertscore.model.network.int8 import Int8Linear
-from bertscore.model.network.linear import FloatLinear
-from bertscore.model.network.packed import PackedNetwork
+from bertscore.model.devices import release_free_memory
+from bertscore.model.fast import int8, onednn
+from bertscore.model.fast.int8 import Int8Linear
+from bertscore.model.fast.linear import FloatLinear
+from bertscore.model.network import Batch, Network
+from bertscore.model.ragged import Ids, Ragged
 from bertscore.model.spec import ModelSpec
 from bertscore.storage import derived
 
-Network = PackedNetwork | HFNetwork
-# Builds a network in float32, given the dtype that it is for.
-NetworkFactory = Callable[[str], Network]
-
 # Prepacking the weights takes about as long as it saves on this many tokens.
 _PREPACK_TOKENS = 4000
+_LEAST_TOKENS = 100  # that a call counts for, since small matrices gain most from prepacking
 
 
 def choose_dtype(name: str, device: torch.device, spec: ModelSpec, has_head: bool = False) -> str:
@@ -52,19 +49,41 @@ def check_device(dtype: str, device: torch.device) -> None:
         )
 
 
-def tokens_worth_prepacking(dtype: str) -> int:
-    """Without a quick routine for plain int8 weights, a token takes many times as long."""
-    is_slow = dtype == "int8" and not onednn.has_plain_int8()
-    return _PREPACK_TOKENS // 20 if is_slow else _PREPACK_TOKENS
+class Prepacking:
+    """Counts a network's work on a CPU, and reorders its weights for oneDNN once that pays.
+
+    Prepacking takes a second, which a short script would not regain.
+    """
+
+    def __init__(self, dtype: str) -> None:
+        self._dtype = dtype
+        self._tokens = 0
+        self._is_done = False
+
+    def before(self, tokens: int, network: Network) -> None:
+        """Each layer lets go of its part of the checkpoint's file, so none is held twice."""
+        if self._is_done or network.device.type != "cpu":
+            return
+        self._tokens += max(tokens, _LEAST_TOKENS)
+        # Without a quick routine for plain int8 weights, a token takes many times as long.
+        is_slow = self._dtype == "int8" and not onednn.has_plain_int8()
+        if self._tokens >= (_PREPACK_TOKENS // 20 if is_slow else _PREPACK_TOKENS):
+            for linear in network.linears().values():
+                linear.prepack()
+            self._is_done = True
+            release_free_memory()
 
 
-def in_dtype(network: Network, dtype: str, sample: Sequence[Ids], commit: str | None) -> Network:
-    """`network` is in float32. int8 is calibrated on the `sample`, once for each hub `commit`."""
+def in_dtype(
+    network: Network, dtype: str, encode: Callable[[list[str]], list[Ids]], commit: str | None
+) -> Network:
+    """`network` is in float32. int8 is calibrated on texts, once for each `commit` on the hub."""
     if dtype == "float32":
         return network
     if dtype != "int8":
         return network.with_linears(lambda _, linear: linear.in_dtype(getattr(torch, dtype)))
     names = list(network.linears())
+    sample = [ids[: int8.CALIBRATION_TOKENS] for ids in encode(int8.CALIBRATION)]
     key = ["int8", int8.HADAMARD_BLOCK, commit, names, [ids.tolist() for ids in sample]]
     if commit and (file := derived.find(key)):
         saved: dict[str, dict[str, Tensor]] = {name: {} for name in names}
@@ -91,7 +110,7 @@ def _calibrated(network: Network, sample: Sequence[Ids]) -> dict[str, Int8Linear
 
         return multiply
 
-    network.with_linears(calibrating).states(Batch.of(sample), [network.depth])
+    network.with_linears(calibrating).states(Batch.of(Ragged.of(sample)), [network.depth])
     return {
         name: linears.get(name) or Int8Linear.of(linear, None)
         for name, linear in network.linears().items()

@@ -1,1 +1,0 @@
-"""Rows in, a result out: any number of them, in flat memory."""

@@ -1,0 +1,1 @@
+"""From a name, a folder or the user's own objects to a checked checkpoint."""
