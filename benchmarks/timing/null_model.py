@@ -37,8 +37,8 @@ def tokenizer_seconds() -> float:
     tokenizer = tokenizers.Tokenizer.from_file(hf_hub_download("roberta-large", "tokenizer.json"))
     texts = [" " + text for text in dict.fromkeys([*cands, *refs])]
     start = time.process_time()
-    for first in range(0, len(texts), 4096):
-        [encoded.ids for encoded in tokenizer.encode_batch_fast(texts[first : first + 4096])]
+    for first in range(0, len(texts), 1024):
+        [encoded.ids for encoded in tokenizer.encode_batch_fast(texts[first : first + 1024])]
     return time.process_time() - start
 
 
@@ -55,11 +55,12 @@ with tempfile.TemporaryDirectory() as folder:
 
 print(duel.machine().rpartition(",")[0], f"on one core, {len(cands):,} pairs")
 seconds = {side: statistics.median(each[side].cpu for each in rounds) for side in rounds[0]}
+ours = rounds[0][duel.OURS]  # By default it cleans a few of the texts, which the peer does not.
 for side, result in rounds[0].items():
     print(
         f"{side}: {len(cands) / seconds[side]:,.0f} pairs a CPU second, "
         f"{seconds[duel.PEER] / seconds[side]:.1f} times the peer; peak {result.peak_mb:.0f} MB; "
-        f"largest difference {abs(result.values - rounds[0][duel.PEER].values).max():.1e}"
+        f"largest difference from this release {abs(result.values - ours.values).max():.1e}"
     )
 share = statistics.median(tokenizer_seconds() for _ in rounds) / seconds[duel.OURS]
 print(f"The tokenizer alone takes {share:.0%} of our time.")

@@ -1,7 +1,8 @@
 """Many sequences of whole numbers in one flat array, such as the token ids of a chunk's texts."""
 
-from collections.abc import Hashable, Iterator, Sequence
-from itertools import chain, count, pairwise
+from array import array
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import count, pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -37,12 +38,17 @@ class Ragged:
     def of(cls, sequences: "Sequence[Ids] | Ragged") -> "Ragged":
         if isinstance(sequences, Ragged):
             return sequences
-        return cls(np.concatenate([np.zeros(0, np.int64), *sequences]), _lengths(sequences))
+        lengths = np.fromiter(map(len, sequences), np.int64, len(sequences))
+        return cls(np.concatenate([np.zeros(0, np.int64), *sequences]), lengths)
 
     @classmethod
-    def of_lists(cls, lists: Sequence[Sequence[int]]) -> "Ragged":
-        lengths = _lengths(lists)
-        return cls(np.fromiter(chain.from_iterable(lists), np.int64, lengths.sum()), lengths)
+    def of_lists(cls, lists: Iterable[list[int]]) -> "Ragged":
+        """Each list is let go at once. Thousands that stayed would wake the garbage collector."""
+        values, lengths = array("q"), []
+        for own in lists:
+            values.fromlist(own)
+            lengths.append(len(own))
+        return cls(np.asarray(values, np.int64), np.array(lengths, np.int64))
 
     @classmethod
     def of_ranges(cls, starts: Ids, lengths: Ids) -> "Ragged":
@@ -107,7 +113,3 @@ class Ragged:
         """For each sequence, bytes that only an equal sequence has."""
         raw = self.values.astype(np.int32).tobytes()
         return [prefix + raw[start:end] for start, end in pairwise((4 * self.offsets).tolist())]
-
-
-def _lengths(sequences: Sequence[Any]) -> Ids:
-    return np.fromiter(map(len, sequences), np.int64, len(sequences))

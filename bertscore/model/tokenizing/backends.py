@@ -14,6 +14,7 @@ from bertscore.model.ragged import Ragged
 from bertscore.prose.rewriting import Span
 
 _ASCII = "".join(map(chr, range(33, 127)))
+_TEXTS_AT_ONCE = 1024  # Their encodings are large, and more would fall out of the CPU's cache.
 _PUNCTUATION = r"[!-/:-@\[-`{-~\p{P}]"  # as BERT counts it
 
 
@@ -79,7 +80,9 @@ class FastTokenizerBackend:
             normal = [self._normalize(text, spans) for text in texts]
             texts, origins = [text for text, _ in normal], [origin for _, origin in normal]
         if not spans:
-            return Pieces(Ragged.of_lists([e.ids for e in self._backend.encode_batch_fast(texts)]))
+            starts = range(0, len(texts), _TEXTS_AT_ONCE)
+            parts = (self._backend.encode_batch_fast(texts[n : n + _TEXTS_AT_ONCE]) for n in starts)
+            return Pieces(Ragged.of_lists(encoded.ids for part in parts for encoded in part))
         encoded = self._backend.encode_batch(texts)
         return Pieces(
             Ragged.of_lists([e.ids for e in encoded]),
