@@ -25,7 +25,8 @@ from .errors import InputError as InputError
 from .errors import ModelError as ModelError
 from .explain.alignment import Alignment as Alignment
 from .integrations.stand_in import use_as_bert_score as use_as_bert_score
-from .likelihood.scorer import MaskedLMScorer as MaskedLMScorer
+from .likelihood.causal import CausalLMScorer as CausalLMScorer
+from .likelihood.masked import MaskedLMScorer as MaskedLMScorer
 from .metric.result import Result as Result
 from .metric.result import Scores as Scores
 from .model.model_cache import clear_cache as clear_cache

@@ -37,7 +37,7 @@ def score(
     all_layers: bool = False,
     lang: str | Iterable[str] | None = None,
     return_hash: Literal[False] = False,
-    rescale_with_baseline: bool = False,
+    rescale_with_baseline: bool | str = False,
     baseline_path: StrPath | None = None,
     use_fast_tokenizer: bool = False,
     *,
@@ -57,6 +57,7 @@ def score(
     token: str | bool | None = None,
     cache_dir: StrPath | None = None,
     copy_of: str | None = None,
+    start_token: bool = True,
     questions: Texts | None = None,
 ) -> Scores: ...
 
@@ -94,7 +95,7 @@ def score(
     all_layers: bool = False,
     lang: str | Iterable[str] | None = None,
     return_hash: bool = False,
-    rescale_with_baseline: bool = False,
+    rescale_with_baseline: bool | str = False,
     baseline_path: StrPath | None = None,
     use_fast_tokenizer: bool = False,
     **options: Any,
@@ -115,7 +116,7 @@ def score(
     all_layers: bool = False,
     lang: str | Iterable[str] | None = None,
     return_hash: bool = False,
-    rescale_with_baseline: bool = False,
+    rescale_with_baseline: bool | str = False,
     baseline_path: StrPath | None = None,
     use_fast_tokenizer: bool = False,
     *,
@@ -135,6 +136,7 @@ def score(
     token: str | bool | None = None,
     cache_dir: StrPath | None = None,
     copy_of: str | None = None,
+    start_token: bool = True,
     questions: Texts | None = None,
 ) -> Scores | tuple[Scores, str]:
     """The precision, recall and F1 of each candidate, as `Scores`: a tuple of three tensors.
@@ -172,7 +174,7 @@ def plot_example(
     model_type: StrPath | None = None,
     num_layers: int | None = None,
     lang: str | None = None,
-    rescale_with_baseline: bool = False,
+    rescale_with_baseline: bool | str = False,
     baseline_path: StrPath | None = None,
     use_fast_tokenizer: bool = False,
     fname: StrPath = "",

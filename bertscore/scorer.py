@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 import torch
 
-from bertscore.errors import InputError, InputTypeError, brief
+from bertscore.errors import InputError, InputTypeError, brief, warn
 from bertscore.metric import fitting, rescaling, scoring
 from bertscore.metric.factory import MetricFactory, idf_of_sentences, with_idf
 from bertscore.metric.metric import Metric
@@ -65,7 +65,7 @@ class BERTScorer:
         idf_sents: References | None = None,
         device: str | int | torch.device | None = None,
         lang: str | None = None,
-        rescale_with_baseline: bool = False,
+        rescale_with_baseline: bool | str = False,
         baseline_path: StrPath | None = None,
         use_fast_tokenizer: bool = False,
         *,
@@ -85,6 +85,7 @@ class BERTScorer:
         token: str | bool | None = None,
         cache_dir: StrPath | None = None,
         copy_of: str | None = None,
+        start_token: bool = True,
     ) -> None:
         options = dict(locals())
         del options["self"]
@@ -180,7 +181,7 @@ class BERTScorer:
     ) -> Result:
         """The entry point to build on. Its `Result` has the measures, notes, hash and signature.
 
-        If IDF is on but has no table, this call derives one from its own references.
+        An IDF table or a baseline that is missing is derived from this call's own references.
 
         Args:
             pairs: `(candidate, references)` for each row.
@@ -198,13 +199,13 @@ class BERTScorer:
         """`evaluate` in flat memory: it reads `pairs` lazily, and yields a result for each chunk.
 
         `verbose` and `place` are as there, and `total` tells the bar how many pairs will come.
-        IDF needs its table first: see `for_references`.
+        An IDF table or a baseline must be there first: see `for_references`.
         """
         metric = fitting.fitted(self._current(), None)
         return scoring.score_chunks(metric, inputs.each_pair(pairs), verbose, total or None, place)
 
     def for_references(self, references: References | None) -> "BERTScorer":
-        """A copy that shares the model. A missing IDF table is derived from `references`."""
+        """A copy with the same model, and any missing IDF table or baseline from `references`."""
         groups = None if references is None else inputs.each_group(references, "references")
         metric = fitting.fitted(self._current(), groups)
         scorer = copy.copy(self)
@@ -271,6 +272,20 @@ class BERTScorer:
         """Compute IDF weights from `sents`, which are usually all the references."""
         self._set_idf(idf_of_sentences(self.metric, sents))
 
+    def compute_baseline(self, refs: References) -> None:
+        """Compute the baseline of `rescale_with_baseline="references"` from all the `refs`.
+
+        They have the form that `score` takes. With `idf=True`, compute the IDF weights first.
+        """
+        metric = self._current()
+        if not metric.settings.rescales_by_references:
+            warn("Without rescale_with_baseline='references', compute_baseline has no effect.")
+            return
+        fitting.fitted(metric.raw(), None)  # raises if the IDF weights are missing
+        self.metric = fitting.fitted(
+            replace(metric, baseline=None), inputs.each_group(refs, "refs")
+        )
+
     def save_idf(self, path: StrPath) -> None:
         """Write the IDF table to `path` as JSON, for `load_idf`."""
         table = self.metric.idf_table()
@@ -295,7 +310,7 @@ class BERTScorer:
     idf: bool = _setting("idf")
     model_type: str = _setting("model_type")
     all_layers: bool = _setting("all_layers")
-    rescale_with_baseline: bool = _setting("rescale_with_baseline")
+    rescale_with_baseline: bool | str = _setting("rescale_with_baseline")
     baseline_path: str | None = _setting("baseline_path")
     use_fast_tokenizer: bool = _setting("use_fast_tokenizer")
 
@@ -333,6 +348,8 @@ class BERTScorer:
     def baseline_vals(self) -> torch.Tensor:
         """The baseline's P, R and F1: shape (3,), or (layers + 1, 1, 3) with `all_layers`."""
         baseline, settings = self.metric.baseline, self.metric.settings
+        if self.metric.needs_baseline:
+            fitting.fitted(self.metric, None)  # raises
         if baseline is None:
             table = rescaling.find_baseline(settings)
             baseline = rescaling.at_layers(table, self.metric.embedder.layers, settings)

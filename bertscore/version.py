@@ -3,7 +3,7 @@
 from functools import cache
 from importlib.metadata import version
 
-__version__ = "3.0.0"
+__version__ = "4.0.0"
 
 
 @cache

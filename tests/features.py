@@ -4,12 +4,12 @@ import shutil
 
 import torch
 import transformers
-from samples import TINY, classifier
+from samples import TINY, classifier, decoder
 from tiny_heads import use_random_heads
 
 import bertscore
 import bertscore.checks.long_answer
-from bertscore.metric.variants import presets, robust
+from bertscore.metric.variants import light, presets, robust
 
 CANDS = [f"The {'old ' * (n % 7)}train left at {n}. It was late." for n in range(64)]
 REFS = [f"Rain fell on {n} cars. The {'new ' * (n % 5)}bridge opened." for n in range(64)]
@@ -29,11 +29,15 @@ def use_tiny_models(tmp_path, monkeypatch):
     )
     moments = torch.tensor([[0.0], [1.0]])
     monkeypatch.setattr(presets, "read_moments", lambda name: moments)
+    tiny_light = light.RECIPE._replace(model=str(folder), commit=None, layers=(2,))
+    monkeypatch.setattr(light, "RECIPE", tiny_light)
+    decoder(causal := tmp_path / "causal")
     use_random_heads(folder, monkeypatch)
     masked = shutil.copytree(TINY / "roberta", tmp_path / "masked")
     config = transformers.AutoConfig.from_pretrained(masked)
     transformers.AutoModelForMaskedLM.from_config(config).save_pretrained(masked)
-    return {"learned": folder, "other": classifier(tmp_path / "other"), "masked": masked}
+    other = classifier(tmp_path / "other")
+    return {"learned": folder, "other": other, "masked": masked, "causal": causal}
 
 
 def _scores(device, *model, questions=None, **options):
@@ -62,6 +66,11 @@ FEATURES = {
             CANDS, REFS, model_type=TINY / "roberta", num_layers=2, device=device
         ).f3
     ),
+    "light": lambda device, _: _scores(device, preset="light"),
+    "a decoder": lambda device, models: _scores(device, models["causal"], -1),
+    "log-likelihood": lambda device, models: bertscore.CausalLMScorer(
+        models["causal"], device=device
+    ).log_likelihood(CANDS),
     "robust": lambda device, _: _scores(device, preset="robust"),
     "long_answer": lambda device, _: _scores(device, preset="long_answer", questions=QUESTIONS),
     "pll": lambda device, models: bertscore.MaskedLMScorer(models["masked"], device=device).pll(

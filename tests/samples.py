@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+import tokenizers
 import torch
 import transformers
 
@@ -38,6 +39,36 @@ def classifier(folder, family="roberta", labels=("NEUTRAL", "Entailment", "contr
     torch.manual_seed(0)
     transformers.AutoModelForSequenceClassification.from_config(config).save_pretrained(folder)
     return folder
+
+
+def decoder(folder, family="gpt2"):
+    """A tiny causal language model with random weights and its tokenizer, both also saved."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(TINY / "roberta")
+    plain = tokenizers.Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+    start = "<s> $A" if family == "llama" else "$A"  # Llama's tokenizer adds it, and GPT-2's not.
+    plain.post_processor = tokenizers.processors.TemplateProcessing(
+        start, special_tokens=[("<s>", tokenizer.bos_token_id)]
+    )
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=plain, bos_token="<s>")
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+    more = {
+        "llama": {"intermediate_size": 32},
+        "gpt_neox": {"intermediate_size": 32},
+        "opt": {"ffn_dim": 32, "word_embed_proj_dim": 8, "init_std": 0.3},
+        "gemma2": {"intermediate_size": 32, "head_dim": 8, "num_key_value_heads": 1},
+    }
+    config = transformers.AutoConfig.for_model(
+        family,
+        vocab_size=len(tokenizer),
+        max_position_embeddings=TINY_LENGTH,
+        initializer_range=0.3,
+        **sizes | more.get(family, {}),
+    )
+    torch.manual_seed(0)
+    model = transformers.AutoModelForCausalLM.from_config(config).eval()
+    for part in (model, tokenizer):
+        part.save_pretrained(folder)
+    return model, tokenizer
 
 
 def stacked(scores):

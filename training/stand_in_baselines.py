@@ -15,7 +15,7 @@ def files() -> dict[Path, str]:
     }
     texts = {}
     for lang in LANGUAGES:
-        for model in published.intersection(catalog.baseline_models(lang)):
+        for model in published & {row["model"] for row in catalog.table(f"rescaling/{lang}.csv")}:
             layers = catalog.built_in_baseline(lang, model)
             lines = [",".join(map(str, [layer, *values])) for layer, values in layers.items()]
             texts[FOLDER / lang / f"{model}.tsv"] = "\n".join(["LAYER,P,R,F", *lines, ""])

@@ -15,7 +15,7 @@ means = {}
 for code, sentences in sentences_by_code(arguments.data).items():
     if arguments.only and code not in arguments.only:
         continue
-    if not catalog.baseline_models(code.replace("zh-Hant", "zh")):
+    if not catalog.table(f"rescaling/{code.replace('zh-Hant', 'zh')}.csv"):
         print(code, "has no baseline")
         continue
     model = catalog.MULTILINGUAL_MODEL if code == "tr" else None

@@ -1,7 +1,6 @@
 """Find the best layer of a new model, and build its rescaling baseline."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -103,7 +102,7 @@ def build_baseline(
     pool = sample_texts(inputs.each_text(texts, "texts"), pairs, seed)
     metric = checked_scorer(scorer, all_layers=None).metric
     check_targets([path], [], metric.settings.store)
-    scorer = BERTScorer.from_metric(replace(metric, baseline=None)).for_references(pool)
+    scorer = BERTScorer.from_metric(metric.raw()).for_references(pool)
     # Each text meets the next one, in a ring: every text is encoded once and used twice.
     rows = [Row(text, (other,)) for text, other in zip(pool, pool[1:] + pool[:1], strict=True)]
     chunks = scorer.evaluate_chunks(

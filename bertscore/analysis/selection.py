@@ -59,7 +59,7 @@ def select_from_pools(
     for number, pool in enumerate(pools):
         if not pool:
             raise InputError(f"{place(number)} is empty. Give at least one text to choose from.")
-    metric = fitted(metric_of(scorer), pools)
+    metric = fitted(metric_of(scorer).raw(), pools)  # Rescaling would change no choice.
     choices: list[int] = []
     counter = NoteCounter(place, metric.embedder.tokenizer.max_length)
     with counter, Progress(verbose, len(pools), "pool") as bar:

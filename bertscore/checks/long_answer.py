@@ -179,7 +179,7 @@ def rarity(tokenizer: Tokenizer, common: float) -> TokenWeights:
     ranks = np.arange(tokenizer.size) - _COMMONEST_ID
     weights = (np.log(ranks.clip(min=1)) - common).clip(min=0)
     weights[ranks <= 0] = weights.max()  # bytes spell what is too rare to have a token
-    return TokenWeights(dict(enumerate(weights.tolist())), 0.0, tokenizer)
+    return TokenWeights.of_array(weights, tokenizer)
 
 
 def _joined(pieces: Ragged, members: Ragged) -> Ragged:

@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 
 from bertscore.cli.shared.files import check_outputs
 from bertscore.cli.shared.gates import GateFailed
+from bertscore.cli.shared.options import with_rescaling_value
 from bertscore.errors import InputError, MissingExtraError
 from bertscore.version import __version__
 
@@ -29,7 +30,7 @@ COMMANDS = {
     "tune": "Find the best layer of a new model.",
     "baseline": "Build a rescaling baseline for a new model, language or domain.",
     "code": "Score programs with CodeBERTScore.",
-    "pll": "Measure fluency without a reference, as pseudo-log-likelihood.",
+    "pll": "Measure fluency without a reference, as a (pseudo-)log-likelihood.",
 }
 
 
@@ -85,7 +86,7 @@ def _run(argv: list[str]) -> None:
     )
     parser.add_argument("--version", action="version", version=f"bertscore {__version__}")
     command.configure(parser)
-    check_outputs(arguments := parser.parse_args(argv))
+    check_outputs(arguments := parser.parse_args(with_rescaling_value(argv)))
     command.run(arguments)
 
 

@@ -63,7 +63,7 @@ def run(arguments: Namespace) -> None:
     scorer: Any = options.load_scorers(arguments, rows)
     how = options.running(arguments, place)
     if questions is None and not arguments.lang_column:
-        scorer = scorer.for_references(inputs.all_references(rows))
+        scorer = scorer.for_references(row.references for row in rows)
         chunks = scorer.evaluate_chunks(rows, total=len(rows), **how)
     else:
         chunks = [scorer.evaluate(rows, questions=questions, **how)]

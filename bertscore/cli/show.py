@@ -35,9 +35,9 @@ def run(arguments: Namespace) -> None:
         from bertscore.explain.figures import check_format
 
         check_format(arguments.file)
-    needs_lang = arguments.rescale_with_baseline or not arguments.model_type
+    needs_lang = arguments.rescale_with_baseline is True or not arguments.model_type
     scorer = options.load_scorer(arguments, lang=arguments.lang or ("en" if needs_lang else None))
-    alignment = scorer.for_references(row.references).align(
+    alignment = scorer.for_references([row.references]).align(
         row.candidate, row.references, questions=arguments.question
     )
     level = {"level": arguments.level} if arguments.level else {}

@@ -29,7 +29,7 @@ _READABLE = (
 def _with_their_tables(function: Callable[..., Any]) -> Callable[..., Any]:
     """Take the default model and layer from `utils`, whose tables the caller may have changed.
 
-    Texts are neither cleaned nor read past the model's limit, unless the caller asks for that.
+    The options that would move their numbers are off, unless the caller asks for them.
     """
     signature = inspect.signature(function)
 

@@ -31,7 +31,7 @@ from bertscore.options.languages import language_code
 from bertscore.options.settings import Settings
 from bertscore.scorer import BERTScorer
 
-THEIR_OPTIONS: dict[str, Any] = {"clean": "none", "long_text": "truncate"}  # for their numbers
+THEIR_OPTIONS: dict[str, Any] = {"clean": "none", "long_text": "truncate", "start_token": False}
 _SCIBERT = {f"scibert-scivocab-{c}": f"allenai/scibert_scivocab_{c}" for c in ("cased", "uncased")}
 
 

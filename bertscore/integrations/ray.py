@@ -66,7 +66,11 @@ def score_dataset(
             options[name] = os.path.abspath(os.path.expanduser(options[name]))
     # A mistake should fail here, and not in an actor that restarts.
     if check is None:
-        MetricFactory(Settings(**options))
+        if MetricFactory(Settings(**options)).settings.rescales_by_references:
+            raise InputError(
+                "With rescale_with_baseline='references', each batch would get a baseline of its "
+                "own. Save one with `build_baseline`, and pass it as baseline_path."
+            )
     else:
         choice("check", check, ("answers", "support"))
         share("threshold", threshold)

@@ -51,7 +51,8 @@ class BERTScore(Metric):
         measure: "precision", "recall" or "f1", to get that tensor alone in place of the dict.
         per_pair: Give every pair's score in place of the mean.
         options: Those of `BERTScorer`, and those of `Metric`. With `idf=True` and no `idf_sents`,
-            texts are held until `compute`, which derives the weights from all the references.
+            or `rescale_with_baseline="references"`, texts are held until `compute`, which derives
+            the weights or the baseline from all the references.
     """
 
     is_differentiable = False
@@ -73,7 +74,7 @@ class BERTScore(Metric):
             raise InputTypeError(f"{min(unknown)}= is not an option here. See help(BERTScorer).")
         scorer = checked_scorer(BERTScorer(**{"device": "cpu", **ours}))
         self._shared = _Shared(scorer)
-        self._holds_texts = scorer.metric.needs_idf
+        self._holds_texts = scorer.metric.needs_references
         self.add_state("scores", [], dist_reduce_fx="cat")
         self.add_state("texts", [], dist_reduce_fx="cat")  # as UTF-8, since only tensors are synced
         # A MetricCollection merges metrics whose states are equal after the first batch, as those

@@ -1,1 +1,1 @@
-"""Pseudo-log-likelihood (Salazar et al. 2020): fluency without a reference."""
+"""Fluency without a reference: log-likelihood, and pseudo-log-likelihood (Salazar et al. 2020)."""

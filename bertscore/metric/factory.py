@@ -9,7 +9,9 @@ from bertscore.errors import InputError, warn
 from bertscore.metric import fitting, rescaling
 from bertscore.metric.metric import Metric
 from bertscore.metric.weights import TokenWeights
+from bertscore.model import hub
 from bertscore.model.embedder import Embedder
+from bertscore.model.loading.layers import with_layer
 from bertscore.model.model_cache import LAST_MODEL, RECENT_MODELS
 from bertscore.options import inputs
 from bertscore.options.inputs import References
@@ -19,6 +21,7 @@ from bertscore.storage.store import Store
 
 # Each is imported on first use. `long_answer` comes with the extra `checks`.
 PRESETS = {
+    "light": ("bertscore.metric.variants.light", "Light"),
     "robust": ("bertscore.metric.variants.robust", "Robust"),
     "long_answer": ("bertscore.checks.long_answer", "LongAnswer"),
 }
@@ -38,11 +41,12 @@ class MetricFactory:
     ) -> None:
         self._variant = variant or _variant_of(settings.preset)
         self._fields = fields
-        self.settings = settings = self._variant.complete(settings)
         if settings.store:
             Store(settings.store)
+        self.settings = settings = with_layer(self._variant.complete(settings))
         self._baseline = None
-        if settings.rescale_with_baseline:
+        if settings.rescale_with_baseline is True:
+            hub.check_folder(settings)
             self._baseline = rescaling.find_baseline(settings)
 
     def load(self) -> Metric:
@@ -60,7 +64,7 @@ class MetricFactory:
     def around(self, embedder: Embedder) -> Metric:
         """With a model that has been loaded with these settings."""
         settings, variant, tokenizer = self.settings, self._variant, embedder.tokenizer
-        baseline = None
+        baseline = None if settings.rescales_by_references else variant.default_baseline()
         if self._baseline is not None:
             rows = rescaling.at_layers(self._baseline, embedder.layers, settings)
             baseline = variant.baseline_from(rows)
@@ -88,6 +92,8 @@ def with_idf(metric: Metric, weights: TokenWeights) -> Metric:
         warn("This scorer has idf=False, so its IDF weights will not be used. Pass idf=True.")
     elif metric.idf is not None:
         warn("Overwriting the previous IDF weights.")
+    if metric.settings.rescales_by_references:  # The scores of unrelated texts change too.
+        metric = replace(metric, baseline=None)
     return replace(metric, idf=weights)
 
 

@@ -178,6 +178,11 @@ class Metric:
         return TokenWeights.equal(tokenizer)
 
     @classmethod
+    def default_baseline(cls) -> Tensor | None:
+        """The one that applies if the user asks for none."""
+        return None
+
+    @classmethod
     def baseline_from(cls, table: Tensor) -> Tensor:
         """A row for each measure, given the rows of precision, recall and F1."""
         return table
@@ -189,6 +194,20 @@ class Metric:
     @property
     def needs_idf(self) -> bool:
         return self.settings.idf and self.idf is None
+
+    @property
+    def needs_baseline(self) -> bool:
+        return self.settings.rescales_by_references and self.baseline is None
+
+    @property
+    def needs_references(self) -> bool:
+        """Whether it cannot score before something has been derived from all the references."""
+        return self.needs_idf or self.needs_baseline
+
+    def raw(self) -> "Metric":
+        """The same without rescaling."""
+        settings = self.settings.changed(rescale_with_baseline=False, baseline_path=None)
+        return replace(self, settings=settings, baseline=None)
 
     @property
     def weights(self) -> TokenWeights:
@@ -220,13 +239,17 @@ class Metric:
 
     def describe(self) -> dict[str, object]:
         """All that can move a score. A variant adds its own parts."""
-        settings, baseline = self.settings, self.baseline
+        settings = self.settings
+        baseline = "pending" if self.needs_baseline else "no"
+        if self.baseline is not None:
+            kind = "references-" if settings.rescales_by_references else ""
+            baseline = kind + digest([self.baseline.contiguous().numpy()])
         return self.embedder.describe() | {
             "clean": settings.clean,
             **(versions("marko") if settings.clean == "chat" else {}),
             "long_text": settings.long_text,
             "multi_ref": settings.multi_ref,
             "idf": (self.idf.digest if self.idf else "pending") if settings.idf else "no",
-            "baseline": "no" if baseline is None else digest([baseline.contiguous().numpy()]),
+            "baseline": baseline,
             "preset": settings.preset or "no",
         }

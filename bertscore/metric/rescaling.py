@@ -1,8 +1,6 @@
-"""TokenSpan raw scores so that unrelated sentences score about 0."""
+"""Stretch raw scores so that unrelated sentences score about 0."""
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
 
 import torch
 from torch import Tensor
@@ -12,30 +10,25 @@ from bertscore.options import catalog
 from bertscore.options.settings import Settings
 from bertscore.storage.baselines import Baseline, read_baseline
 
+_REMEDY = "With rescale_with_baseline='references', the baseline comes from your own references."
+
 
 def find_baseline(settings: Settings) -> Baseline:
     """The user's file, or else the built-in table. Needs no model, so it can fail early."""
     if settings.baseline_path is not None:
         table = read_baseline(settings.baseline_path)
     elif settings.lang is None:
-        raise InputError("Rescaling needs lang (such as 'en') or baseline_path to find a baseline.")
+        raise InputError(
+            f"Rescaling needs lang (such as 'en') or baseline_path to find a baseline. {_REMEDY}"
+        )
     elif not (table := catalog.built_in_baseline(settings.lang, settings.known_name)):
         raise InputError(
             f"There is no baseline for {settings.known_name!r} in the language {settings.lang!r}. "
-            f"{_other_baselines(settings.lang, settings.name)}Build one with `bertscore baseline` "
-            "and pass it as baseline_path, or turn rescaling off."
+            f"{'' if settings.copy_of else catalog.copy_hint(settings.name)}{_REMEDY}"
         )
     if not settings.all_layers and settings.num_layers is not None:
         at_layers(table, [settings.num_layers], settings)
     return table
-
-
-def _other_baselines(lang: str, name: str) -> str:
-    models = catalog.baseline_models(lang)
-    if models and os.path.isdir(name):
-        example = Path(name).name if Path(name).name in models else models[0]
-        return f"If it is a copy of a known model, say so, as with --copy_of {example}. "
-    return f"There is one for {', '.join(models[:3])}. " if models else ""
 
 
 def at_layers(table: Baseline, layers: Sequence[int], settings: Settings) -> Tensor:
@@ -44,7 +37,7 @@ def at_layers(table: Baseline, layers: Sequence[int], settings: Settings) -> Ten
         where = settings.baseline_path or f"of {settings.name!r}"
         raise InputError(
             f"The baseline {where} has layers {min(table)} to {max(table)}, but not {absent[0]}. "
-            "Keep num_layers in that range, or build a baseline with `bertscore baseline`."
+            f"Keep num_layers in that range. {_REMEDY}"
         )
     return torch.tensor([table[layer] for layer in layers], dtype=torch.float32, device="cpu").T
 

@@ -31,7 +31,9 @@ class Signature:
             details.append("IDF")
         if parts["preset"] != "no":
             details.append(f"preset {parts['preset']}")
-        else:
+        if str(parts["baseline"]).startswith("references"):
+            details.append("rescaled by the references")
+        elif parts["preset"] == "no":
             details.append("not rescaled" if parts["baseline"] == "no" else "rescaled")
         return f"BERTScore ({', '.join(details)})"
 
@@ -58,12 +60,14 @@ def short_hash(settings: Settings, embedder: Embedder) -> str:
     """bert-score's form, then a suffix for each of our own options that can move a score."""
     dtype = embedder.encoder.dtype_name
     flags = (
-        settings.rescale_with_baseline,
-        bool(settings.baseline_path),
+        bool(settings.rescale_with_baseline),
+        bool(settings.baseline_path) or settings.rescales_by_references,
         settings.use_fast_tokenizer,
     )
     base = base_hash(settings.name, embedder.layer, settings.idf, *flags)
     suffixes = [
+        settings.rescales_by_references and "baseline-references",
+        len(embedder.tokenizer.start) > 0 and "start-token",
         settings.revision and f"revision-{settings.revision}",
         dtype != "float32" and dtype,
         settings.clean != "none" and f"clean-{settings.clean}",

@@ -49,6 +49,13 @@ class TokenWeights:
         return cls(dict.fromkeys(tokenizer.unweighted, 0.0), 1.0, tokenizer)
 
     @classmethod
+    def of_array(cls, by_id: NDArray[np.float64], tokenizer: Tokenizer) -> "TokenWeights":
+        """A preset's fixed weights, which are never saved."""
+        weights = cls({}, 0.0, tokenizer)
+        weights._by_id = by_id
+        return weights
+
+    @classmethod
     def from_mapping(cls, table: Mapping[Any, Any], tokenizer: Tokenizer) -> "TokenWeights":
         """A `defaultdict` keeps its default. Otherwise an unseen token is taken to be rare."""
         listed = {}

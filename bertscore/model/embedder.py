@@ -99,6 +99,7 @@ class Embedder:
             "leading_space": "yes" if self.tokenizer.leading_space else "no",
             "max_length": self.tokenizer.max_length,
             **({"lowercase": "yes"} if self.settings.lowercase else {}),
+            **({"start_token": "yes"} if len(self.tokenizer.start) else {}),
             "dtype": self.encoder.dtype_name,
         }
 
@@ -111,7 +112,7 @@ class Embedder:
         At least one text must have ids.
         """
         chosen = np.flatnonzero(texts.lengths)
-        how = f"{[*layers]} {self.tokenizer.longest} ".encode()  # The limit sets the windows.
+        how = f"{[*layers]} {self.tokenizer.start} {self.tokenizer.longest} ".encode()
         keys, numbers = numbered(texts.take(chosen).keys(how))
         examples = np.empty(len(keys), np.int64)
         examples[numbers] = chosen
@@ -157,6 +158,9 @@ class Embedder:
     def _encoded(
         self, sequences: Ragged, places: Ragged, layers: Sequence[int], batch_size: int | None
     ) -> Iterator[tuple[Ids, Tensor]]:
+        if len(start := self.tokenizer.start):
+            sequences = sequences.wrapped(start, start[:0])
+            places = places.wrapped(np.full_like(start, DROPPED), start[:0])
         for batch, vectors in self.encoder.vectors(sequences, layers, batch_size):
             yield places.take(batch).values, vectors
 

@@ -13,6 +13,7 @@ from bertscore.locks import new_lock
 from bertscore.model import fast
 from bertscore.model.batching import Attempt, Batches
 from bertscore.model.devices import release_free_memory
+from bertscore.model.hf_network import HFNetwork
 from bertscore.model.inference import inference_context
 from bertscore.model.interrupts import keeping_interrupts
 from bertscore.model.loading.checkpoints import Checkpoint
@@ -87,7 +88,7 @@ class Encoder:
         network = self.network  # Smaller batches are no help if the weights do not fit.
         with inference_context(self.device), self._lock:
             self._prepacking.before(int(sizes.sum()), network)
-        budget, min_fill = fast.batch_limits(self._checkpoint.spec, self.device)
+        budget, min_fill = fast.batch_limits(self._checkpoint.spec, self.device, self.chunk_bytes)
 
         @contextmanager
         def running(attempt: Attempt) -> Iterator[Ids]:
@@ -107,6 +108,12 @@ class Encoder:
     ) -> Tensor:
         """The head's output at one position of each sequence of one batch: (rows, outputs)."""
         return self.network.logits(self._as_batch(sequences, segments), positions)
+
+    def log_probabilities(self, sequences: Ragged, targets: Ids) -> Tensor:
+        """A decoder's, for the tokens at some places among all those of one batch."""
+        network = self.network
+        assert isinstance(network, HFNetwork)
+        return network.log_probabilities(self._as_batch(sequences), targets)
 
     def _build(self, factory: NetworkFactory) -> Network:
         checkpoint = self._checkpoint

@@ -18,7 +18,9 @@ from bertscore.model import families, structure
 from bertscore.model.devices import send
 from bertscore.model.fast import FloatLinear
 from bertscore.model.network import Batch, Network
+from bertscore.model.ragged import Ids
 
+_LOGIT_ROWS = 1024
 _STATES_FOR_HEAD: ContextVar[Tensor] = ContextVar("states")
 
 
@@ -122,6 +124,32 @@ class HFNetwork(Network):
             logits: Tensor = self._head_alone(input_ids=token, return_dict=True).logits[0]
         _STATES_FOR_HEAD.reset(before)
         return logits
+
+    def log_probabilities(self, batch: Batch, targets: Ids) -> Tensor:
+        """A decoder's, for the tokens at the places `targets`, given those before them.
+
+        The logits of all the tokens would not fit the memory. So a hook takes the head's input, and
+        gives it a part at a time. What the model does to the head's output still applies.
+        """
+        ids, mask = self._inputs(batch)
+        before = send(np.flatnonzero(batch.mask)[targets - 1], self.device)
+        expected = send(batch.ids.values[targets, None], self.device).split(_LOGIT_ROWS)
+        parts: list[Tensor] = []
+        results: list[Tensor] = []
+
+        def next_part(head: nn.Module, given: tuple[Tensor, ...]) -> Tensor:
+            if not parts:
+                parts.extend(given[0].flatten(0, 1)[before].split(_LOGIT_ROWS))
+            return parts[len(results)][None]
+
+        with self._lock:
+            model = self._cut_to(self.depth)
+            with model.get_output_embeddings().register_forward_pre_hook(next_part):
+                for tokens in expected:
+                    logits = model(input_ids=ids, attention_mask=mask, **self._options).logits[0]
+                    results.append(logits.gather(1, tokens)[:, 0] - logits.logsumexp(1))
+                    ids, mask = ids[:1, :1], mask[:1, :1]  # From here on, only the head matters.
+        return torch.cat(results)
 
     @cached_property
     def _head_alone(self) -> Any:

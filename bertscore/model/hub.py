@@ -46,8 +46,7 @@ def fetch(settings: Settings, load: Callable[[Path], T]) -> T:
     repository does.
     """
     is_local = os.path.isdir(settings.name)
-    if is_local and not any(Path(settings.name, f).is_file() for f in ("config.json", _ADAPTER)):
-        raise ModelError(f"The folder {settings.name!r} has no config.json. Use `save_pretrained`.")
+    check_folder(settings)
     failure = None
     if folder := Path(settings.name) if is_local else _cached(settings):
         try:
@@ -66,6 +65,50 @@ def fetch(settings: Settings, load: Callable[[Path], T]) -> T:
         return _loaded(settings, folder, load)
     except Exception as error:
         raise _explained(settings, folder, error) from None
+
+
+def fetch_config(settings: Settings, read: Callable[[Path], T]) -> T:
+    """As `fetch`, for a folder that need hold only the config of the model or of its adapter."""
+    check_folder(settings)
+    try:
+        folder = _local_folder(settings) or _download(settings, only_config=True)
+    except Exception as error:
+        raise _unavailable(settings, error) from None
+    try:
+        with keeping_interrupts():
+            return read(folder)
+    except Exception as error:
+        raise _explained(settings, folder, error) from None
+
+
+def optional_file(settings: Settings, name: str) -> Path | None:
+    """A file of the model's that loading does not need. None if it cannot be had."""
+    folder = _local_folder(settings)
+    if folder and ((folder / name).is_file() or os.path.isdir(settings.name)):
+        return folder / name if (folder / name).is_file() else None
+    pinned = settings.changed(revision=folder.name) if folder else settings
+    try:
+        return Path(huggingface_hub.hf_hub_download(settings.name, name, **_access(pinned)))
+    except Exception:  # There is no such file, or no network, or no such repository.
+        return None
+
+
+def check_folder(settings: Settings) -> None:
+    """Refuse a folder that holds no model."""
+    folder = Path(settings.name)
+    if settings.model is not None or not os.path.isdir(settings.name):
+        return
+    if not any((folder / name).is_file() for name in ("config.json", _ADAPTER)):
+        remedy = "Use `save_pretrained`."
+        if inner := sorted(folder.glob("snapshots/*/config.json"), key=os.path.getmtime):
+            remedy = f"It is a part of Hugging Face's cache. Pass its snapshot, {inner[-1].parent}."
+        raise ModelError(f"The folder {settings.name!r} has no config.json. {remedy}")
+
+
+def _local_folder(settings: Settings) -> Path | None:
+    if os.path.isdir(settings.name):
+        return Path(settings.name)
+    return _cached(settings, is_offline=True)
 
 
 def _loaded(settings: Settings, folder: Path, load: Callable[[Path], T]) -> T:
@@ -195,7 +238,7 @@ def _complete(settings: Settings, is_offline: bool) -> Path | None:
     return config.parent if is_offline and not has_marks else None
 
 
-def _download(settings: Settings) -> Path:
+def _download(settings: Settings, only_config: bool = False) -> Path:
     """File by file, since many mirrors cannot list a repository. The weights come last."""
     name = settings.name
     access = _access(settings)
@@ -219,6 +262,8 @@ def _download(settings: Settings) -> Path:
             return None
 
     folder = (if_present(_ADAPTER) or Path(download("config.json"))).parent
+    if only_config:
+        return folder
     if not _complete(settings, is_offline=True):
         snapshots.note_download(folder, settings.revision)
         print(f"Fetching {name} into {folder.parents[1]}. This happens once.", file=sys.stderr)

@@ -29,7 +29,7 @@ def inference_context(device: torch.device | None = None) -> Iterator[None]:
     with ExitStack() as stack:
         if device is not None and device.type == "mps":
             stack.enter_context(_MPS_LOCK)
-        stack.enter_context(_FULL_PRECISION)
+        stack.enter_context(_FULL_PRECISION.use())
         for kind in filter(torch.is_autocast_enabled, ("cpu", "cuda", "mps", "xpu")):
             stack.callback(torch.set_autocast_enabled, kind, True)
             torch.set_autocast_enabled(kind, False)
@@ -73,27 +73,29 @@ class _FullPrecision:
 
     def __init__(self) -> None:
         self._lock = new_lock()
-        self._users: list[int] = []  # their threads
+        self._users: list[tuple[int, object]] = []  # each with its thread
         self._restore = ExitStack()
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._forget_other_threads)
 
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._users:
-                with ExitStack() as stack:
-                    _use_full_precision(stack)
-                    self._restore = stack.pop_all()
-            self._users.append(threading.get_ident())
-
-    def __exit__(self, *error: object) -> None:
-        with self._lock:
-            self._users.remove(threading.get_ident())
-            if not self._users:
-                self._restore.close()
+    @contextmanager
+    def use(self) -> Iterator[None]:
+        user = threading.get_ident(), object()
+        try:
+            with self._lock:
+                self._users.append(user)
+                if len(self._users) == 1:
+                    _use_full_precision(self._restore)
+            yield
+        finally:
+            with self._lock:
+                if user in self._users:
+                    self._users.remove(user)
+                if not self._users:
+                    self._restore.close()
 
     def _forget_other_threads(self) -> None:
-        self._users = [user for user in self._users if user == threading.get_ident()]
+        self._users = [user for user in self._users if user[0] == threading.get_ident()]
         if not self._users:
             self._restore.close()
 

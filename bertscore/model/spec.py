@@ -24,6 +24,7 @@ class ModelSpec(NamedTuple):
     ignores_padding: bool
     is_packed: bool
     tokenizer_class: str | None  # that its config names
+    is_decoder: bool = False  # A token sees only those before it.
 
     def max_length(self, declared: int | None) -> int:
         """The most tokens in one pass, special ones included. `declared` is the tokenizer's."""

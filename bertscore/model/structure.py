@@ -20,6 +20,7 @@ def spec_of(model: Any, depth: int, head: str | None) -> ModelSpec:
     if (padding := getattr(table, "padding_idx", None)) is not None:
         positions -= padding + 1  # RoBERTa and its kin count positions from after the padding id
     reads_the_end = head == "classifier" and getattr(config, "summary_type", "first") != "first"
+    reads_in_order = head in (None, "causal-lm") and is_decoder(model.config)
     return ModelSpec(
         family=config.model_type,
         depth=depth,
@@ -29,10 +30,23 @@ def spec_of(model: Any, depth: int, head: str | None) -> ModelSpec:
         positions=max(positions, 0),
         usual_length=getattr(config, "n_positions", FALLBACK_LENGTH),
         only_relative=has_only_relative_positions(config.to_dict()),
-        ignores_padding=is_known(encoder) and not reads_the_end,
+        ignores_padding=(is_known(encoder) and not reads_the_end) or reads_in_order,
+        is_decoder=reads_in_order,
         is_packed=False,
         tokenizer_class=getattr(model.config, "tokenizer_class", None),
     )
+
+
+def is_decoder(config: Any) -> bool:
+    """Whether each token sees only those before it, as in GPT-2."""
+    from transformers.models.auto import modeling_auto as auto
+
+    if config.is_encoder_decoder or config.model_type in FINAL_NORMS:
+        return config.model_type in LAYOUTS and bool(getattr(config, "is_decoder", False))
+    if config.model_type in auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES:
+        return bool(getattr(config, "is_decoder", False))
+    has_own_code = "AutoModelForCausalLM" in (getattr(config, "auto_map", None) or ())
+    return has_own_code or config.model_type in auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
 
 
 def is_known(model: Any) -> bool:

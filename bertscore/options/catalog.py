@@ -1,6 +1,7 @@
 """What is known by name: default models, best layers and built-in baselines."""
 
 import csv
+import os
 from functools import cache
 from pathlib import Path
 
@@ -23,6 +24,19 @@ def short_name(model: str) -> str:
     return name if name and owner.lower() in _OWNERS else model
 
 
+def copy_hint(name: str) -> str:
+    """For a folder, the sentence of an error that says how to name the model that it holds."""
+    if not os.path.isdir(name):
+        return ""
+    folder = Path(os.path.abspath(name))
+    model = folder.name
+    if folder.parent.name == "snapshots":  # of Hugging Face's cache
+        model = folder.parents[1].name.removeprefix("models--").replace("--", "/")
+    if (model := short_name(model)) in best_layers():
+        return f"If it holds {model}, say so with copy_of={model!r} (--copy_of {model}). "
+    return "If it is a copy of a known model, name that as copy_of. "
+
+
 @cache
 def best_layers() -> dict[str, int]:
     return {row["model"]: int(row["layer"]) for row in table("layers.csv")}
@@ -36,11 +50,6 @@ def built_in_baseline(lang: str, model: str) -> dict[int, tuple[float, float, fl
         for row in table(f"rescaling/{lang}.csv")
         if row["model"] == model
     }
-
-
-def baseline_models(lang: str) -> list[str]:
-    """Those with a built-in baseline for this language."""
-    return list(dict.fromkeys(row["model"] for row in table(f"rescaling/{lang}.csv")))
 
 
 def data_folder() -> Path:

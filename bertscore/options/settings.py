@@ -3,6 +3,7 @@
 Each field also carries its explanation and its flag, so `help()` and `--help` come from here.
 """
 
+import argparse
 import copy
 import inspect
 import textwrap
@@ -19,6 +20,7 @@ T = TypeVar("T")
 Check = Callable[[str, Any], Any]
 
 CACHE_MB = 256
+BY_REFERENCES = "references"  # the value of rescale_with_baseline that needs no file
 # The options that apply to `check_answers` and `check_support`.
 FOR_CHECKS = (
     *("model_type", "lang", "dtype", "device", "batch_size", "max_length", "cache_mb", "store"),
@@ -30,7 +32,7 @@ _positive = partial(whole_number, minimum=1)
 
 def _option(default: Any, check: Check | None, about: str, loads: bool = False, **cli: Any) -> Any:
     """`loads` says that the option is fixed when the model loads. `cli` goes to argparse."""
-    if default is False:
+    if default is False and "nargs" not in cli:
         cli["action"] = "store_true"
     metadata = {"check": check, "about": about, "loads": loads, "cli": cli}
     return field(default=default, metadata=metadata)
@@ -41,6 +43,16 @@ def _choice(allowed: str, about: str, loads: bool = False) -> Any:
         return validation.choice(option, str(value).removeprefix("torch."), allowed.split())
 
     return _option(allowed.split()[0], check, about, loads, choices=allowed.split())
+
+
+def _rescaling(option: str, value: object) -> bool | str:
+    if not isinstance(value, str):
+        return flag(option, value)
+    if value != BY_REFERENCES:
+        raise InputTypeError(
+            f"{option}={brief(value)} must be True or False, or {BY_REFERENCES!r}."
+        )
+    return value
 
 
 def _transient(about: str, **more: Any) -> Any:
@@ -57,18 +69,21 @@ class Settings:
     model_type: str | None = _option(None, path,
         "A model's name on the Hugging Face hub, or its folder. The default depends on lang.",
         loads=True, short="-m", name="model")
-    num_layers: int | None = _option(None, whole_number,
-        "The layer whose vectors are matched. The default is the model's best one.",
+    num_layers: int | None = _option(None, validation.layer,
+        "The layer whose vectors are matched. -1 is the last. The default is a known model's best "
+        "one, or else a sentence embedder's last.",
         loads=True, short="-l", type=int)
     all_layers: bool = _option(False, flag,
         "Score with every layer, so that each result gains a first axis.", loads=True, name=None)
     preset: str | None = _option(None, None,
-        "A measured variant of the metric. 'robust' also notices negations and changed facts, and "
-        "'long_answer' says how correct and how complete an answer of some paragraphs is.")
+        "A measured variant of the metric. 'light' is over ten times as fast, 'robust' also "
+        "notices negations and changed facts, and 'long_answer' is for answers of some paragraphs.")
     idf: bool = _option(False, flag,
         "Give rare tokens more weight, by their inverse document frequency in the references.")
-    rescale_with_baseline: bool = _option(False, flag,
-        "Stretch the scores so that unrelated sentences get about 0.")
+    rescale_with_baseline: bool | str = _option(False, _rescaling,
+        "Stretch the scores so that unrelated sentences get about 0. With 'references', the "
+        "baseline comes from your references, for any model, language or domain.",
+        nargs="?", const=True, type=lambda word: word or True, metavar="references")
     baseline_path: str | None = _option(None, path,
         "Your own baseline file to rescale with, in place of the built-in one.")
     copy_of: str | None = _option(None, path,
@@ -91,6 +106,9 @@ class Settings:
     use_fast_tokenizer: bool = _option(False, flag,
         "Tokenize as bert-score's fast tokenizers do, with no space before a RoBERTa text. This "
         "changes the scores, and not the speed.", loads=True)
+    start_token: bool = _option(True, flag,
+        "Put a start token before each text for a decoder such as GPT-2, whose first vector means "
+        "nothing otherwise. bert-score does not.", action=argparse.BooleanOptionalAction)
     tolerance: float | None = _option(None, validation.tolerance,
         "For checking answers: the relative tolerance for numbers, such as 0.01. By default, a "
         "number may be rounded to the digits that it is written with.", type=float, metavar="X")
@@ -143,7 +161,9 @@ class Settings:
         has_model = self.model_type is not None or self.model is not None
         if self.copy_of and not has_model:
             raise InputError("copy_of says which model a folder holds. Pass that as model_type.")
-        is_used = not has_model or (self.rescale_with_baseline and not self.baseline_path)
+        if self.rescales_by_references and self.baseline_path:
+            raise InputError("Give either baseline_path or rescale_with_baseline='references'.")
+        is_used = not has_model or (self.rescale_with_baseline is True and not self.baseline_path)
         if self.lang is not None:
             assign("lang", languages.language_code(self.lang, is_used))
 
@@ -159,6 +179,10 @@ class Settings:
         return languages.default_model(self.lang)
 
     @property
+    def rescales_by_references(self) -> bool:
+        return self.rescale_with_baseline == BY_REFERENCES
+
+    @property
     def known_name(self) -> str:
         """The name under which the catalog would list the model."""
         return catalog.short_name(self.copy_of or self.name)
@@ -170,16 +194,10 @@ class Settings:
         return other
 
     def completed(self) -> "Settings":
-        """With the default model and layer filled in. Only `all_layers` can do without a layer."""
+        """With the default model filled in, and the layer of a known one."""
         layer = self.num_layers
         if layer is None:
             layer = catalog.best_layers().get(self.known_name)
-        if layer is None and not self.all_layers:
-            raise InputError(
-                f"The best layer of {self.known_name!r} is not known. Check the name, or give "
-                "num_layers: `bertscore tune` finds the best one from rated data. For a copy of a "
-                "known model, name that as copy_of."
-            )
         return self.changed(model_type=self.name, num_layers=layer)
 
     def without_user_objects(self) -> "Settings":

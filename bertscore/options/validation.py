@@ -16,6 +16,14 @@ def whole_number(option: str, value: object, minimum: int = 0) -> int:
     return int(value)
 
 
+def layer(option: str, value: object) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise InputError(
+            f"{option}={brief(value)} must be a whole number, or -1 for the last layer."
+        )
+    return int(value)
+
+
 def amount(option: str, value: object) -> float:
     if not isinstance(value, numbers.Real) or not 0 <= float(value) < math.inf:
         raise InputError(f"{option}={brief(value)} must be a number, 0 or more.")

@@ -112,7 +112,7 @@ def test_a_long_text_is_an_error_or_is_windowed_in_bounded_batches(saved, monkey
     )
     (tokens,) = MaskedLMScorer(saved, long_text="window", device="cpu").token_scores(LONG)
     assert "".join(token.text for token in tokens).replace(" ", "") == LONG.replace(" ", "")
-    assert max(sizes) <= 2048
+    assert max(sizes) <= 16_384 < sum(sizes)  # the budget for so narrow a model
 
 
 def test_rescoring_adds_the_weighted_pll_and_reorders(saved, command):

@@ -108,7 +108,7 @@ def test_other_encoders_give_the_stock_models_vectors(kind, values, tmp_path):
     expected = [
         (vectors(c) @ vectors(r).T).amax(1)[1:-1].mean() for c, r in zip(CANDS, REFS, strict=True)
     ]
-    found = BERTScorer(tmp_path, layer, tokenizer=tokenizer).score(CANDS, REFS)
+    found = BERTScorer(tmp_path, layer, tokenizer=tokenizer, start_token=False).score(CANDS, REFS)
     assert_same([found.precision], [torch.stack(expected).detach()])
 
 

@@ -83,8 +83,8 @@ def test_over_a_hundred_languages_have_a_baseline_for_every_layer_as_the_readme_
         assert layers == list(range(25 if lang == "en" else 13))
 
 
-def test_a_missing_baseline_names_a_model_that_has_one():
-    with pytest.raises(InputError, match=f"language 'ja'. There is one for {MULTILINGUAL}"):
+def test_a_missing_baseline_names_the_references():
+    with pytest.raises(InputError, match=r"language 'ja'\. .*='references'"):
         bertscore.BERTScorer("roberta-base", lang="ja", rescale_with_baseline=True)
 
 

@@ -60,12 +60,12 @@ def test_the_published_tables_are_all_there():
     ("options", "message"),
     [
         ({"num_layers": 4}, "between 0 and 3"),
-        ({"num_layers": -1}, "0 or more"),
+        ({"num_layers": -9}, "between -4 and 3"),
         ({"num_layers": 1.5}, "whole number"),
         ({"num_layers": None}, "num_layers.*bertscore tune"),
         ({"batch_size": 0}, "1 or more"),
         ({"lang": "englsh", "rescale_with_baseline": True}, "such as 'en'"),
-        ({"lang": "en", "rescale_with_baseline": True}, "bertscore baseline"),
+        ({"lang": "en", "rescale_with_baseline": True}, "rescale_with_baseline='references'"),
         ({"rescale_with_baseline": True}, "needs lang"),
         ({"idf": "False"}, "True or False"),
         ({"dtype": "int4"}, "'float32', 'bfloat16'"),
@@ -76,7 +76,7 @@ def test_the_published_tables_are_all_there():
         ({"tokenizer": "bert"}, "not a transformers tokenizer"),
         ({"preset": "robust"}, "Leave out model_type and num_layers"),
         ({"preset": "robust", "tokenizer": object()}, "Leave out model_type and tokenizer"),
-        ({"preset": "code"}, "one of 'robust'"),
+        ({"preset": "code"}, "one of 'light', 'robust'"),
     ],
 )
 def test_a_bad_option_is_refused_with_its_remedy(options, message):
@@ -97,7 +97,7 @@ def test_the_scorer_has_the_properties_of_bert_scores(baseline):
 
 def test_the_hash_has_bert_scores_form_and_our_suffixes(baseline):
     _, plain = bertscore.score("a", "b", TINY / "bert", 2, return_hash=True, **AS_BERT_SCORE)
-    assert re.fullmatch(r".*bert_L2_no-idf_version=3\.[\w.]+\(hug_trans=[^)]+\)", plain)
+    assert re.fullmatch(r".*bert_L2_no-idf_version=4\.[\w.]+\(hug_trans=[^)]+\)", plain)
     options = {"rescale_with_baseline": True, "baseline_path": baseline, "use_fast_tokenizer": True}
     full = tiny(**options, dtype="bfloat16", long_text="window", multi_ref="mean").hash
     assert full.endswith(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from bertscore.errors import InputError
 from bertscore.options.inputs import Place
 from bertscore.options.labels import row_languages
-from bertscore.options.settings import Settings
+from bertscore.options.settings import BY_REFERENCES, Settings
 
 if TYPE_CHECKING:
     from bertscore.metric.by_language import LanguageMetrics
@@ -46,6 +46,17 @@ def add_scorer_flags(
     parser.add_argument(
         "-v", "--verbose", action="store_true", help="Show progress even when not in a terminal."
     )
+
+
+def with_rescaling_value(words: list[str]) -> list[str]:
+    """--rescale_with_baseline takes the next word only if that is "references", and no file."""
+    flags = "--rescale_with_baseline", "--rescale-with-baseline"
+    return [
+        f"{word}="
+        if len(word) > 4 and any(f.startswith(word) for f in flags) and after != BY_REFERENCES
+        else word
+        for word, after in zip(words, [*words[1:], ""], strict=False)
+    ]
 
 
 def add_json(parser: Any) -> None:

@@ -35,9 +35,12 @@ class Code(Metric):
 
     @classmethod
     def complete(cls, settings: Settings) -> Settings:
-        if settings.preset or (settings.rescale_with_baseline and not settings.baseline_path):
+        if settings.preset or (
+            settings.rescale_with_baseline is True and not settings.baseline_path
+        ):
             raise InputError(
-                "Code has no preset and no built-in baseline. Pass baseline_path to rescale."
+                "Code has no preset and no built-in baseline. To rescale, pass baseline_path, or "
+                "rescale_with_baseline='references'."
             )
         # The published metric puts no space before the code, as the fast tokenizers do not.
         return settings.changed(use_fast_tokenizer=True, clean="none").completed()

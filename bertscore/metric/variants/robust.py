@@ -11,7 +11,7 @@ from bertscore.digests import digest
 from bertscore.metric.bertscore import f_measure
 from bertscore.metric.metric import Metric
 from bertscore.metric.pairs import Pairs
-from bertscore.metric.variants.presets import read_moments, refuse_own_model, standardize
+from bertscore.metric.variants import presets
 from bertscore.metric.weights import TokenWeights
 from bertscore.model.entailment import EntailmentModel
 from bertscore.model.tokenizing.tokenizer import Tokenizer
@@ -52,9 +52,7 @@ class Recipe(NamedTuple):
         return spread.pow(length) * torch.exp(-penalty / length)
 
     def pool(self, cosines: Tensor, weights: Tensor) -> Tensor:
-        """A power mean, in which one bad miss counts for more than several slight ones."""
-        misses = (1 - cosines).clamp(min=0)
-        return 1 - (misses.pow(self.power) * weights).sum(-1).pow(1 / self.power)
+        return presets.power_mean(cosines, weights, self.power)
 
 
 # Fitted by robust.py and robust_languages.py in training.
@@ -93,7 +91,7 @@ class Robust(Metric):
 
     @classmethod
     def complete(cls, settings: Settings) -> Settings:
-        refuse_own_model(settings)
+        presets.refuse_own_model(settings)
         lang = settings.lang or "en"
         languages.default_model(lang)  # raises for a script that our model lacks too
         recipe = recipe_for(lang)
@@ -101,13 +99,11 @@ class Robust(Metric):
 
     @classmethod
     def default_weights(cls, settings: Settings, tokenizer: Tokenizer) -> TokenWeights:
-        """The log of a token's rank by frequency is an IDF that needs no corpus."""
         ranks = np.arange(tokenizer.size) - recipe_for(settings.lang).commonest_id
-        rarity = dict(enumerate(np.log(ranks.clip(min=2)).tolist()))
-        return TokenWeights(rarity | dict.fromkeys(tokenizer.unweighted, 0.0), 0.0, tokenizer)
+        return presets.weights_by_rank(ranks, tokenizer)
 
     def transform(self, vectors: Tensor) -> Tensor:
-        return standardize(vectors, self.recipe.moments)
+        return presets.standardize(vectors, self.recipe.moments)
 
     def pool(self, cosines: Tensor, weights: Tensor) -> Tensor:
         return self.recipe.pool(cosines, weights)
@@ -138,7 +134,7 @@ class Robust(Metric):
         return super().hash + "_robust"
 
     def describe(self) -> dict[str, object]:
-        data = read_moments(self.recipe.moments).numpy(), self.plain_weights.digest
+        data = presets.read_moments(self.recipe.moments).numpy(), self.plain_weights.digest
         return super().describe() | {"recipe": digest([repr(self.recipe)], data)}
 
 

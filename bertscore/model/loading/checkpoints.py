@@ -22,7 +22,7 @@ from bertscore.model.tokenizing.vocabulary import Vocabulary
 from bertscore.options.settings import Settings
 from bertscore.storage import derived
 
-Head = Literal["masked-lm", "classifier", "token-classifier"]
+Head = Literal["masked-lm", "causal-lm", "classifier", "token-classifier"]
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,7 @@ def _weights(settings: Settings, head: Head | None, folder: Path, commit: str | 
         model = loaded[1] if loaded else hf_loading.model(settings.changed(revision=commit), head)
         return HFNetwork.of(model, head, dtype)
 
-    key = ["spec", commit, head, settings.num_layers, settings.all_layers]
+    key = ["spec", ModelSpec._fields, commit, head, settings.num_layers, settings.all_layers]
     spec = ModelSpec(**derived.get_or_compute(key, checked_spec))
     return _Weights(spec, factory, Revision(commit[:12]))
 

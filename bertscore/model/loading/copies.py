@@ -37,5 +37,5 @@ def check_copy(settings: Settings, spec: ModelSpec, word_embeddings: Tensor) -> 
         return
     raise InputError(
         f"{settings.name!r} is not a copy of {name!r}: {difference}. Leave copy_of out and give "
-        "num_layers. To rescale, build a baseline with `bertscore baseline`."
+        "num_layers. To rescale, pass rescale_with_baseline='references'."
     )

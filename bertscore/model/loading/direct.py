@@ -31,7 +31,7 @@ def load(
 
     None for anything unexpected, which transformers then loads, or refuses with its reason.
     """
-    if head == "token-classifier" or hub.has_adapter(folder):
+    if head in ("token-classifier", "causal-lm") or hub.has_adapter(folder):
         return None
     written = json.loads((file := folder / "config.json").read_bytes())
     has_own_code = settings.trust_remote_code and "auto_map" in written

@@ -50,6 +50,10 @@ def copy_of_model(settings: Settings, head: str | None) -> tuple[ModelSpec, Any]
         raise ModelError(
             f"A {type(bare).__name__} has no masked-LM head. Use AutoModelForMaskedLM."
         )
+    if head == "causal-lm":
+        _check_decoder(settings, given.config)
+        if bare.get_output_embeddings() is None:
+            raise ModelError(f"A {type(bare).__name__} has no LM head. Use AutoModelForCausalLM.")
     depth = checked_depth(settings, structure.layers_in(given))
 
     with isolated_loading():
@@ -175,6 +179,9 @@ def _model_class(settings: Settings, config: Any, head: str | None) -> Any:
         return transformers.AutoModelForSequenceClassification
     if head == "token-classifier":
         return transformers.AutoModelForTokenClassification
+    if head == "causal-lm":
+        _check_decoder(settings, config)
+        return transformers.AutoModelForCausalLM
     if head == "masked-lm":
         is_stock = type(config).__module__.startswith("transformers.")
         if config.is_encoder_decoder or (
@@ -182,12 +189,20 @@ def _model_class(settings: Settings, config: Any, head: str | None) -> Any:
         ):
             raise InputError(
                 f"{settings.name!r} is a {config.model_type} model, not a masked language model. "
-                "Use one such as 'roberta-base'."
+                "Use one such as 'roberta-base', or CausalLMScorer for a decoder."
             )
         return transformers.AutoModelForMaskedLM
     if config.model_type in families.ENCODER_ONLY:
         return transformers.AutoModelForTextEncoding
     return transformers.AutoModel
+
+
+def _check_decoder(settings: Settings, config: Any) -> None:
+    if not structure.is_decoder(config):
+        raise InputError(
+            f"{settings.name!r} is a {config.model_type} model, not a causal language model. "
+            "Use one such as 'gpt2', or MaskedLMScorer for an encoder."
+        )
 
 
 def _check_weights(

@@ -12,7 +12,7 @@ from bertscore.model.spec import ModelSpec
 from bertscore.model.tokenizing.backends import moved
 from bertscore.model.tokenizing.scripts import main_script, maybe_in_unknown_script
 from bertscore.model.tokenizing.tokens import TokenBatch
-from bertscore.model.tokenizing.vocabulary import Vocabulary
+from bertscore.model.tokenizing.vocabulary import TokenizerSpec, Vocabulary
 from bertscore.notes import Note
 from bertscore.options.settings import Settings
 from bertscore.prose.cleaning import SPECIAL_TOKEN_MARKS, SPECIAL_TOKENS
@@ -35,12 +35,16 @@ class Tokenizer:
         self.digest = spec.digest
         self.size = model.vocabulary or spec.size
         self.prefix, self.suffix = (np.array(ids, np.int64) for ids in (spec.prefix, spec.suffix))
+        # It comes before each pass of a decoder, as context alone: a text's ids do not hold it.
+        self.start = np.zeros(0, np.int64)
+        if model.is_decoder and settings.start_token:
+            self.start, self.prefix = _start_token(spec, settings), self.start
         self.unweighted = sorted({i for i in (spec.ids["cls"], spec.ids["sep"]) if i is not None})
         own_tokens = map(re.escape, spec.special_tokens)
         self._special_tokens = re.compile("|".join([SPECIAL_TOKENS.pattern, *own_tokens]))
         self._special_marks = {*SPECIAL_TOKEN_MARKS, *spec.special_tokens}
         usual = model.max_length(spec.declared_length)
-        shortest = len(self.prefix) + len(self.suffix) + 2
+        shortest = len(self.start) + len(self.prefix) + len(self.suffix) + 2
         if usual < shortest:
             raise ModelError(f"The tokenizer's model_max_length, {usual}, is too small.")
         self.max_length = settings.max_length or usual
@@ -50,7 +54,7 @@ class Tokenizer:
                 f"max_length={self.max_length} must be between {shortest} and {highest} for "
                 f"{settings.name!r}."
             )
-        self.longest = self.max_length  # the most ids of a text that fit one pass
+        self.longest = self.max_length - len(self.start)  # the most ids of a text that fit one pass
 
     @property
     def hf_tokenizer(self) -> Any:
@@ -152,6 +156,17 @@ class Tokenizer:
 def among(ids: Ids, few: Sequence[int]) -> Any:
     """As `np.isin`, which is many times slower for so few values."""
     return (ids == np.array(few, np.int64)[:, None]).any(0)
+
+
+def _start_token(spec: TokenizerSpec, settings: Settings) -> Ids:
+    """The tokenizer's own, or else the token that stands between the texts that trained it."""
+    known = [spec.ids[name] for name in ("bos", "eos", "cls", "sep", "pad")]
+    if not (ids := spec.prefix or [token for token in known if token is not None][:1]):
+        raise ModelError(
+            f"The tokenizer of {settings.name!r} has no token to start a text with. Pass one "
+            "with a bos_token as tokenizer."
+        )
+    return np.array(ids, np.int64)
 
 
 def _is_broken(text: str) -> bool:

@@ -45,7 +45,7 @@ class TokenizerSpec(NamedTuple):
     suffix: list[int]
     pair: list[list[int]] | None  # the special tokens before, between and after two texts
     segments: list[list[int]] | None  # theirs and the texts', if the model is given segment ids
-    ids: dict[str, int | None]  # of cls, sep, unk, pad, eos and mask, and of a bare word_start
+    ids: dict[str, int | None]  # of cls, sep, unk, pad, bos, eos, mask and a bare word_start
     special_ids: list[int]  # every special id but the unknown token's
     special_tokens: list[str]
     backend_arguments: (
@@ -129,7 +129,7 @@ def load(settings: Settings, model_spec: ModelSpec, has_head: bool, folder: Path
         loaded.append(later())
         return _spec_of(loaded[0], *how)._asdict()
 
-    key = ["tokenizer spec", TokenizerSpec._fields, model_spec.family, name, *how]
+    key = ["tokenizer spec", TokenizerSpec._fields, "bos", model_spec.family, name, *how]
     spec = TokenizerSpec(**derived.get_or_compute(key, learn, hub.tokenizer_files(folder)))
     return Vocabulary(spec, later if spec.backend_arguments else loaded[0] if loaded else later())
 
@@ -177,7 +177,7 @@ def _spec_of(hf_tokenizer: Any, published: bool, spaced: bool, has_head: bool) -
     ]
     ids = {
         name: getattr(hf_tokenizer, f"{name}_token_id")
-        for name in "cls sep unk pad eos mask".split()
+        for name in "cls sep unk pad bos eos mask".split()
     }
     texts = (getattr(hf_tokenizer, f"{name}_token") for name in "pad bos eos cls sep".split())
     pair, segments = _around_a_pair(hf_tokenizer)
