@@ -6,7 +6,7 @@ The public names are listed in `__init__.pyi`. Each is imported on first use, so
 
 import lazy_loader
 
-from bertscore.extras import missing_for_checks as _missing_for_checks
+from bertscore.checks import missing_package as _missing_for_checks
 
 __getattr__, _, _names = lazy_loader.attach_stub(__name__, __file__)
 # Asking for one of these names the missing extra. `import *` and `help` must not ask.

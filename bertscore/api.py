@@ -5,15 +5,11 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 import torch
 
-from bertscore.errors import InputError
-from bertscore.metric.by_language import LanguageMetrics
+from bertscore.metric.by_language import evaluate_with_options
 from bertscore.metric.factory import MetricFactory
-from bertscore.metric.fitting import evaluate
-from bertscore.metric.metric import QUESTIONS_IGNORED
 from bertscore.metric.result import Scores
-from bertscore.options import inputs
+from bertscore.options import inputs, pairing
 from bertscore.options.inputs import References, Texts
-from bertscore.options.labels import is_per_row, row_languages
 from bertscore.options.settings import CACHE_MB, Settings, documents_options
 from bertscore.options.validation import StrPath
 from bertscore.scorer import BERTScorer
@@ -21,6 +17,8 @@ from bertscore.scorer import BERTScorer
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+    from bertscore.explain.figures import Target
 
 
 @overload
@@ -102,7 +100,8 @@ def score(
 ) -> Scores | tuple[Scores, str]: ...
 
 
-@documents_options  # type: ignore[misc]
+@inputs.naming_the_sides  # type: ignore[misc]
+@documents_options
 def score(
     cands: Texts,
     refs: References,
@@ -154,17 +153,11 @@ def score(
     """
     options = dict(locals())
     del options["verbose"], options["return_hash"], options["questions"]
+    index = pairing.check({"cands": cands, "refs": refs, "lang": lang, "questions": questions})
     rows = inputs.rows(options.pop("cands"), options.pop("refs"))
-    if questions is not None and preset is None:  # said before a model loads
-        raise InputError(QUESTIONS_IGNORED)
-    if is_per_row(lang) and rows:
-        metrics = LanguageMetrics.from_options(row_languages(lang, len(rows)), options)
-        result = metrics.evaluate(rows, questions=questions, verbose=verbose)
-    else:
-        rows = inputs.with_questions(rows, questions)
-        metric = MetricFactory(Settings(**options)).cached()
-        result = evaluate(metric, rows, questions is not None, verbose)
-    return (result.scores, result.hash) if return_hash else result.scores
+    result = evaluate_with_options(options, rows, questions, verbose)
+    scores = result.scores_of(rows, None if inputs.is_lone(cands) else index)
+    return (scores, result.hash) if return_hash else scores
 
 
 @documents_options
@@ -177,7 +170,7 @@ def plot_example(
     rescale_with_baseline: bool | str = False,
     baseline_path: StrPath | None = None,
     use_fast_tokenizer: bool = False,
-    fname: StrPath = "",
+    fname: "Target" = "",
     *,
     ax: "Axes | None" = None,
     level: str | None = None,
@@ -190,7 +183,7 @@ def plot_example(
     Args:
         candidate: The generated text.
         reference: Its reference. Of several, the one with the highest F1 is shown.
-        fname: Save the picture here, as PNG, SVG or PDF.
+        fname: Save the picture here, as PNG, SVG or PDF. An open binary file gets a PNG.
         ax: Draw on these matplotlib axes.
         level: Draw a cell for each pair of tokens ("token"), words ("word") or sentences
             ("sentence"). The default is the finest one whose labels fit.

@@ -1,38 +1,32 @@
 """`code_score`: CodeBERTScore in one call."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from torch import Tensor
 
 from bertscore.errors import InputError
 from bertscore.metric.factory import MetricFactory
-from bertscore.metric.result import as_frame, as_small_table
+from bertscore.metric.result import Remembering
 from bertscore.metric.variants.code import Code, default_model
-from bertscore.options import inputs
+from bertscore.options import inputs, pairing
 from bertscore.options.inputs import References, Row, Texts
 from bertscore.options.settings import Settings, documents_options
 from bertscore.options.validation import StrPath, flag
 from bertscore.scorer import BERTScorer
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
-
-class CodeScores(NamedTuple):
-    """The precision, recall and f1 of `Scores`, and f3, which weighs recall nine times as much."""
-
+class _Measures(NamedTuple):
     precision: Tensor
     recall: Tensor
     f1: Tensor
     f3: Tensor
 
-    def to_frame(self) -> "DataFrame":
-        """A column for each measure, and a row for each candidate."""
-        return as_frame(self)
 
-    def _repr_html_(self) -> str:
-        return as_small_table(self)
+class CodeScores(Remembering, _Measures):
+    """As `Scores`: precision, recall and f1, and also f3, which weighs recall nine times more."""
+
+    __module__ = "bertscore"
 
 
 @documents_options
@@ -61,6 +55,7 @@ def code_score(
         return_hash: Return `(scores, hash)`.
         options: Those of `BERTScorer`, such as `idf`, but not `clean`.
     """
+    index = pairing.check({"cands": cands, "refs": refs, "sources": sources})
     rows = inputs.rows(cands, refs)
     if sources is not None:
         rows = in_context(rows, inputs.texts(sources, "sources"))
@@ -68,7 +63,9 @@ def code_score(
     result = code_scorer(lang, no_punc, sources is not None, options).evaluate(
         rows, verbose=verbose
     )
-    scores = CodeScores(**result.measures)
+    scores = result.remembered(
+        CodeScores(**result.measures), rows, None if inputs.is_lone(cands) else index
+    )
     return (scores, result.hash) if return_hash else scores
 
 

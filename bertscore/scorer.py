@@ -14,7 +14,7 @@ from bertscore.metric.metric import Metric
 from bertscore.metric.note_warnings import warn_about
 from bertscore.metric.result import Result, Scores
 from bertscore.metric.weights import TokenWeights
-from bertscore.options import inputs, validation
+from bertscore.options import inputs, pairing, validation
 from bertscore.options.inputs import ROW, Place, References, Texts
 from bertscore.options.settings import CACHE_MB, Settings, documents_options
 from bertscore.options.validation import StrPath
@@ -25,12 +25,13 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from bertscore.explain.alignment import Alignment
+    from bertscore.explain.alignment import Alignment, Alignments
+    from bertscore.explain.figures import Target
 
 
 # Code written for bert-score assigns to these. Ignoring that would give other scores than it means.
 _INSTEAD = {
-    "_tokenizer": "BERTScorer(tokenizer=...) or max_length=",
+    "_tokenizer": "BERTScorer(max_length=...) or tokenizer=",
     "_model": "BERTScorer(model=...)",
     "_idf_dict": "BERTScorer(idf={token id: weight})",
     "_baseline_vals": "BERTScorer(baseline_path=...)",
@@ -143,6 +144,7 @@ class BERTScorer:
         questions: Texts | None = None,
     ) -> Scores | tuple[Scores, str]: ...
 
+    @inputs.naming_the_sides
     def score(
         self,
         cands: Texts,
@@ -163,12 +165,41 @@ class BERTScorer:
             return_hash: Return `(scores, hash)`, where the hash names the settings.
             questions: The question of each candidate, for `preset="long_answer"`.
         """
+        index = pairing.check({"cands": cands, "refs": refs, "questions": questions})
         rows = inputs.with_questions(inputs.rows(cands, refs), questions)
         metric = fitting.fitted(self._current(), None)
         if batch_size is not None:
             metric = _with_batch_size(metric, batch_size)
         result = fitting.evaluate(metric, rows, questions is not None, verbose)
-        return (result.scores, result.hash) if return_hash else result.scores
+        scores = result.scores_of(rows, None if inputs.is_lone(cands) else index)
+        return (scores, result.hash) if return_hash else scores
+
+    def worst(
+        self,
+        cands: Texts,
+        refs: References,
+        n: int = 10,
+        *,
+        measure: str = "f1",
+        questions: Texts | None = None,
+        verbose: bool = False,
+    ) -> "Alignments":
+        """A list of the `Alignment` of each of the `n` lowest rows, the worst first.
+
+        Each has its `row`: its label in a pandas index, or else its position. A notebook shows them
+        tinted. `measure` ranks them, and `cands`, `refs`, `questions` and `verbose` are as in
+        `score`.
+        """
+        from bertscore.explain.aligning import worst
+
+        validation.choice("measure", measure, Scores._fields)
+        count = validation.whole_number("n", n, 1)
+        index = pairing.check({"cands": cands, "refs": refs, "questions": questions})
+        rows = inputs.with_questions(inputs.rows(cands, refs), questions)
+        labels = None if inputs.is_lone(cands) else pairing.labels_of(index)
+        metric = fitting.fitted(self._current(), None)
+        metric = metric if questions is None else metric.with_questions()
+        return worst(metric, rows, labels or range(len(rows)), count, measure, verbose)
 
     def evaluate(
         self,
@@ -190,6 +221,7 @@ class BERTScorer:
             place: Names a row in warnings and errors, given its number.
             quiet: Do not warn about the notes, since the caller will.
         """
+        pairing.check({"pairs": pairs, "questions": questions})
         rows = inputs.with_questions(list(inputs.each_pair(pairs)), questions)
         return fitting.evaluate(self._current(), rows, questions is not None, verbose, place, quiet)
 
@@ -252,7 +284,7 @@ class BERTScorer:
         self,
         candidate: str,
         reference: str | Iterable[str],
-        fname: StrPath = "",
+        fname: "Target" = "",
         *,
         ax: "Axes | None" = None,
         level: str | None = None,
@@ -354,6 +386,14 @@ class BERTScorer:
             table = rescaling.find_baseline(settings)
             baseline = rescaling.at_layers(table, self.metric.embedder.layers, settings)
         return (baseline.T[:, None] if self.all_layers else baseline[:, 0]).clone()
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _INSTEAD and name != "device":
+            raise AttributeError(
+                f"A scorer has no {name}. Use {_INSTEAD[name]}, or call "
+                "bertscore.use_as_bert_score() first to run code that was written for bert-score."
+            )
+        raise AttributeError(f"A BERTScorer has no attribute {name!r}.")
 
     def __setattr__(self, name: str, value: object) -> None:
         if name in _INSTEAD:

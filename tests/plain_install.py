@@ -21,7 +21,7 @@ bertscore.plot_comparison(table, "systems.pdf")
 scorer.plot_example(refs[0], refs[1], "pair.png")
 assert reward(scorer)(refs[:1], reference=refs[:1])[0] > 0.9999
 assert "BERTScorer" in pydoc.render_doc(bertscore)
-assert not [name for name in sys.modules if name.startswith("bertscore.checks")]
+assert not [name for name in sys.modules if name.startswith("bertscore.checks.")]
 
 for extra, call in [
     ("checks", lambda: bertscore.check_support("a", "b")),

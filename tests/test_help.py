@@ -34,7 +34,7 @@ def test_both_signatures_have_every_option_with_its_default():
     defaults = {one.name: one.default for one in dataclasses.fields(Settings)}
     for public, absent in [(bertscore.BERTScorer, set()), (bertscore.score, {"idf_sents"})]:
         found = {name: p.default for name, p in inspect.signature(public).parameters.items()}
-        assert set(defaults) - set(found) == {"idf_table", "tolerance", *absent}
+        assert set(defaults) - set(found) == {"idf_table", "suits_int8", *absent}
         assert all(found[name] == defaults[name] for name in set(defaults) & set(found))
 
 

@@ -13,7 +13,7 @@ from bertscore.checks.answer_parsing import parse
 from bertscore.checks.classifiers import HeadClassifier, ModelInput
 from bertscore.checks.head import TrainedHead
 from bertscore.checks.rows import answer_rows
-from bertscore.options.settings import Settings
+from bertscore.checks.settings import CheckSettings
 from training import download, head_training, rated, upstream
 from training.cases import answer_cases
 from training.head_training import Recipe
@@ -43,7 +43,9 @@ def examples(check: answers.AnswerCheck, rows: rated.Rows) -> Iterator[tuple[Mod
 
 
 def trained_head(classifier: HeadClassifier, rows: rated.Rows, recipe: Recipe) -> TrainedHead:
-    inputs, labels = zip(*examples(answers.AnswerCheck(Settings(), classifier), rows), strict=True)
+    inputs, labels = zip(
+        *examples(answers.AnswerCheck(CheckSettings(), classifier), rows), strict=True
+    )
     encoded = head_training.encode_all(classifier, inputs)
     return classifier.head._replace(
         features=[*classifier.head.features, *AnswerFeatures._fields],

@@ -1,6 +1,7 @@
-"""Write the light preset's moments, and print its floor and its agreement on the "fit" halves.
+"""Write the English light preset's moments, and print its floor and its agreement with people.
 
-To try another recipe, give other layers or another power, and another folder as --output.
+The floor goes into light-floors.csv. Only the "fit" halves are read. To try another recipe, give
+other layers or another power, and another folder as --output.
 """
 
 import numpy as np
@@ -14,15 +15,16 @@ from training.moments import moments_of
 TEXTS_OF_A_JOB = 120
 
 parser = rated.training_parser(__doc__)
-parser.add_argument("--layers", type=int, nargs="+", default=light.RECIPE.layers)
-parser.add_argument("--power", type=float, default=light.RECIPE.power)
+parser.add_argument("--layers", type=int, nargs="+", default=light.ENGLISH.layers)
+parser.add_argument("--power", type=float, default=light.ENGLISH.power)
 parser.add_argument("--only-moments", action="store_true")
 arguments = parser.parse_args()
 
-path = arguments.output.resolve() / light.RECIPE.moments
-light.RECIPE = light.RECIPE._replace(
-    layers=tuple(arguments.layers), power=arguments.power, moments=str(path), floor=0.0
+path = arguments.output.resolve() / light.ENGLISH.moments
+light.ENGLISH = light.ENGLISH._replace(
+    layers=tuple(arguments.layers), power=arguments.power, moments=str(path)
 )
+light.floors()["en"] = 0.0
 fit = {job: job.rows(arguments.data, "fit") for job in JOBS}
 scorer = bertscore.BERTScorer(preset="light")
 texts = [row["candidate"] for rows in fit.values() for row in rated.sample(rows, TEXTS_OF_A_JOB)]

@@ -19,7 +19,6 @@ jobs:
     timeout-minutes: 60
     env:
       HF_HOME: ${{ github.workspace }}/build/huggingface
-      PYTHONUTF8: "1"
     steps:
       - name: Keep the line endings of the test data
         run: git config --global core.autocrlf false

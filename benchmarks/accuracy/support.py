@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,11 @@ def retrieval(kind: str, rows_to_choose_on: int) -> rated.Rows:
     return rated.sample(rows, rows_to_choose_on) if arguments.half == "fit" else rows
 
 
+def unseen(kind: str) -> rated.Rows:
+    """No choice was made on any row of these sets."""
+    return [row for row in rated.read(arguments.data, "support_unseen") if row["set"] == kind]
+
+
 def contrasts() -> rated.Rows:
     """A faithful paraphrase, and a near copy with another negation, number, name or role."""
     return [
@@ -31,6 +37,7 @@ def contrasts() -> rated.Rows:
 
 SETS: dict[str, Callable[[], rated.Rows]] = {
     "lfqa": lambda: support_data.elsewhere(arguments.data, "en", arguments.half),
+    **{name: partial(unseen, name) for name in ("faithbench", "memerag-en", "tofueval")},
     "twins": lambda: support_data.twins(arguments.data, arguments.half),
     "questions": lambda: retrieval("qa", 120),
     "summaries": lambda: retrieval("summ", 90),

@@ -4,7 +4,7 @@ The peer's model is roberta-large, so it is also run on the light preset's.
 """
 
 from benchmarks.timing import duel
-from bertscore.metric.variants.light import RECIPE
+from bertscore.metric.variants.light import ENGLISH
 from training import rated
 from training.jobs import JOBS, WMT16
 
@@ -27,7 +27,7 @@ for job, units in UNITS.items():
     print(f"{job.title}, {len(rows)} rows: the peer scores {len(rows) / peer:.1f} a second")
     # The warm-up is long enough for the weights to be prepacked, as in any real evaluation.
     work["warm_up"] = [rated.sides(rated.sample(rated.read(arguments.data, "paws_wiki_dev"), 100))]
-    same = {"model_type": RECIPE.model, "num_layers": RECIPE.layers[-1]}
+    same = {"model_type": ENGLISH.model, "num_layers": ENGLISH.layers[-1]}
     on_same = duel.run("bert_score", work | {"options": same}, arguments.peer).seconds
     for dtype in ("float32", "fast"):
         ours = duel.run("bertscore", work | {"options": {"preset": "light", "dtype": dtype}})

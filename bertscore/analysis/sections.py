@@ -22,7 +22,7 @@ def section_estimates(
     segments: Segments,
     resampling: Resampling,
     pairs: Sequence[Pair] = (),
-    trials: int = 0,
+    floor: float = 1.0,
     is_yes_or_no: bool = False,
 ) -> SectionEstimates:
     """The section's score is the mean over its `groups` of rows."""
@@ -34,7 +34,7 @@ def section_estimates(
     if exact:  # Where nearly all rows pass, the resamples hardly vary.
         scores = [_at_least_as_wide(*both, 0) for both in zip(scores, exact.scores, strict=True)]
         deltas = [_at_least_as_wide(*both, -1) for both in zip(deltas, exact.deltas, strict=True)]
-    return SectionEstimates(scores, deltas, resampling.p_values(sample, pairs, trials))
+    return SectionEstimates(scores, deltas, resampling.p_values(sample, pairs, floor))
 
 
 def _exact(

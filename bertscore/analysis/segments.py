@@ -9,13 +9,13 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from bertscore.analysis.results_table import ALL, MEAN
 from bertscore.errors import InputError, warn
 from bertscore.options.inputs import ROW, Place
 from bertscore.options.labels import labels
 
 Indices = NDArray[np.intp]
 
-ALL, MEAN = "all", "mean"
 FEWEST_TO_TEST = 6  # With five units, even five losses have a two-sided p of 0.0625.
 _LENGTH_BINS, _FEWEST_IN_A_BIN = 4, 10
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"

@@ -18,7 +18,8 @@ Floats = NDArray[np.float64]
 Pair = tuple[int, int]  # two indices into the systems: the old one, and the new one
 
 _BATCH_CELLS, _FEWEST_IN_A_BATCH = 2**17, 32  # resampled values, and resamples, held at once
-TRIALS, _MOST_TRIALS = 9_999, 199_999
+TRIALS = 9_999
+_TAIL_FACTOR = 3.18  # times the normal distribution's tail
 _MOST_TO_ENUMERATE = 13  # differing units, whose arrangements are fewer than the trials
 
 
@@ -160,8 +161,14 @@ class Resampling:
         systems = len(found) - len(pairs)
         return found[:systems], found[systems:]
 
-    def p_values(self, sample: Sample, pairs: Sequence[Pair], trials: int = TRIALS) -> Floats:
-        """A two-sided paired randomization test of each pair. Equal systems give exactly 1."""
+    def p_values(
+        self, sample: Sample, pairs: Sequence[Pair], floor: float = 1 / (TRIALS + 1)
+    ) -> Floats:
+        """A two-sided paired randomization test of each pair. Equal systems give exactly 1.
+
+        The trials cannot tell p-values under 1e-4 apart. Where a lower `floor` is needed, a bound
+        on the tail of a sum with random signs takes over (Bentkus and Dzindzalieva 2015).
+        """
         if not pairs:
             return np.zeros(0)
         ones = np.ones((1, sample.size))
@@ -169,11 +176,17 @@ class Resampling:
         least = observed - 1e-11 * np.abs(sample.scores(ones)).max()  # which allows for rounding
         generator = self.generator()
         as_large = np.ones(len(pairs))  # The observed arrangement counts too.
-        for size in _batches(trials, sample.size):
+        squares = np.zeros(len(pairs))
+        for size in _batches(TRIALS, sample.size):
             bits = generator.integers(0, 256, (size, sample.size // 8 + 1), dtype=np.uint8)
             swaps = np.unpackbits(bits, axis=1, count=sample.size).astype(float)
-            as_large += (np.abs(sample.swapped_deltas(swaps, pairs)) >= least).sum(0)
-        p_values = as_large / (trials + 1)
+            swapped = np.abs(sample.swapped_deltas(swaps, pairs))
+            as_large += (swapped >= least).sum(0)
+            squares += np.square(swapped).sum(0)
+        p_values = as_large / (TRIALS + 1)
+        if floor < 1 / (TRIALS + 1):
+            z = observed / np.maximum(np.sqrt(squares / TRIALS), 1e-300)
+            p_values = np.minimum(p_values, np.maximum(_TAIL_FACTOR * 2 * stats.norm.sf(z), floor))
         for index, pair in enumerate(pairs):
             if len(units := sample.differing_units(pair)) <= _MOST_TO_ENUMERATE:
                 deltas = [sample.swapped_deltas(s, [pair]) for s in _every_swap(units, sample.size)]
@@ -181,9 +194,9 @@ class Resampling:
         return p_values
 
 
-def trials_for(tests: int) -> int:
-    """Enough that a p-value can still reach 0.005 after Holm's correction for so many tests."""
-    return min(max(TRIALS, 200 * tests - 1), _MOST_TRIALS)
+def p_floor(tests: int) -> float:
+    """The lowest p-value, which can still reach 0.005 after Holm's correction for so many tests."""
+    return 1 / max(TRIALS + 1, 200 * tests)
 
 
 def _every_swap(units: Indices, size: int) -> Iterator[Floats]:

@@ -1,20 +1,23 @@
 """The overall score of a system."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from bertscore.analysis import rates
-from bertscore.analysis.given import MEASURES, PASS_RATE, read_scores
+from bertscore.analysis.comparison import Comparison, run_comparison
+from bertscore.analysis.given import MEASURES, PASS_RATE, paired, read_scores
+from bertscore.analysis.outcomes import outcomes_of
+from bertscore.analysis.results_table import ALL
 from bertscore.analysis.sections import section_estimates
-from bertscore.analysis.segments import ALL, Segments
+from bertscore.analysis.segments import Segments
 from bertscore.analysis.statistics import Estimate, Resampling, Statistics
-from bertscore.errors import warn
-from bertscore.options import inputs
+from bertscore.errors import InputError, warn
+from bertscore.options import inputs, pairing
 from bertscore.options.inputs import References
 from bertscore.options.labels import pooling_caution
-from bertscore.verdict_base import VerdictBase
 
 
 class Summary(NamedTuple):
@@ -41,9 +44,12 @@ def summarize(
     by: Any = None,
     documents: Any = None,
     refs: References | None = None,
+    controls: Sequence[str] | None = None,
+    scorer: Any = None,
     confidence: float = 0.95,
     resamples: int = 2000,
     seed: int = 0,
+    **options: Any,
 ) -> Any:
     """The mean precision, recall and F1, each with a bootstrap interval.
 
@@ -51,25 +57,35 @@ def summarize(
         scores: What `score` or `score_table` gave, `Verdicts`, or any metric's numbers.
         by: A label for each segment, or "length" for bins of the reference's length.
         documents: A label for each segment. The intervals then resample whole documents.
-        refs: The references, which only `by="length"` needs.
+        refs: The references, which only `by="length"` and the controls need.
+        controls: "chance" and "human", as in `compare`.
+        scorer: The `BERTScorer` that gave the scores, which scores the controls.
         confidence: The level of the intervals.
         resamples: The number of bootstrap draws.
         seed: The seed of the draws.
+        options: Those of `score`, in place of a scorer.
 
     Returns:
         A `Summary`. One list of numbers gives one `mean`, `low` and `high`, and so do `Verdicts`,
         for their pass rate. With `by`, a DataFrame with a row for each subset, then "all", which
-        pools the segments, and "mean", which averages the subsets.
+        pools the segments, and "mean", which averages the subsets. With `controls`, a DataFrame
+        with the rows "system", "(chance)" and "(human)", for each subset if there are any.
     """
     resampling = Resampling(confidence, resamples, seed)
-    given = read_scores(scores, "scores")
+    if controls:
+        how = {"by": by, "documents": documents, "controls": controls, **vars(resampling)}
+        return _with_controls(run_comparison({"system": scores}, refs, scorer, **how, **options))
+    if scorer is not None or options:
+        raise InputError("A scorer and its options are only for scoring controls. Leave them out.")
+    given, outcomes = read_scores(scores, "scores"), outcomes_of(scores)
     count = given.values.shape[1]
-    references = None
+    references = [row.references for row in outcomes.rows] if outcomes else None
+    keys = pairing.keys_of(refs)
     if refs is not None:
         references = [row.references for row in inputs.rows([""] * count, refs)]
-    elif isinstance(scores, VerdictBase):
-        references = [row.references for row in scores.rows]
-    segments = Segments.of(count, by, documents, references)
+        keys = keys._replace(references=pairing.reference_keys(references))
+    series = paired({"scores": scores, "by": by, "documents": documents, "refs": keys})
+    segments = Segments.of(count, series["by"], series["documents"], references)
     if given.languages and not segments.subsets:
         warn(pooling_caution(given.languages))
     statistics = Statistics.of_means(list(given.values))
@@ -81,7 +97,7 @@ def summarize(
         ).scores
         for name, groups in sections.items()
     }
-    no_claim = scores.no_claim.numpy() if isinstance(scores, VerdictBase) else np.zeros(count, bool)
+    no_claim = outcomes.no_claim if outcomes else np.zeros(count, bool)
     if not segments.subsets:
         if no_claim.any():
             warn(
@@ -90,7 +106,7 @@ def summarize(
             )
         return Summary(*estimates[ALL]) if len(given.values) == 3 else estimates[ALL][0]
     names = list(Estimate._fields)
-    if len(given.values) == 3 or isinstance(scores, VerdictBase):
+    if len(given.values) == 3 or outcomes:
         measures = MEASURES if len(given.values) == 3 else [PASS_RATE]
         names = [measure + end for measure in measures for end in ("", "_low", "_high")]
     records = [
@@ -102,4 +118,18 @@ def summarize(
     if no_claim.any():
         frame["no_claim"] = [no_claim[np.concatenate(own)].sum() for own in sections.values()]
     frame.attrs.update(given.about)
+    return frame
+
+
+def _with_controls(comparison: Comparison) -> pd.DataFrame:
+    table = comparison.table
+    names = [*MEASURES, "f1_low", "f1_high"]
+    index = pd.Index([line.system for line in table.lines], name="system")
+    if table.is_grouped:
+        labels = [(line.subset, line.system) for line in table.lines]
+        index = pd.MultiIndex.from_tuples(labels, names=["subset", "system"])
+    frame = pd.DataFrame(
+        [[line.values[name] for name in names] for line in table.lines], index, names
+    )
+    frame.attrs.update(comparison.systems.about)
     return frame

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from bertscore.checks.final_answer import FinalAnswer, final_answer
 from bertscore.checks.row_scores import RowScore
+from bertscore.checks.settings import CheckSettings
 from bertscore.checks.text.language import language_of
 from bertscore.checks.text.words import words
 from bertscore.checks.values import comparing
@@ -17,7 +18,6 @@ from bertscore.checks.values.worker import TimeLimitError
 from bertscore.metric.signature import Signature, versions
 from bertscore.notes import Note, Notes
 from bertscore.options.inputs import Row
-from bertscore.options.settings import Settings
 from bertscore.prose.cleaning import SPECIAL_TOKENS, cleaned
 
 _LONG_GOLD_WORDS = 12
@@ -34,14 +34,14 @@ class ParsedAnswer(NamedTuple):
     is_too_slow: bool = False  # A formula ran out of time, so no other is tried.
 
 
-def parsers_signature(settings: Settings) -> Signature:
+def parsers_signature(settings: CheckSettings) -> Signature:
     parts = {"check": "answers", "lang": settings.lang or "detected", "clean": settings.clean}
     if settings.tolerance is not None:
         parts["tolerance"] = repr(settings.tolerance)
     return Signature(parts | versions(*comparing.PACKAGES, "marko", "sentencex", "py3langid"))
 
 
-def parse(row: Row, settings: Settings) -> ParsedAnswer:
+def parse(row: Row, settings: CheckSettings) -> ParsedAnswer:
     def plain(text: str) -> str:
         return cleaned(text, settings.clean, keeps_markdown=True).words.text.strip()
 
@@ -94,6 +94,8 @@ def _notes(answer: str, golds: Sequence[str]) -> set[Note]:
 
 def _compare_marked(answer: FinalAnswer, gold: str, question: Question) -> Outcome:
     """Outside a box, a leading dash may be a bullet, and a last "!" may be a cheer."""
+    is_marked = answer.is_latex or any(re.search(r"\$.*\$|\\", t) for t in (answer.marked, gold))
+    question = question._replace(is_mathematics=bool(is_marked))
     readings = [answer.marked]
     if not answer.is_latex:
         readings.append(re.sub(r"^[-*+•]\s+", "", readings[-1]))

@@ -13,13 +13,13 @@ from bertscore.checks.classifiers import Classifier, ModelInput
 from bertscore.checks.encoding import InputIds
 from bertscore.checks.passes import Limits
 from bertscore.checks.row_scores import RowScore, logistic
+from bertscore.checks.settings import CheckSettings
 from bertscore.checks.text.language import language_of
 from bertscore.checks.texts import Parsing, Tokenized, TokenSpan, text_of
 from bertscore.errors import brief
 from bertscore.metric.signature import Signature
 from bertscore.model.ragged import Ids
 from bertscore.notes import Note, Notes
-from bertscore.options.settings import Settings
 
 HEADS = {"english": "answers-english", "multilingual": "answers-multilingual"}
 # The premise is the question and the answer. The hypothesis is the question and the gold answer.
@@ -41,7 +41,7 @@ class AnswerInput(NamedTuple):
 
 @dataclass(frozen=True)
 class AnswerCheck:
-    settings: Settings
+    settings: CheckSettings
     classifier: Classifier
 
     @property

@@ -10,8 +10,9 @@ from bertscore.checks.classifiers import Classifier, classifier_for
 from bertscore.checks.head import shipped_head
 from bertscore.checks.row_scores import RowScore, from_records, to_records
 from bertscore.checks.rows import answer_rows, support_rows
+from bertscore.checks.settings import CheckSettings
 from bertscore.checks.verdicts import THRESHOLD, Verdicts
-from bertscore.errors import InputError, InputTypeError
+from bertscore.errors import InputError
 from bertscore.metric.chunks import blocks
 from bertscore.metric.note_warnings import warn_about
 from bertscore.metric.signature import Signature
@@ -19,9 +20,9 @@ from bertscore.metric.stored import StoredBlock
 from bertscore.model.embedder import Embedder
 from bertscore.model.inference import inference_context
 from bertscore.model.model_cache import RECENT_MODELS
-from bertscore.options import validation
+from bertscore.options import inputs, pairing, validation
 from bertscore.options.inputs import ROW, Place, Row, Texts
-from bertscore.options.settings import FOR_CHECKS, Settings
+from bertscore.options.settings import Settings
 from bertscore.options.validation import StrPath
 from bertscore.progress import Progress
 from bertscore.storage.store import Store
@@ -72,6 +73,7 @@ class Checker:
         `place` names a row in warnings and pages, given its number.
         """
         threshold = validation.share("threshold", threshold)
+        index = _index_of(answers, {"answers": answers, "gold": gold, "questions": questions})
         rows = answer_rows(answers, gold, questions)
         settings = self._settings
         parsed = {row: parse(row, settings) for row in dict.fromkeys(rows)}
@@ -90,7 +92,7 @@ class Checker:
             check = answer_check.AnswerCheck(settings, classifier)
             scores |= self._scored(own_rows, score_chunk, check.signature, verbose)
             signatures.append(check.signature)
-        return _verdicts("answers", rows, scores, signatures, threshold, place)
+        return _verdicts("answers", rows, scores, signatures, threshold, place, index)
 
     def support(
         self,
@@ -107,6 +109,7 @@ class Checker:
         `place` names a row in warnings and pages, given its number.
         """
         threshold = validation.share("threshold", threshold)
+        index = _index_of(texts, {"texts": texts, "sources": sources, "questions": questions})
         rows = support_rows(texts, sources, questions, place)
         if self._settings.tolerance is not None:
             raise InputError("tolerance is for checking answers. Leave it out to check support.")
@@ -121,7 +124,7 @@ class Checker:
             check = support.SupportCheck(settings, self._classifier(languages, support.HEADS))
             scores |= self._scored(own_rows, check.score, check.signature, verbose)
             signatures.append(check.signature)
-        return _verdicts("support", rows, scores, signatures, threshold, place)
+        return _verdicts("support", rows, scores, signatures, threshold, place, index)
 
     def __repr__(self) -> str:
         return f"Checker(model_type={self._settings.model_type!r})"
@@ -243,15 +246,16 @@ def _load(settings: Settings) -> Embedder:
     return RECENT_MODELS.get_or_load(settings, "classifier")
 
 
-def _checked(options: dict[str, Any]) -> Settings:
-    if unknown := [name for name in options if name not in FOR_CHECKS]:
-        raise InputTypeError(
-            f"A check has no option {unknown[0]!r}. It takes {', '.join(FOR_CHECKS)}."
-        )
-    settings = Settings(**options)
+def _checked(options: dict[str, Any]) -> CheckSettings:
+    settings = CheckSettings.of(options)
     if settings.store:
         Store(settings.store)
     return settings if settings.model is None else settings.changed(model_type=settings.name)
+
+
+def _index_of(texts: Texts, given: Mapping[str, Any]) -> Any:
+    index = pairing.check(given)
+    return None if inputs.is_lone(texts) else index
 
 
 def _verdicts(
@@ -261,6 +265,7 @@ def _verdicts(
     signatures: Sequence[Signature],
     threshold: float,
     place: Place,
+    index: Any,
 ) -> Verdicts:
     warn_about((scores[row].notes for row in rows), place)
     if threshold != THRESHOLD:
@@ -270,6 +275,7 @@ def _verdicts(
         rows=rows,
         threshold=threshold,
         place=place,
+        index=index,
         _scores=[scores[row] for row in rows],
         _signatures=signatures,
     )

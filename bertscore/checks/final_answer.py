@@ -184,8 +184,7 @@ def _json_reply(text: str) -> tuple[str, bool] | None:
     units: list[Any] = []
     while isinstance(reply, dict):
         fields = {re.sub(r"[\W_]", "", key).lower(): field for key, field in reply.items()}
-        keys = list(fields) if len(fields) == 1 else [key for key in _ANSWER_KEYS if key in fields]
-        if not keys:
+        if not (keys := [key for key in _ANSWER_KEYS if key in fields]):
             return None
         reply = fields.pop(keys[0])
         unit_keys = sorted(filter(_UNIT_KEY.fullmatch, fields), key=lambda key: key != "scale")

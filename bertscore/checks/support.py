@@ -125,6 +125,8 @@ def _row_score(row: TokenizedRow, scores: dict[TokenSpan, _SpanScore]) -> RowSco
     elif sentences and not row.source.token_spans:
         notes.add(Note.NO_SOURCE)
         sentences = [s if s.is_non_claim else s._replace(probability=0.0) for s in sentences]
+    elif row.text.content.isdisjoint(row.source.content):  # such as a server's error message
+        sentences = [sentence._replace(is_non_claim=True) for sentence in sentences]
     weakest = min((sentence.probability for sentence in sentences), default=0.0)
     return RowScore(weakest, frozenset(notes), sentences)
 

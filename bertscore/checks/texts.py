@@ -3,14 +3,17 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import accumulate, chain, zip_longest
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bertscore.checks.text.language import language_of
+from bertscore.checks.text.language import FUNCTION_WORDS, language_of
+from bertscore.checks.text.numbers import find_numbers
 from bertscore.checks.text.sentences import Sentence, split
+from bertscore.checks.text.words import stems, words
 from bertscore.model.ragged import Ids
 from bertscore.model.tokenizing.tokenizer import Tokenizer
 from bertscore.notes import Note, Notes
@@ -68,6 +71,12 @@ class Tokenized:
             for start in range(borders[number], borders[number + 1], longest)
         ]
         self._last_of = {span.sentence: n for n, span in enumerate(self.token_spans)}
+
+    @cached_property
+    def content(self) -> set[object]:
+        """Its numbers, and the stems of its words but for those that any English text has."""
+        own = " ".join(word for word in words(self.text) if word not in FUNCTION_WORDS)
+        return {*stems(own), *(numeral.value for numeral in find_numbers(self.text, self.lang))}
 
     def ids_of(self, token_spans: Sequence[TokenSpan]) -> Ids:
         return np.concatenate([self.ids[:0], *(self.ids[s.start : s.end] for s in token_spans)])

@@ -3,25 +3,26 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor
 
+from bertscore.analysis.outcomes import Outcomes
 from bertscore.checks import marking
 from bertscore.checks.row_scores import RowScore
 from bertscore.checks.row_verdicts import RowVerdict
 from bertscore.errors import brief
-from bertscore.explain import page
 from bertscore.metric.signature import Signature
 from bertscore.notes import in_words
+from bertscore.options import pairing
 from bertscore.options.inputs import ROW, Place, Row
 from bertscore.options.validation import StrPath
 from bertscore.storage.writing import write_text
 from bertscore.tables.added_columns import COLUMN_TYPES
-from bertscore.verdict_base import VerdictBase
+from bertscore.templating import render
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -34,18 +35,20 @@ _LOG.addHandler(logging.NullHandler())
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Verdicts(VerdictBase):
+class Verdicts:
     """Each row's `probability`, and whether it `passed`: tensors of the shape (rows,).
 
     A row passes from a probability of `threshold`. `assert verdicts` holds if there are rows, and
     all of them passed. The `signature` names all that can move a verdict. `check` is "answers" or
-    "support". `rows` holds what was checked, and `place` names a row.
+    "support". `rows` holds what was checked, and `place` names a row. `index` is the pandas index
+    of the inputs, if they had one.
     """
 
     check: str
     rows: Sequence[Row]
     threshold: float = THRESHOLD
     place: Place = ROW
+    index: Any = None
     _scores: Sequence[RowScore]
     _signatures: Sequence[Signature]  # Some rows may have needed a further model.
 
@@ -149,12 +152,13 @@ class Verdicts(VerdictBase):
         columns = self.columns()
         records = list(zip(*columns.values(), strict=True))
         frame = _frame(records, COLUMN_TYPES[self.check])
+        frame = frame if self.index is None else frame.set_axis(self.index)
         frame.attrs["signature"] = self.signature
         return frame
 
     def to_html(self, path: StrPath | None = None) -> str:
         """A self-contained page of all the rows, the least likely first, also written to `path`."""
-        document = page.document("Verdicts", self._fragment(len(self.rows)))
+        document = self._page("Verdicts", len(self.rows))
         if path is not None:
             write_text(path, document)
         return document
@@ -191,23 +195,50 @@ class Verdicts(VerdictBase):
             raise AttributeError("Only the verdicts of check_support have sentences and claims.")
         return map(self.row, range(len(self.rows)))
 
-    def _signature_parts(self) -> Sequence[Signature]:
-        return self._signatures
+    @property
+    def row_keys(self) -> pairing.RowKeys:
+        """For the rule that pairs rows."""
+        references = pairing.reference_keys(row.references for row in self.rows)
+        return pairing.RowKeys(pairing.labels_of(self.index), references)
 
-    def _html_header(self) -> str:
-        return f"<style>{marking.STYLE}</style>{marking.KEY if self.check == 'support' else ''}"
+    def to_outcomes(self) -> Outcomes:
+        """The plain record that the analyses and the reports take."""
+        # A further signature is that of a model which not every system may have needed.
+        model = self._signatures[-1].parts.get("model", "by value") if self._signatures else ""
+        part = partial(render, "verdict_in_report.html", has_key=self.check == "support")
+        return Outcomes(
+            passed=self._counted_passes().numpy(),
+            no_claim=self.no_claim.numpy(),
+            probability=self.probability.double().numpy(),
+            rows=self.rows,
+            place=self.place,
+            signature=self.signature,
+            settings="".join(map(str, self._signatures[:1])),
+            method=f"Pass rate of the {self.check} check ({model})",
+            style=partial(part, row=None),
+            row_html=lambda title, number: part(row=marking.marked(title, self.row(number))),
+        )
 
-    def _row_html(self, title: str, number: int) -> str:
-        return marking.row_html(title, self.row(number))
+    def _counted_passes(self) -> Tensor:
+        """The rows that count towards a pass rate. One that claims nothing does not."""
+        return self.passed & ~self.no_claim
 
     def _repr_html_(self) -> str:
-        return self._fragment(_NOTEBOOK_ROWS)
+        return self._page("", _NOTEBOOK_ROWS)
 
-    def _fragment(self, most: int) -> str:
+    def _page(self, title: str, most: int) -> str:
         order = self.probability.argsort(stable=True)[:most].tolist()
         titles = {row: self.place(row)[:1].upper() + self.place(row)[1:] for row in order}
-        parts = [marking.row_html(title, self.row(row)) for row, title in titles.items()]
-        return marking.rows_html(parts, self._tally(), len(self.rows), self.check, self.signature)
+        return render(
+            "verdicts.html",
+            title=title,
+            partners=[],
+            rows=[marking.marked(own, self.row(row)) for row, own in titles.items()],
+            tally=self._tally(),
+            count=len(self.rows),
+            has_key=self.check == "support",
+            signature=self.signature,
+        )
 
 
 def _frame(records: list[Any], types: dict[str, type]) -> "DataFrame":

@@ -5,7 +5,7 @@ example: bertscore baseline corpus.txt -m my-model -o baseline.csv
 
 from argparse import ArgumentParser, Namespace
 
-from bertscore.analysis.sampling import sample_texts
+from bertscore.analysis.ratings.sampling import sample_texts
 from bertscore.cli.shared import files, options
 
 
@@ -29,7 +29,7 @@ def run(arguments: Namespace) -> None:
     corpus = files.read(arguments, [arguments.corpus], None, role=None)
     texts = sample_texts((text for text, _ in corpus), **sampling)
     scorer = options.load_scorer(arguments, all_layers=True)
-    from bertscore.analysis.calibration import build_baseline
+    from bertscore.analysis.ratings.calibration import build_baseline
 
     verbose = options.shows_progress(arguments)
     result = build_baseline(texts, scorer, arguments.output, verbose=verbose, **sampling)

@@ -12,16 +12,16 @@ examples:
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from bertscore.analysis.presenting.columns import COLUMNS
-from bertscore.analysis.presenting.formats import LAYOUTS, STYLES, format_comparison
+from bertscore.analysis.results_table import KNOWN_METRICS
 from bertscore.cli.shared import files, gates, options
+from bertscore.cli.shared.metrics import add_controls, add_metric_flags, built_in_metric
 from bertscore.cli.shared.options import add_flag
 from bertscore.errors import InputError
-from bertscore.options.inputs import Place
 from bertscore.options.validation import whole_number
+from bertscore.reporting.cells import COLUMNS
+from bertscore.reporting.formats import LAYOUTS, STYLES, format_comparison
 from bertscore.storage.writing import write_text
 from bertscore.tables.rows import FileRows
-from bertscore.tables.sides import Side
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -31,12 +31,16 @@ def configure(parser: ArgumentParser) -> None:
              help="Files of references, if the tables do not hold them.")
     add_flag(parser, "system", metavar="COL", help="The column that names each row's system.")
     add_flag(parser, "by", metavar="COL",
-             help="Also compare within each value of this column, or by the references' 'length'.")
+             help="Also compare within each label of this column or file, or by the 'length'.")
     files.add_documents(parser)
     options.add_lang_column(parser)
     add_flag(parser, "metrics", nargs="+", action="extend", metavar="NAME",
-             help="Further metrics: bleu, chrf, rouge1, rouge2, rougeL, rougeLsum, or a column of "
-             "scores that each system has.")
+             help=f"Further metrics: {', '.join(KNOWN_METRICS)}, or a column of scores that each "
+             "system has.")
+    add_metric_flags(parser)
+    add_flag(parser, "lower_is_better", nargs="*", metavar="NAME",
+             help="A lower value is better in the --scores, or in these --metrics. TER is known.")
+    add_controls(parser)
     add_flag(parser, "scores", nargs="+", action="extend", metavar="COL",
              help="Compare these columns of scores, and load no model. Give one for each system, "
              "or one that every file or --system has.")
@@ -57,10 +61,13 @@ def configure(parser: ArgumentParser) -> None:
              help="With --by, 'wide' puts the systems in rows and the subsets in columns.")
     add_flag(group, "output", "-o", metavar="FILE", help="Write the table to this file.")
     add_flag(group, "digits", type=int, help="The number of digits after the decimal point.")
+    add_flag(group, "percent", action="store_true",
+             help="Show BERTScore, ROUGE and METEOR from 0 to 100, as BLEU is.")
     options.add_json(group)
     add_flag(group, "plot", metavar="FILE", help="Also save a picture: .png, .svg or .pdf.")
+    add_flag(group, "plot_metric", metavar="NAME", help="The metric to plot, such as bleu.")
     add_flag(group, "report", metavar="FILE",
-             help="Also save an HTML page with the largest losses and gains.")
+             help="Also save an HTML page with the worst rows, or the largest changes.")
     gates.add_fail_under(group, "the mean of any system but the baseline")
     gates.add_fail_if_worse(group)
     # fmt: on
@@ -70,47 +77,52 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     rows = _read(arguments)
-    systems: dict[str, Any] = _scores(arguments, rows) if arguments.scores else rows.candidates()
+    from bertscore.analysis.long_table import metric_or_column, score_columns, segment_place
+
+    systems: Any = score_columns(rows, arguments.scores) if arguments.scores else rows.candidates()
     _check_flags(arguments, list(systems))
     references = None if arguments.scores else list(rows.references())
-    place = _place(rows, arguments.id or ["id"])
-    how = {name: getattr(arguments, name) for name in ("baseline", "measure", "pairs", "seed")}
+    place = segment_place(rows, arguments.id or ["id"])
+    flags = "baseline", "measure", "pairs", "seed", "controls"
+    how = {name: getattr(arguments, name) for name in flags}
     how["by"] = files.subsets(rows, arguments.by)
     how["documents"] = files.labels(rows, arguments.documents)
     how["questions"] = files.questions(rows, arguments.question)
+    if (lower := arguments.lower_is_better) is not None:
+        how["lower_is_better"] = not lower or set(lower) <= set(arguments.scores or ()) or lower
     from bertscore.analysis.comparison import run_comparison
-    from bertscore.analysis.other_metrics import checked_metrics
     from bertscore.analysis.segments import Segments
 
-    how["metrics"] = checked_metrics([_metric(rows, name) for name in arguments.metrics or ()])
+    metrics = [metric_or_column(rows, name, list(systems)) for name in arguments.metrics or ()]
+    how["metrics"] = [
+        {own: built_in_metric(arguments, own)} if isinstance(own, str) else own for own in metrics
+    ]
     Segments.check(len(rows), how["by"], how["documents"], references, place)
     scorer = None
     if arguments.scores:
         how["lang"] = files.labels(rows, arguments.lang_column)
     else:
         scorer = options.load_scorers(arguments, rows)
+    how |= options.running(arguments, place)
     comparison = run_comparison(
-        systems, references, scorer, **how, **options.running(arguments, place)
+        systems, references, scorer, is_for_report=bool(arguments.report), **how
     )
+    looks = {name: getattr(arguments, name) for name in ("columns", "digits", "layout", "percent")}
     table = format_comparison(
-        comparison.frame,
-        "json" if arguments.json else arguments.format,
-        columns=arguments.columns,
-        digits=arguments.digits,
-        layout=arguments.layout,
+        comparison.table, "json" if arguments.json else arguments.format, **looks
     )
     if arguments.output:
         write_text(arguments.output, table + "\n")
     else:
         print(table)
     if arguments.report:
-        from bertscore.analysis.presenting.report import report_page
+        from bertscore.reporting.report import report_page
 
         write_text(arguments.report, report_page(comparison))
     if arguments.plot:
-        from bertscore.analysis.presenting.comparison_plot import plot_comparison
+        from bertscore.reporting.plots import plot_comparison
 
-        plot_comparison(comparison.frame, arguments.plot)
+        plot_comparison(comparison.table, arguments.plot, metric=arguments.plot_metric)
     gates.enforce(gates.comparison_failures(arguments, comparison))
 
 
@@ -121,7 +133,8 @@ def _read(arguments: Namespace) -> FileRows:
         arguments.systems,
         arguments.ref,
         system=arguments.system,
-        columns=[*named, *(arguments.scores or ())],
+        columns=named,
+        scores=arguments.scores,
         role="columns" if arguments.scores else "reference",
     )
 
@@ -139,48 +152,19 @@ def _check_flags(arguments: Namespace, systems: list[str]) -> None:
         raise InputError("--layout wide puts subsets in columns. Name them with --by.")
     ends = ("", "_interval", "_delta", "_delta_interval", "_p_value")
     known = [*COLUMNS, *(name + end for name in arguments.metrics or () for end in ends)]
-    if unknown := [name for name in arguments.columns or () if name not in known]:
+    if unknown := [
+        name
+        for name in [*(arguments.columns or ()), arguments.plot_metric or "f1"]
+        if name not in known
+    ]:
         raise InputError(f"There is no column {unknown[0]!r}. Choose from {', '.join(known)}.")
+    if (
+        arguments.fail_under is not None
+        and arguments.scores
+        and arguments.lower_is_better is not None
+    ):
+        raise InputError("--fail-under takes a higher score as better. Use --fail-if-worse.")
     if arguments.plot:
         from bertscore.explain.figures import check_format
 
         check_format(arguments.plot)
-
-
-def _scores(arguments: Namespace, rows: FileRows) -> dict[str, list[float]]:
-    if len(arguments.scores) == 1:
-        return {name: _numbers(side, arguments.scores[0]) for name, side in rows.systems.items()}
-    if len(rows.systems) > 1:
-        raise InputError("With several files or --system, name one column with --scores.")
-    return {column: _numbers(rows.first, column) for column in arguments.scores}
-
-
-def _metric(rows: FileRows, name: str) -> Any:
-    """A column of that name counts only where each system has rows of its own."""
-    from bertscore.analysis.other_metrics import BUILT_IN
-
-    sides = rows.systems.values()
-    are_apart = len({(id(side.source), side.order[0]) for side in sides}) == len(sides)
-    is_column = are_apart and all(side.cells.has(name) for side in sides)
-    if name.lower() in map(str.lower, BUILT_IN) or not is_column:
-        return name
-    return {name: {system: _numbers(side, name) for system, side in rows.systems.items()}}
-
-
-def _numbers(side: Side, column: str) -> list[float]:
-    cells = side.cells.only(side.order)
-    values = cells.numbers(column)
-    for row, value in enumerate(values):
-        if value != value:
-            raise InputError(f"{column!r} has no score in {cells.place(row)}. Fill it in.")
-    return values
-
-
-def _place(rows: FileRows, id_columns: list[str]) -> Place:
-    """A segment has a line in each system's file, so it goes by its id or its number."""
-    if all(rows.cells(column).has(column) for column in id_columns):
-        parts = [rows.cells(column).labels(column) or [] for column in id_columns]
-        ids = list(zip(*parts, strict=True))
-        if len(set(ids)) == len(rows) and all(map(all, ids)):
-            return lambda row: ", ".join(map("{} {}".format, id_columns, ids[row]))
-    return lambda row: f"segment {row + 1}"

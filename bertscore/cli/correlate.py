@@ -6,17 +6,19 @@ example: bertscore correlate rated.jsonl --lang en --human rating --by lang_pair
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
-from bertscore.analysis.presenting.layout import format_table, interval, to_json
+from bertscore.analysis.results_table import KNOWN_METRICS
 from bertscore.cli.shared import files, gates, options, ratings
+from bertscore.cli.shared.metrics import add_metric_flags, built_in_metric
 from bertscore.errors import warn
 from bertscore.options.inputs import each_pair
 from bertscore.options.labels import pooling_caution, row_languages
 from bertscore.options.languages import language_code
 from bertscore.options.validation import whole_number
+from bertscore.tables.layout import format_table, interval, to_json
 from bertscore.tables.rows import FileRows
 
 if TYPE_CHECKING:
-    from bertscore.analysis.agreement import Agreement
+    from bertscore.analysis.ratings.agreement import Agreement
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -39,9 +41,9 @@ def configure(parser: ArgumentParser) -> None:
         nargs="+",
         action="extend",
         metavar="NAME",
-        help="Test these against BERTScore: bleu, chrf, rouge1, rouge2, rougeL, rougeLsum, or a "
-        "column of scores.",
+        help=f"Test these against BERTScore: {', '.join(KNOWN_METRICS)}, or a column of scores.",
     )
+    add_metric_flags(parser)
     files.add_documents(parser)
     options.add_lang_column(parser)
     files.add_question(parser)
@@ -58,7 +60,7 @@ def run(arguments: Namespace) -> None:
         for name in ("by", "system")
     }
     labels["documents"] = files.labels(rows, arguments.documents)
-    from bertscore.analysis.correlation import check_ratings, correlate
+    from bertscore.analysis.ratings.correlation import check_ratings, correlate
 
     check_ratings(human, **labels)
     metrics, names = _metrics(arguments, rows)
@@ -86,12 +88,11 @@ def _read(arguments: Namespace) -> FileRows:
 
 def _metrics(arguments: Namespace, rows: FileRows) -> tuple[dict[str, Any], dict[str, Any]]:
     """Each metric's scores by its name, and what is known of how they were made."""
-    from bertscore.analysis import other_metrics
+    from bertscore.analysis.long_table import is_column
 
-    built_in = [name.lower() for name in other_metrics.BUILT_IN]
     further = arguments.metrics or []
-    columns = [n for n in further if n.lower() not in built_in and rows.cells(n).has(n)]
-    computed = other_metrics.checked_metrics([name for name in further if name not in columns])
+    columns = [name for name in further if is_column(name, [rows.cells(name)])]
+    computed = {n: built_in_metric(arguments, n, True) for n in further if n not in columns}
     metrics: dict[str, Any] = {
         name: rows.cells(name).numbers(name) for name in [*(arguments.scores or ()), *columns]
     }
@@ -110,7 +111,9 @@ def _metrics(arguments: Namespace, rows: FileRows) -> tuple[dict[str, Any], dict
         metrics = {arguments.measure: result.measures[arguments.measure].tolist(), **metrics}
         names = result.names | {"measure": arguments.measure}
     for name, metric in computed.items():
-        metrics[name], signature = other_metrics.by_segment(metric, [*each_pair(rows)], languages)
+        metrics[name], signature = metric.by_segment([*each_pair(rows)], languages)
+        if metric.lower_is_better:  # So that a higher correlation is better for every metric.
+            metrics[name], signature = -metrics[name], f"negated|{signature}"
         names[f"{name}_signature"] = f"{name}: {signature}"
     return metrics, names
 

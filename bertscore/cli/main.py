@@ -10,28 +10,15 @@ import threading
 import traceback
 import warnings
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any, NoReturn
 
 from bertscore.cli.shared.files import check_outputs
 from bertscore.cli.shared.gates import GateFailed
 from bertscore.cli.shared.options import with_rescaling_value
 from bertscore.errors import InputError, MissingExtraError
+from bertscore.registry import COMMANDS
 from bertscore.version import __version__
-
-COMMANDS = {
-    "score": "Score candidates against references. This is the default command.",
-    "show": "Show why one pair got its score, in the terminal, as a heatmap or as a page.",
-    "compare": "Make the results table: systems and subsets, with intervals and significance.",
-    "table": "Score the rows of a CSV, TSV, JSON, Parquet or xlsx file.",
-    "select": "Pick the best of each pool of candidates, without a reference.",
-    "answers": "Check whether each answer to a question is right.",
-    "support": "Check whether a source supports each sentence of a text.",
-    "correlate": "Measure how well the scores agree with human ratings.",
-    "tune": "Find the best layer of a new model.",
-    "baseline": "Build a rescaling baseline for a new model, language or domain.",
-    "code": "Score programs with CodeBERTScore.",
-    "pll": "Measure fluency without a reference, as a (pseudo-)log-likelihood.",
-}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -42,7 +29,9 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # A file or a pipe gets UTF-8, which is what we read, whatever the locale.
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     is_main = threading.current_thread() is threading.main_thread()
     if is_main:  # leave by an exception, as Ctrl-C does, so that drafts and copies are removed
         handler = signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
@@ -75,19 +64,24 @@ def _run(argv: list[str]) -> None:
         raise InputError(
             f"{argv[0]!r} is not a command. Use one of {', '.join(COMMANDS)}, or -c and -r."
         )
-    command = importlib.import_module(f"bertscore.cli.{name or 'score'}")
-    listing = "\n".join(f"  {word:<10} {job}" for word, job in COMMANDS.items())
-    commands = f"commands, each with its own --help:\n{listing}\n\n"
+    command = importlib.import_module(COMMANDS[name or "score"].module)
     parser = _Parser(
         prog=f"bertscore {name}".strip(),
         usage="%(prog)s [options]" if name else "%(prog)s [command] [options]",
-        description=command.__doc__ if name else f"{commands}{command.__doc__}",
+        description=command.__doc__ if name else f"{_listing()}\n\n{command.__doc__}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"bertscore {__version__}")
     command.configure(parser)
     check_outputs(arguments := parser.parse_args(with_rescaling_value(argv)))
     command.run(arguments)
+
+
+def _listing() -> str:
+    lines = ["Each command has its own --help."]
+    for group, commands in groupby(COMMANDS.items(), lambda item: item[1].group):
+        lines += ["", f"{group}:", *(f"  {name:<10} {own.job}" for name, own in commands)]
+    return "\n".join(lines)
 
 
 def _message(error: Exception) -> str:

@@ -12,13 +12,13 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 from typing import Any
 
-from bertscore.analysis.presenting.layout import to_json
 from bertscore.cli.shared import files, options
 from bertscore.errors import InputError
 from bertscore.options.settings import Settings
 from bertscore.storage.writing import write_text
 from bertscore.tables import nbest
 from bertscore.tables.json_tables import values_in
+from bertscore.tables.layout import to_json
 from bertscore.text_files import TextFile
 
 _SHARED = "model_type dtype device batch_size max_length revision trust_remote_code".split()

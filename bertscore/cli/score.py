@@ -9,6 +9,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from bertscore.cli.shared import files, gates, options
+from bertscore.cli.shared.metrics import add_controls, control_means
 from bertscore.cli.shared.printing import print_scores
 from bertscore.errors import InputError, brief, warn
 from bertscore.options import inputs
@@ -34,6 +35,7 @@ def configure(parser: ArgumentParser) -> None:
     options.add_flag(parser, "seg_level", "-s", action="store_true",
                      help="Also print each pair's scores.")
     # fmt: on
+    add_controls(parser)
     options.add_json(parser)
     gates.add_fail_under(parser)
     gates.add_measure(parser, "for --fail-under")
@@ -62,6 +64,7 @@ def run(arguments: Namespace) -> None:
         place = rows.place
     scorer: Any = options.load_scorers(arguments, rows)
     how = options.running(arguments, place)
+    controls = control_means(arguments, scorer, rows, questions, place)
     if questions is None and not arguments.lang_column:
         scorer = scorer.for_references(row.references for row in rows)
         chunks = scorer.evaluate_chunks(rows, total=len(rows), **how)
@@ -69,9 +72,9 @@ def run(arguments: Namespace) -> None:
         chunks = [scorer.evaluate(rows, questions=questions, **how)]
         if chunks[0].languages:
             warn(pooling_caution(chunks[0].languages))
-    means = print_scores(chunks, arguments.seg_level, arguments.json)
+    means = print_scores(chunks, arguments.seg_level, arguments.json, controls)
     measure = arguments.measure
-    gates.enforce(gates.shortfall(arguments, f"the mean {measure}", means[measure]))
+    gates.enforce(gates.shortfall(arguments, f"the mean {measure}", means[measure], rows))
 
 
 def _are_sentences(given: list[str]) -> bool:

@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 from statistics import fmean
 
 from bertscore.cli.shared import files, gates, options, scored
+from bertscore.cli.shared.metrics import add_controls, control_means
 from bertscore.cli.shared.summary import summary
 from bertscore.errors import warn
 from bertscore.options.labels import pooling_caution
@@ -17,6 +18,7 @@ def configure(parser: ArgumentParser) -> None:
     files.add_question(parser)
     options.add_lang_column(parser)
     scored.add_flags(parser)
+    add_controls(parser)
     gates.add_fail_under(parser)
     gates.add_measure(parser, "for --worst and --fail-under")
     options.add_scorer_flags(parser)
@@ -27,7 +29,9 @@ def run(arguments: Namespace) -> None:
     questions = files.questions(rows, arguments.question)
     output = scored.Output(arguments, rows, "scores")
     how = options.running(arguments, rows.place)
-    result = options.load_scorers(arguments, rows).evaluate(rows, questions=questions, **how)
+    scorer = options.load_scorers(arguments, rows)
+    controls = control_means(arguments, scorer, rows, questions, rows.place)
+    result = scorer.evaluate(rows, questions=questions, **how)
     if result.languages:
         warn(pooling_caution(result.languages))
     columns = result.columns()
@@ -37,5 +41,5 @@ def run(arguments: Namespace) -> None:
     try:
         output.write(columns)
     finally:
-        print(summary(arguments, rows, result.names, measures, columns["note"], segments))
-    gates.enforce(gates.shortfall(arguments, f"the mean {measure}", fmean(columns[measure])))
+        print(summary(arguments, rows, result.names, measures, columns["note"], segments, controls))
+    gates.enforce(gates.shortfall(arguments, f"the mean {measure}", fmean(columns[measure]), rows))

@@ -5,9 +5,9 @@ example: bertscore tune rated.jsonl -m my-model --by lang_pair
 
 from argparse import ArgumentParser, Namespace
 
-from bertscore.analysis.presenting.layout import format_table, to_json
 from bertscore.cli.shared import files, options, ratings
 from bertscore.options.inputs import each_pair
+from bertscore.tables.layout import format_table, to_json
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,11 +19,11 @@ def run(arguments: Namespace) -> None:
     rows = files.read_input(arguments, arguments.human, arguments.by)
     human = rows.cells(arguments.human).numbers(arguments.human)
     groups = rows.cells(arguments.by).labels(arguments.by)
-    from bertscore.analysis.correlation import check_ratings
+    from bertscore.analysis.ratings.correlation import check_ratings
 
     check_ratings(human, by=groups)
     scorer = options.load_scorer(arguments, all_layers=True)
-    from bertscore.analysis.calibration import layer_agreement
+    from bertscore.analysis.ratings.calibration import layer_agreement
 
     verbose = options.shows_progress(arguments)
     result = layer_agreement(scorer, list(each_pair(rows)), human, groups, rows.place, verbose)

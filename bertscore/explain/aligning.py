@@ -1,10 +1,15 @@
 """Build an `Alignment` from the same steps that give the score."""
 
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
 import torch
 from torch import Tensor
 
-from bertscore.errors import InputError
-from bertscore.explain.alignment import Alignment
+from bertscore.errors import BERTScoreWarning, InputError
+from bertscore.explain.alignment import Alignment, Alignments
 from bertscore.explain.units import END, START, Span, Unit
 from bertscore.limits import MAX_ALIGNMENT_CELLS
 from bertscore.metric.bertscore import cosine_similarity
@@ -12,6 +17,7 @@ from bertscore.metric.chunks import Chunk
 from bertscore.metric.metric import Metric
 from bertscore.metric.note_warnings import warn_about
 from bertscore.metric.rescaling import rescale
+from bertscore.metric.scoring import score_rows
 from bertscore.model.inference import inference_context
 from bertscore.model.ragged import Ragged
 from bertscore.model.tokenizing.tokens import Tokens
@@ -23,6 +29,17 @@ Label = tuple[str, Span | None]
 def align(metric: Metric, row: Row) -> Alignment:
     with inference_context(metric.embedder.encoder.device):
         return _aligned(metric, row)
+
+
+def worst(
+    metric: Metric, rows: list[Row], labels: Sequence[Any], count: int, measure: str, verbose: bool
+) -> Alignments:
+    values = score_rows(metric, rows, verbose).measures[measure]
+    values = values[metric.embedder.layer] if values.ndim > 1 else values
+    lowest = values.argsort(stable=True)[:count].tolist()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", BERTScoreWarning)  # Scoring has given them already.
+        return Alignments(replace(align(metric, rows[row]), row=labels[row]) for row in lowest)
 
 
 def _aligned(metric: Metric, row: Row) -> Alignment:

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
 
+    from bertscore.explain.figures import Target
+
 _LEVELS = ("token", "word", "sentence")
 _MOST_LABELS = 64  # that fit along one side of a page
 
@@ -37,7 +39,7 @@ class Alignment:
     references, the tokens are those of the one with the highest F1, number `reference_index`.
     `similarity` has a row per candidate token and a column per reference token, start and end
     tokens included: those are `candidate_tokens` and `reference_tokens`. `reference_count`,
-    `rescaled` and `hash` say how the row was scored.
+    `rescaled` and `hash` say how the row was scored. From `scorer.worst`, `row` says which it is.
     """
 
     candidate: str
@@ -52,6 +54,7 @@ class Alignment:
     similarity: Matrix = field(repr=False)
     rescaled: bool = field(repr=False)
     hash: str = field(repr=False)
+    row: Any = None
 
     @property
     def candidate_words(self) -> tuple[Unit, ...]:
@@ -78,7 +81,7 @@ class Alignment:
 
     def plot(
         self,
-        fname: str | os.PathLike[str] = "",
+        fname: "Target" = "",
         *,
         ax: "Axes | None" = None,
         level: str | None = None,
@@ -104,9 +107,8 @@ class Alignment:
 
     def to_html(self, path: str | os.PathLike[str] | None = None, *, level: str = "word") -> str:
         """A self-contained page, tinted by word or token (`level`), also written to `path`."""
-        document = page.document(
-            "BERTScore alignment", page.fragment(view_of(self, level), self.hash)
-        )
+        views = [("", view_of(self, level))]
+        document = page.alignments_page(views, self.hash, "BERTScore alignment")
         if path is not None:
             write_text(path, document)
         return document
@@ -116,7 +118,15 @@ class Alignment:
         return terminal.render(view_of(self, level), color)
 
     def _repr_html_(self) -> str:
-        return page.fragment(view_of(self, "word"), self.hash)
+        return page.alignments_page([("", view_of(self, "word"))], self.hash)
+
+
+class Alignments(list[Alignment]):
+    """A list that a notebook shows as tinted texts, each under its row."""
+
+    def _repr_html_(self) -> str | None:
+        views = [(f"Row {own.row}", view_of(own, "word")) for own in self]
+        return page.alignments_page(views, self[0].hash) if views else None
 
 
 def view_of(alignment: Alignment, level: str, token_grouping: Grouping | None = None) -> View:

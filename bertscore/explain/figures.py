@@ -1,13 +1,14 @@
-"""Make, save and show figures without touching the user's matplotlib state."""
+"""Make, save and show figures, without leaking any or changing matplotlib's settings."""
 
 import io
 import os
 import sys
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, cast
+from typing import IO, Any, cast
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -19,12 +20,15 @@ from bertscore.explain import heatmap
 from bertscore.explain.units import View
 from bertscore.storage import writing
 
+Target = str | os.PathLike[str] | IO[bytes]
+
 _DPI = 200
 _NO_WINDOW = {"agg", "cairo", "pdf", "pgf", "ps", "svg", "template"}
+_with_pyplot: list[Figure] = []
 
 
 class FreeFigure(Figure):
-    """A figure that pyplot does not hold on to, so a loop leaks none. Notebooks can show it."""
+    """pyplot holds at most the latest one, so a loop leaks none. Notebooks can show it."""
 
     _shown_in_cell: int | None = None
 
@@ -53,7 +57,7 @@ def new_figure(size: tuple[float, float]) -> Figure:
 
 def heatmap_figure(
     view: View,
-    fname: str | os.PathLike[str],
+    fname: Target,
     ax: Axes | None,
     show: bool,
     vmin: float | None,
@@ -75,6 +79,7 @@ def heatmap_figure(
     if fname:
         save(figure, fname)
     if show and isinstance(figure, FreeFigure) and ax is None:
+        figure.sca(axes)
         _show(figure, open_window=not fname)
     return figure
 
@@ -86,7 +91,10 @@ def check_format(fname: str | os.PathLike[str]) -> str:
     return kind
 
 
-def save(figure: Figure, fname: str | os.PathLike[str]) -> None:
+def save(figure: Figure, fname: Target) -> None:
+    if not isinstance(fname, str | os.PathLike):
+        with _saving():
+            return figure.savefig(fname, format="png", dpi=_DPI)
     kind = check_format(fname)
     target = fname if Path(fname).suffix else f"{os.fspath(fname)}.png"
     writing.check_target(target)
@@ -98,13 +106,15 @@ def _show(figure: FreeFigure, open_window: bool) -> None:
     if shell := _notebook():
         figure._ipython_display_()
         figure._shown_in_cell = shell.execution_count
-    elif open_window and matplotlib.get_backend().lower() not in _NO_WINDOW:
+    elif threading.current_thread() is threading.main_thread():  # pyplot allows no other.
         from matplotlib import pyplot
 
-        window = pyplot.figure(FigureClass=lambda **_: figure)  # type: ignore[arg-type]
-        pyplot.show()
-        if not pyplot.isinteractive():
-            pyplot.close(window)
+        # It becomes the current figure, for `plt.title` and `plt.savefig`, in place of the last.
+        while _with_pyplot:
+            pyplot.close(_with_pyplot.pop())
+        _with_pyplot.append(pyplot.figure(FigureClass=lambda **_: figure))  # type: ignore[arg-type]
+        if open_window and matplotlib.get_backend().lower() not in _NO_WINDOW:
+            pyplot.show()
 
 
 def _notebook() -> Any:

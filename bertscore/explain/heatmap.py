@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+import unicodedata
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any
@@ -18,7 +19,8 @@ from bertscore.explain.units import Matrix, Unit, View, continues_a_word, visibl
 # In inches: one column of a paper, a whole page, and the bounds of a cell.
 _COLUMN, _PAGE = 3.4, 6.9
 _SMALLEST_CELL, _LARGEST_CELL = 0.085, 0.32
-_SMALLEST_FONT, _LARGEST_FONT, _LONGEST_LABEL = 5.0, 7.0, 18
+_SMALLEST_FONT, _LARGEST_FONT = 5.0, 7.0
+_LONGEST_LABEL, _LONGEST_SENTENCE = 18, 48  # characters
 _VALUE_POINTS = 13  # a cell smaller than this has no room for a legible number
 _MOST_CELLS_A_SIDE = 1000
 _MARK = "#d55e00"  # vermilion, which colour-blind readers can tell from every blue
@@ -37,7 +39,7 @@ def shown(view: View) -> tuple[list[int], list[int]]:
 
 def margins(view: View) -> tuple[float, float]:
     """The inches that the labels, the title and the colour bar take: across, and down."""
-    return (1.75, 1.35) if view.level == "sentence" else (1.2, 1.0)
+    return (3.3, 2.5) if view.level == "sentence" else (1.2, 1.0)
 
 
 def figure_size(view: View) -> tuple[float, float]:
@@ -45,7 +47,9 @@ def figure_size(view: View) -> tuple[float, float]:
     rows, columns = (max(len(side), 1) for side in shown(view))
     across, down = margins(view)
     width = min(max(_COLUMN, across + columns * _SMALLEST_CELL * 1.15), _PAGE)
-    if across + columns * _SMALLEST_CELL <= _COLUMN:
+    if view.level == "sentence":
+        width = _PAGE
+    elif across + columns * _SMALLEST_CELL <= _COLUMN:
         width = _COLUMN
     cell = min(max((width - across) / columns, _SMALLEST_CELL), _LARGEST_CELL)
     return width, min(max(down + rows * cell, 1.8), _PAGE * 1.3)
@@ -69,12 +73,13 @@ def draw(view: View, ax: Axes, vmin: float | None, vmax: float | None) -> None:
         )
         return
     matrix = view.similarity[np.ix_(rows, columns)]
-    low, high = _colour_range(matrix, view.rescaled, vmin, vmax)
+    low, high = _colour_range(matrix, view, vmin, vmax)
     # "none" puts every cell into an SVG or PDF. Past the picture's own pixels, that adds only size.
     sampling = "none" if max(matrix.shape) <= _MOST_CELLS_A_SIDE else "nearest"
     layout: dict[str, Any] = {"aspect": "auto", "origin": "upper", "interpolation": sampling}
     image = ax.imshow(matrix, cmap="Blues", vmin=low, vmax=high, **layout)
-    bar = ax.figure.colorbar(image, ax=ax, fraction=0.04, pad=0.02, aspect=40, extend="min")
+    ends = "both" if matrix.max() > high else "min"
+    bar = ax.figure.colorbar(image, ax=ax, fraction=0.04, pad=0.02, aspect=40, extend=ends)
     what = "F1 of two sentences" if view.level == "sentence" else "Similarity"
     bar.set_label(f"{what} (best outlined)", fontsize=6)
     bar.ax.tick_params(labelsize=6)
@@ -83,13 +88,13 @@ def draw(view: View, ax: Axes, vmin: float | None, vmax: float | None) -> None:
     cell_width = box.width * 72 / ax.figure.dpi / len(columns)
     cell_height = box.height * 72 / ax.figure.dpi / len(rows)
     labels = (
-        _labels(view.candidate, view.candidate_units, rows),
-        _labels(view.reference, view.reference_units, columns),
+        _labels(view.candidate, view.candidate_units, rows, view.level),
+        _labels(view.reference, view.reference_units, columns, view.level),
     )
     font = {"family": families_for([*labels[0], *labels[1]]), "parse_math": False, "usetex": False}
     _ticks(ax.yaxis, labels[0], cell_height, font)
     slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-    if cell_width <= 11:
+    if cell_width <= (8 if view.level == "sentence" else 11):
         slant = {"rotation": 90}
     _ticks(ax.xaxis, labels[1], cell_width, font | (slant if max(map(len, labels[1])) > 1 else {}))
     _mark_matches(view, ax, rows, columns, min(cell_width, cell_height))
@@ -109,17 +114,21 @@ def draw(view: View, ax: Axes, vmin: float | None, vmax: float | None) -> None:
 
 
 def _colour_range(
-    matrix: Matrix, is_rescaled: bool, vmin: float | None, vmax: float | None
+    matrix: Matrix, view: View, vmin: float | None, vmax: float | None
 ) -> tuple[float, float]:
     """Raw similarities fill a narrow band, and a few outliers would flatten its colours."""
     if not all(
         end is None or (isinstance(end, Real) and math.isfinite(end)) for end in (vmin, vmax)
     ):
         raise InputError(f"vmin={brief(vmin)} and vmax={brief(vmax)} must be numbers, or None.")
-    unrelated = 0.0 if is_rescaled else float(np.quantile(matrix, 0.05))
+    unrelated, highest = float(np.quantile(matrix, 0.05)), float(matrix.max())
+    if view.level == "sentence":  # One copied sentence would leave all the others pale.
+        highest = float(np.quantile(np.append(matrix.max(0), matrix.max(1)), 0.6))
+    elif view.rescaled:
+        unrelated = 0.0
     usual = min(unrelated, (1 if vmax is None else vmax) - 0.05)
     low = usual if vmin is None else vmin
-    high = max(float(matrix.max()), low + 0.05) if vmax is None else vmax
+    high = max(highest, low + 0.02) if vmax is None else vmax
     if low >= high:
         raise InputError(f"vmin={vmin} must be below vmax={vmax}.")
     return low, high
@@ -129,11 +138,21 @@ def _counts(unit: Unit) -> bool:
     return not unit.special or unit.weight > 0
 
 
-def _labels(text: str, units: Sequence[Unit], indices: list[int]) -> list[str]:
+def _labels(text: str, units: Sequence[Unit], indices: list[int], level: str) -> list[str]:
     """A dot stands on each side on which a piece's word goes on."""
+    if level == "sentence":
+        return [_shortened(visible(units[index].text), _LONGEST_SENTENCE) for index in indices]
     dots = ["\u00b7" * continues for continues in (*continues_a_word(text, units), False)]
     labels = [dots[index] + visible(units[index].text) + dots[index + 1] for index in indices]
-    return [s if len(s) <= _LONGEST_LABEL else s[: _LONGEST_LABEL - 1] + "\u2026" for s in labels]
+    return [_shortened(label, _LONGEST_LABEL) for label in labels]
+
+
+def _shortened(label: str, most: int) -> str:
+    """`most` counts a wide character, as Chinese has them, twice."""
+    widths = np.cumsum([1 + (unicodedata.east_asian_width(letter) == "W") for letter in label])
+    return (
+        label if not label or widths[-1] <= most else label[: widths.searchsorted(most)] + "\u2026"
+    )
 
 
 def _ticks(axis: Any, labels: list[str], cell_points: float, style: dict[str, Any]) -> None:

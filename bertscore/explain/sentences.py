@@ -3,17 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-import regex
 from numpy.typing import NDArray
 
 from bertscore.explain.units import Matrix, Unit, View
-
-# Only for display, so an abbreviation that is taken for a sentence's end does no harm.
-_BORDER = regex.compile(
-    r"(?<=[^\s.]{3}[.!?]+[\p{Pe}\p{Pf}\"']*)\s+(?=[^\p{Ll}\s])"
-    r"|(?<=[\p{Sentence_Terminal}--[.!?]][\p{Pe}\p{Pf}]*+)\s*|\n\s*",
-    regex.V1,
-)
+from bertscore.prose.cleaning import cleaned
+from bertscore.prose.sentences import sentence_starts
 
 
 def by_sentence(tokens: View) -> View:
@@ -37,13 +31,14 @@ def by_sentence(tokens: View) -> View:
 
 
 def _sentence_groups(text: str, tokens: Sequence[Unit]) -> list[list[int]]:
-    borders = [border.end() for border in _BORDER.finditer(text)]
+    borders = sentence_starts(text)
     groups: dict[int, list[int]] = {}
     for index, token in enumerate(tokens):
         if token.span and token.text.strip():
             number = int(np.searchsorted(borders, token.span[0], "right"))
             groups.setdefault(number, []).append(index)
-    return list(groups.values())
+    worded = [own for own in groups.values() if any(map(str.isalnum, _text(text, tokens, own)))]
+    return worded or list(groups.values())
 
 
 def _pooled(
@@ -60,8 +55,17 @@ def _span(tokens: Sequence[Unit], group: list[int]) -> tuple[int, int]:
     return spans[0][0], spans[-1][1]
 
 
+def _text(text: str, tokens: Sequence[Unit], group: list[int]) -> str:
+    return text[slice(*_span(tokens, group))]
+
+
 def _texts(text: str, tokens: Sequence[Unit], groups: list[list[int]]) -> list[str]:
-    return [text[slice(*_span(tokens, group))] for group in groups]
+    """As a reader sees them, without Markdown."""
+    written = [_text(text, tokens, group) for group in groups]
+    plain = (cleaned(own, "chat", is_source=True).words.text.replace("**", "") for own in written)
+    return [
+        " ".join((own.strip() or whole).split()) for own, whole in zip(plain, written, strict=True)
+    ]
 
 
 def _units(

@@ -78,7 +78,7 @@ class StandInScorer(scorer.BERTScorer):
         if name in _READABLE:
             return getattr(self, name[1:])
         if name not in _VIEWS:
-            raise AttributeError(f"A BERTScorer has no attribute {name!r}.")
+            return super().__getattr__(name)
         metric = self.metric
         is_current = self._followed == self._state()
         if name == "_idf_dict":

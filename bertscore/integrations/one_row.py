@@ -7,9 +7,11 @@ from functools import cached_property
 from typing import Any
 
 import bertscore
+from bertscore.checks.settings import CheckSettings
 from bertscore.locks import new_lock
 from bertscore.options.settings import Settings
 from bertscore.options.validation import share
+from bertscore.registry import PRESETS
 
 # A model already uses every core, and dozens of passes at once would only fill the memory.
 _TURN = new_lock()
@@ -24,7 +26,8 @@ class Similarity:
         Settings(**self._options)
 
     def __call__(self, text: Any, references: Any, question: Any) -> "bertscore.Result":
-        asked = [question] if question and self._options.get("preset") == "long_answer" else None
+        preset = PRESETS.get(self._options.get("preset", ""))
+        asked = [question] if question and preset and preset.takes_questions else None
         with _TURN:
             return self._scorer.evaluate([(text, references)], questions=asked)
 
@@ -41,7 +44,7 @@ class Check:
         self._name = name
         self._threshold = share("threshold", threshold)
         self._options = options
-        Settings(**options)
+        CheckSettings.of(options)
 
     def __call__(self, text: Any, references: Any, question: Any) -> "bertscore.Verdicts":
         with _TURN:

@@ -10,12 +10,14 @@ import numpy as np
 import torch
 
 import bertscore
+from bertscore.checks import require_extra
+from bertscore.checks.settings import CheckSettings
 from bertscore.errors import InputError, require
 from bertscore.metric.factory import MetricFactory
 from bertscore.metric.fitting import document_frequencies
 from bertscore.metric.weights import Frequencies, idf_table
 from bertscore.options import inputs
-from bertscore.options.settings import FOR_CHECKS, Settings
+from bertscore.options.settings import Settings
 from bertscore.options.validation import choice, share, whole_number
 from bertscore.scorer import BERTScorer, checked_scorer
 from bertscore.tables.added_columns import AddedColumns
@@ -74,8 +76,8 @@ def score_dataset(
     else:
         choice("check", check, ("answers", "support"))
         share("threshold", threshold)
-        require("bertscore.checks", "checks")
-        Settings(**{choice("option", name, FOR_CHECKS): value for name, value in options.items()})
+        require_extra()
+        CheckSettings.of(options)
     header = dataset.columns() or []
     cells = Cells("The dataset", header, lambda index: [])
     references = [reference] if isinstance(reference, str) else reference

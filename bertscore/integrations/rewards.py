@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from bertscore.errors import InputError
-from bertscore.metric.rescaling import rescale
-from bertscore.metric.result import Scores
+from bertscore.notes import Note
 from bertscore.options import inputs
 from bertscore.options.chats import unwrapped
 from bertscore.prose.cleaning import SPECIAL_TOKENS, cleaned
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
 
 # The format that many training prompts ask for. A text with words outside the tags stays whole.
 _TAGGED_ANSWER = re.compile(r"<(answer|final_answer)>((?:(?!</?\1>).)*)</\1>", re.DOTALL)
+_BELOW_THE_LOWEST = 0.01
 
 
 def _final_text(text: str) -> str:
@@ -47,7 +47,6 @@ class Reward(ABC):
             raise InputError(
                 f"There are {len(answers)} completions but {len(references)} references."
             )
-        rewards = [None if reference is None else self._floor() for reference in references]
         # Empty completions are routine in training, and not worth a warning at every step.
         rows = [
             row
@@ -61,15 +60,18 @@ class Reward(ABC):
             questions=asked and [inputs.question(asked[row] or "", "A question") for row in rows],
             place=lambda number: f"completion {rows[number]}",
         )
-        for row, value in zip(rows, values, strict=True):
-            rewards[row] = max(value, self._floor())
-        return rewards
+        given = {row: value for row, value in zip(rows, values, strict=True) if value is not None}
+        lowest = min(given.values(), default=0.0)
+        empty = 0.0 if lowest >= 0 else lowest - _BELOW_THE_LOWEST
+        return [
+            None if own is None else given.get(row, empty) for row, own in enumerate(references)
+        ]
 
     @abstractmethod
-    def _values(self, answers: list[str], references: list[Any], **how: Any) -> list[float]: ...
-
-    def _floor(self) -> float:
-        return 0.0
+    def _values(
+        self, answers: list[str], references: list[Any], **how: Any
+    ) -> Sequence[float | None]:
+        """None for an answer that turns out to be blank."""
 
     def _reference(self, value: Any) -> Any:
         return unwrapped(value)
@@ -87,19 +89,16 @@ class ScoreReward(Reward):
         """TRL logs a reward under this."""
         return f"bertscore_{self.measure}"
 
-    def _values(self, answers: list[str], references: list[Any], **how: Any) -> list[float]:
+    def _values(
+        self, answers: list[str], references: list[Any], **how: Any
+    ) -> Sequence[float | None]:
         pairs = [
             (_final_text(row.candidate), list(map(_final_text, row.references)))
             for row in inputs.rows(answers, references)
         ]
         result = self.scorer.evaluate(pairs, **how)
-        return result.measures[self.measure].tolist()
-
-    def _floor(self) -> float:
-        if not self.scorer.rescale_with_baseline:
-            return 0.0
-        baseline = self.scorer.baseline_vals[Scores._fields.index(self.measure)]
-        return float(rescale(baseline * 0, baseline))
+        values = zip(result.measures[self.measure].tolist(), result.notes, strict=True)
+        return [None if Note.BLANK in notes else value for value, notes in values]
 
 
 @dataclass(kw_only=True)

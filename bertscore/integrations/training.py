@@ -32,8 +32,8 @@ def reward(
 ) -> Reward:
     """For TRL's `reward_funcs`. Only what follows a completion's reasoning is rewarded.
 
-    An empty completion gets the reward of a raw 0, and no other completion gets less. A row whose
-    reference is None gets None, which TRL leaves out.
+    An empty completion gets 0, or a little less than the lowest of its batch if that is negative.
+    A row whose reference is None gets None, which TRL leaves out.
 
     Args:
         scorer: A `BERTScorer`, or a `Checker`.

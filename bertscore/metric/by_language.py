@@ -13,7 +13,9 @@ from bertscore.metric.metric import Metric
 from bertscore.metric.result import Result
 from bertscore.options import inputs
 from bertscore.options.inputs import ROW, Place, Row, Texts, renumbered
+from bertscore.options.labels import is_per_row, row_languages
 from bertscore.options.settings import Settings
+from bertscore.registry import questions_ignored
 
 
 class LanguageMetrics:
@@ -39,7 +41,7 @@ class LanguageMetrics:
     ) -> "LanguageMetrics":
         """`options` are those of `BERTScorer`. Every language is checked before a model loads."""
         settings = {
-            lang: Settings(**{**options, "lang": lang}) for lang in dict.fromkeys(languages)
+            lang: Settings(**{**options, "lang": lang or None}) for lang in dict.fromkeys(languages)
         }
         return cls(languages, {lang: MetricFactory(own) for lang, own in settings.items()})
 
@@ -72,12 +74,28 @@ class LanguageMetrics:
         return joined(parts)
 
 
+def evaluate_with_options(
+    options: Mapping[str, Any],
+    rows: list[Row],
+    questions: Texts | None,
+    verbose: bool,
+    place: Place = ROW,
+) -> Result:
+    """As `score`, whose `options` these are. Their `lang` may have a language for each row."""
+    if questions is not None and options.get("preset") is None:  # said before a model loads
+        raise InputError(questions_ignored())
+    if is_per_row(lang := options.get("lang")) and rows:
+        metrics = LanguageMetrics.from_options(row_languages(lang, len(rows), place), options)
+        return metrics.evaluate(rows, questions=questions, verbose=verbose, place=place)
+    rows = inputs.with_questions(rows, questions)
+    metric = MetricFactory(Settings(**options)).cached()
+    return evaluate(metric, rows, questions is not None, verbose, place)
+
+
 def joined(parts: Mapping[str, tuple[Sequence[int], Result]]) -> Result:
     """One result from each language's rows and their result. Its hash names them all."""
     results = {lang: parts[lang][1] for lang in sorted(parts)}
     first, *others = results.values()
-    if not others:
-        return first
     if len({result.measures["f1"].shape[:-1] for result in results.values()}) > 1:
         raise InputError("The languages' models differ in depth. Leave out all_layers.")
     numbers = [row for lang in results for row in parts[lang][0]]
@@ -103,5 +121,5 @@ def joined(parts: Mapping[str, tuple[Sequence[int], Result]]) -> Result:
         hash=named("hash", " + "),
         signature=named("signature", " + "),
         method=named("method", "; "),
-        languages=tuple(results),
+        languages=tuple(results) if others else (),
     )

@@ -17,18 +17,12 @@ from bertscore.options import inputs
 from bertscore.options.inputs import References
 from bertscore.options.settings import Settings
 from bertscore.options.validation import choice
+from bertscore.registry import PRESETS
 from bertscore.storage.store import Store
-
-# Each is imported on first use. `long_answer` comes with the extra `checks`.
-PRESETS = {
-    "light": ("bertscore.metric.variants.light", "Light"),
-    "robust": ("bertscore.metric.variants.robust", "Robust"),
-    "long_answer": ("bertscore.checks.long_answer", "LongAnswer"),
-}
 
 
 class MetricFactory:
-    """Making one runs every check that needs no model, so that a mistake costs no download.
+    """Making one validates all that needs no model, so that a mistake costs no download.
 
     Args:
         settings: As the user gave them.
@@ -64,7 +58,7 @@ class MetricFactory:
     def around(self, embedder: Embedder) -> Metric:
         """With a model that has been loaded with these settings."""
         settings, variant, tokenizer = self.settings, self._variant, embedder.tokenizer
-        baseline = None if settings.rescales_by_references else variant.default_baseline()
+        baseline = None if settings.rescales_by_references else variant.default_baseline(settings)
         if self._baseline is not None:
             rows = rescaling.at_layers(self._baseline, embedder.layers, settings)
             baseline = variant.baseline_from(rows)
@@ -100,6 +94,6 @@ def with_idf(metric: Metric, weights: TokenWeights) -> Metric:
 def _variant_of(preset: str | None) -> type[Metric]:
     if preset is None:
         return Metric
-    module, name = PRESETS[choice("preset", preset, PRESETS)]
-    variant: type[Metric] = getattr(importlib.import_module(module), name)
+    own = PRESETS[choice("preset", preset, PRESETS)]
+    variant: type[Metric] = getattr(importlib.import_module(own.module), own.metric)
     return variant

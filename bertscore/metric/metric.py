@@ -28,10 +28,7 @@ from bertscore.model.tokenizing.tokens import TokenBatch
 from bertscore.notes import Note, Notes
 from bertscore.options.settings import Settings
 from bertscore.prose.cleaning import cleaned_among
-
-QUESTIONS_IGNORED = (
-    "This scorer would ignore the questions. Leave them out, or use preset='long_answer'."
-)
+from bertscore.registry import questions_ignored
 
 
 @dataclass(frozen=True)
@@ -178,7 +175,7 @@ class Metric:
         return TokenWeights.equal(tokenizer)
 
     @classmethod
-    def default_baseline(cls) -> Tensor | None:
+    def default_baseline(cls, settings: Settings) -> Tensor | None:
         """The one that applies if the user asks for none."""
         return None
 
@@ -189,7 +186,7 @@ class Metric:
 
     def with_questions(self) -> "Metric":
         """The metric for rows that have questions."""
-        raise InputError(QUESTIONS_IGNORED)
+        raise InputError(questions_ignored())
 
     @property
     def needs_idf(self) -> bool:

@@ -10,7 +10,7 @@ from bertscore.version import __version__, installed
 
 @dataclass(frozen=True)
 class Signature:
-    """All that can move a score or a verdict. It prints as "name:value|name:value"."""
+    """All that can move a result. It prints as "name:value|name:value"."""
 
     parts: Mapping[str, object]
 
@@ -24,8 +24,6 @@ class Signature:
     def in_words(self) -> str:
         """For a caption, such as "BERTScore (roberta-large, layer 17, rescaled)"."""
         parts = self.parts
-        if "check" in parts:
-            return f"Pass rate of the {parts['check']} check ({parts.get('model', 'by value')})"
         details = [str(parts["model"]), f"layer {parts['layer']}"]
         if parts["idf"] != "no":
             details.append("IDF")
@@ -80,5 +78,5 @@ def short_hash(settings: Settings, embedder: Embedder) -> str:
 
 
 def versions(*packages: str) -> dict[str, object]:
-    """Of the parsers that a score or a verdict depends on."""
+    """Of the parsers that a result depends on."""
     return {package: installed(package) for package in packages}

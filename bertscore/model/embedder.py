@@ -54,7 +54,9 @@ class Embedder:
     def load(cls, settings: Settings, head: checkpoints.Head | None = None) -> "Embedder":
         device = find_device(settings.device)  # a wrong name should not cost a download first
         checkpoint, factory = checkpoints.load(settings, head)
-        dtype = choose_dtype(settings.dtype, device, checkpoint.spec, bool(head))
+        dtype = choose_dtype(
+            settings.dtype, device, checkpoint.spec, bool(head), settings.suits_int8
+        )
         encoder = Encoder(checkpoint, factory, device, dtype)
         return cls(settings, checkpoint, encoder)
 
@@ -67,7 +69,9 @@ class Embedder:
         settings = self.settings.changed(device=device)
         checkpoint = self.checkpoint
         target = find_device(device)
-        best = choose_dtype(settings.dtype, target, checkpoint.spec, bool(checkpoint.head))
+        best = choose_dtype(
+            settings.dtype, target, checkpoint.spec, bool(checkpoint.head), settings.suits_int8
+        )
         can_reload = checkpoint.commit or os.path.isdir(settings.name)
         if best != self.encoder.dtype_name and can_reload:  # "fast" starts from float32 weights
             with suppress(InputError):

@@ -1,4 +1,4 @@
-"""The models that stay loaded between calls of `score`, the checks and the integrations."""
+"""The models that stay loaded between calls of `score` and of all that builds on it."""
 
 import gc
 from collections.abc import Hashable
@@ -57,7 +57,7 @@ RECENT_MODELS = ModelCache(4)
 
 
 def clear_cache() -> None:
-    """Free the models and the vectors that `score`, the checks and the integrations keep."""
+    """Free the models and the vectors that the library keeps between calls."""
     LAST_MODEL.clear()
     RECENT_MODELS.clear()
     gc.collect()

@@ -16,14 +16,15 @@ _ROLES: dict[str, Speaker] = {
     **dict.fromkeys(["tool", "function", "observation", "ipython"], "tool"),
     "function_call": "call",
 }
-# The values of `type` in LangChain's messages.
+# The values of `type` in LangChain's messages, and in the steps of Gemini's interactions.
 _TYPES: dict[str, Speaker] = {
-    **dict.fromkeys(["ai", "aimessage", "aimessagechunk"], "assistant"),
-    **dict.fromkeys(["human", "humanmessage"], "user"),
-    **dict.fromkeys(["system", "systemmessage"], "system"),
+    **dict.fromkeys(["ai", "aimessage", "aimessagechunk", "model_output"], "assistant"),
+    **dict.fromkeys(["human", "humanmessage", "user_input"], "user"),
+    **dict.fromkeys(["system", "systemmessage", "system_input"], "system"),
     **dict.fromkeys(["tool", "toolmessage", "function"], "tool"),
 }
 _TEXT_PARTS = (None, "text", "output_text", "input_text", "refusal")
+_STEPS = ("reasoning", "thought", "compaction", "program")  # Other steps' types have a "_".
 _CALLS = ("tool_calls", "function_call", "refusal", "audio")  # which may stand for any content
 _FINISH = ("finish_reason", "finishReason", "safety_ratings", "safetyRatings")
 # A dict with any other key is a record that happens to have a role, and not a message.
@@ -32,7 +33,7 @@ _MESSAGE_KEYS = frozenset(
     refusal audio tool_calls function_call tool_call_id reasoning reasoning_content
     reasoning_details thinking images stop_reason stop_sequence stop_details container example
     additional_kwargs response_metadata usage_metadata invalid_tool_calls provider_specific_fields
-    context_management diagnostics""".split()
+    context_management diagnostics channel recipient""".split()
 )
 
 
@@ -58,7 +59,8 @@ def read_chat(value: Any) -> Chat | None:
     if isinstance(value, list | tuple):
         return _of_list(value)
     if (message := _message(value)) is not None:  # Alone, it counts whoever wrote it.
-        return Chat(message.text, message.text, frozenset(filter(None, [message.speaker])))
+        text = "" if _is_aside(value) else message.text
+        return Chat(text, text, frozenset(filter(None, [message.speaker])))
     return _of_reply(value)
 
 
@@ -102,7 +104,7 @@ def _of_list(items: list[Any] | tuple[Any, ...]) -> Chat | None:
                 messages.append(_Message("tool", ""))
         elif (message := _message(item)) is None:
             return None
-        elif _field(item, "phase") != "commentary":  # as OpenAI marks a remark on the way
+        elif not _is_aside(item):
             messages.append(message)
     if not messages:
         return _NO_ANSWER if items else None
@@ -124,12 +126,17 @@ def _of_list(items: list[Any] | tuple[Any, ...]) -> Chat | None:
     return Chat("\n\n".join(filter(None, last_turn)), ["", *questions][-1], speakers)
 
 
+def _is_aside(message: Any) -> bool:
+    """Reasoning, or a remark on the way to the answer, as OpenAI marks those."""
+    return any(_field(message, key) in ("analysis", "commentary") for key in ("phase", "channel"))
+
+
 def _is_step(item: Any) -> bool:
-    """An item of OpenAI's Responses that is no message: reasoning, a tool's call or its result."""
+    """An item of a response that is no message: reasoning, a tool's call or its result."""
     kind = None if isinstance(item, str) else _field(item, "type")
     if not isinstance(kind, str) or kind.lower() in _TYPES:
         return False
-    return kind in ("reasoning", "compaction") or ("_" in kind and kind not in _TEXT_PARTS)
+    return kind in _STEPS or ("_" in kind and kind not in _TEXT_PARTS)
 
 
 def _of_reply(value: Any) -> Chat | None:
@@ -137,7 +144,7 @@ def _of_reply(value: Any) -> Chat | None:
     for name in ("choices", "candidates"):
         if isinstance(choices := _field(value, name), list):
             return _of_choice(choices[0]) if choices else _NO_ANSWER
-    for name in ("messages", "conversations", "output", "message"):
+    for name in ("messages", "conversations", "output", "steps", "message"):
         if chat := read_chat(inner := _field(value, name)):
             return chat
         if isinstance(inner, list) and not inner:
@@ -176,7 +183,8 @@ def _message(value: Any) -> _Message | None:
     if not any(_has(body, key) for key in (*keys, *_CALLS)):
         return None
     text = _text(content, "\n" if speaker == "user" else "")
-    return _Message(speaker, text or _text(_field(body, "refusal")))
+    spoken = _field(_field(body, "audio"), "transcript")
+    return _Message(speaker, text or _text(spoken) or _text(_field(body, "refusal")))
 
 
 def _text(content: Any, separator: str = "") -> str:

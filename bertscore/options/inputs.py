@@ -1,18 +1,22 @@
 """Turn whatever the user passed into rows of plain strings, or say what is wrong and where."""
 
 from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping, Sequence, Set, Sized
+from functools import wraps
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from bertscore.errors import InputError, InputTypeError, brief
 from bertscore.limits import MAX_CHARACTERS, MAX_REFERENCES
+from bertscore.options import pairing
 from bertscore.options.chats import read_chat
 
 Texts = str | Iterable[str]
 References = str | Iterable[str | Iterable[str]]
 Place = Callable[[int], str]  # names a row for the user, given its number
 ROW: Place = "row {}".format
+Function = TypeVar("Function", bound=Callable[..., Any])
 _NAMES = "cands", "refs"
+_OTHER_NAMES = {"predictions", "preds", "candidates", "hyps", "hypotheses", "references", "target"}
 
 
 class Row(NamedTuple):
@@ -31,6 +35,21 @@ class Row(NamedTuple):
 def renumbered(place: Place, numbers: Sequence[int]) -> Place:
     """The `place` for a selection of the rows, whose original `numbers` are given."""
     return lambda row: place(numbers[row])
+
+
+def naming_the_sides(function: Function) -> Function:
+    """Other libraries have other names for `cands` and `refs`. The error gives ours."""
+
+    @wraps(function)
+    def call(*arguments: Any, **options: Any) -> Any:
+        if other := sorted(_OTHER_NAMES.intersection(options)):
+            raise InputTypeError(
+                f"There is no argument {other[0]}=. Pass the candidates as cands= and the "
+                "references as refs=, or both by position."
+            )
+        return function(*arguments, **options)
+
+    return cast(Function, call)
 
 
 def text(value: object, place: str) -> str:
@@ -137,6 +156,7 @@ def rows(
     read_references: Callable[[Any, str], tuple[str, ...]] = references,
 ) -> list[Row]:
     """`names` are those of the two arguments, for errors."""
+    pairing.check(dict(zip(names, (cands, refs), strict=True)))
     candidates, groups = list(in_order(cands, names[0])), list(in_order(refs, names[1]))
     if is_lone(cands) and len(groups) != 1:
         groups = [groups]  # one candidate, so these are all its references

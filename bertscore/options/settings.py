@@ -15,18 +15,14 @@ from typing import Any, TypeVar
 from bertscore.errors import InputError, InputTypeError, brief
 from bertscore.options import catalog, languages, validation
 from bertscore.options.validation import amount, flag, path, whole_number
+from bertscore.registry import PRESETS
 
 T = TypeVar("T")
+S = TypeVar("S", bound="Settings")
 Check = Callable[[str, Any], Any]
 
 CACHE_MB = 256
 BY_REFERENCES = "references"  # the value of rescale_with_baseline that needs no file
-# The options that apply to `check_answers` and `check_support`.
-FOR_CHECKS = (
-    *("model_type", "lang", "dtype", "device", "batch_size", "max_length", "cache_mb", "store"),
-    *("revision", "trust_remote_code", "cache_dir", "token", "model", "tokenizer", "clean"),
-    "tolerance",
-)
 _positive = partial(whole_number, minimum=1)
 
 
@@ -76,8 +72,8 @@ class Settings:
     all_layers: bool = _option(False, flag,
         "Score with every layer, so that each result gains a first axis.", loads=True, name=None)
     preset: str | None = _option(None, None,
-        "A measured variant of the metric. 'light' is over ten times as fast, 'robust' also "
-        "notices negations and changed facts, and 'long_answer' is for answers of some paragraphs.")
+        "A measured variant of the metric. "
+        + " ".join(f"{name!r} {preset.use}." for name, preset in PRESETS.items()))
     idf: bool = _option(False, flag,
         "Give rare tokens more weight, by their inverse document frequency in the references.")
     rescale_with_baseline: bool | str = _option(False, _rescaling,
@@ -109,9 +105,6 @@ class Settings:
     start_token: bool = _option(True, flag,
         "Put a start token before each text for a decoder such as GPT-2, whose first vector means "
         "nothing otherwise. bert-score does not.", action=argparse.BooleanOptionalAction)
-    tolerance: float | None = _option(None, validation.tolerance,
-        "For checking answers: the relative tolerance for numbers, such as 0.01. By default, a "
-        "number may be rounded to the digits that it is written with.", type=float, metavar="X")
     dtype: str = _choice("float32 bfloat16 float16 int8 fast",
         "The dtype of the model's matrix multiplications. The default is 'float32'; 'fast' picks "
         "the quickest one that suits this model and machine.", loads=True)
@@ -137,6 +130,8 @@ class Settings:
     token: str | bool | None = _transient(
         "Your Hugging Face access token, for a gated or private model. The default is the one "
         "that you logged in with.", check=validation.secret, cli={})
+    suits_int8: bool = field(default=False, metadata={"loads": True,
+        "about": "A preset sets this if it has been measured in int8, and stays close."})
     idf_table: Mapping[int, float] | None = _transient("The mapping that was passed as idf.")
     idf_sents: Any = _transient("The texts to compute the IDF weights from.")
     model: Any = _transient("A loaded transformers model. The scores come from a copy of it.")
@@ -187,7 +182,7 @@ class Settings:
         """The name under which the catalog would list the model."""
         return catalog.short_name(self.copy_of or self.name)
 
-    def changed(self, **values: Any) -> "Settings":
+    def changed(self: S, **values: Any) -> S:
         """A copy with some values that are known to be valid, so that nothing is checked again."""
         other = copy.copy(self)
         vars(other).update(values)
@@ -200,7 +195,7 @@ class Settings:
             layer = catalog.best_layers().get(self.known_name)
         return self.changed(model_type=self.name, num_layers=layer)
 
-    def without_user_objects(self) -> "Settings":
+    def without_user_objects(self: S) -> S:
         """Without the objects that only loading needs."""
         return self.changed(
             **{setting.name: None for setting in fields(self) if not setting.compare}

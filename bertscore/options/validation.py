@@ -37,15 +37,6 @@ def share(option: str, value: object) -> float:
     return float(value)
 
 
-def tolerance(option: str, value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 <= float(value) < 1:
-        raise InputError(
-            f"{option}={brief(value)} must be a share of the gold answer, from 0 to under 1. "
-            "For one percent, pass 0.01."
-        )
-    return float(value)
-
-
 def choice(option: str, value: object, allowed: Collection[str]) -> str:
     if not isinstance(value, str) or value not in allowed:
         raise InputError(f"{option}={brief(value)} must be one of {', '.join(map(repr, allowed))}.")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import regex
 
 from bertscore.notes import Note, Notes
-from bertscore.prose.reasoning import MARKS, find_reasoning
+from bertscore.prose.reasoning import MARKS, find_reasoning, has_mark
 from bertscore.prose.rewriting import Rewritten
 from bertscore.prose.screening import holding, not_ascii
 
@@ -101,6 +101,8 @@ def cleaned_among(texts: Sequence[str], level: str) -> dict[int, Cleaned]:
 def _without_reasoning(text: Rewritten) -> tuple[Rewritten, set[Note]]:
     end, note = find_reasoning(text.text)
     notes = {note} if note else set()
+    if has_mark(text.text[end:]):
+        notes.add(Note.POSSIBLE_REASONING)
     if not end:
         return text, notes
     answer = text.part(end, len(text.text))

@@ -5,7 +5,7 @@ that is quoted, in code, or a word of a sentence is part of the text.
 """
 
 import re
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import regex
 
@@ -71,8 +71,6 @@ _UNSPACED = regex.compile(
 _GOES_ON = regex.compile(r" +\p{Ll}")
 _PUNCTUATION = regex.compile(r" ?(?:[\p{Terminal_Punctuation}\p{Pe}\p{Pf}](?![\d.])|[\u2014|] )")
 
-_Reading = Literal["mark", "text", "doubt"]
-
 
 class Reasoning(NamedTuple):
     """`text[:end]` is reasoning, and `note` says how it was found. Without any, `end` is 0."""
@@ -88,6 +86,15 @@ def find_reasoning(text: str) -> Reasoning:
     while found.end and (further := _opened_block(text, found.end)) and further.end:
         found = found._replace(end=further.end)
     return found
+
+
+def has_mark(text: str) -> bool:
+    """Whether any mark that cannot be an ordinary word stands anywhere in the text."""
+    return any(mark in text for mark in MARKS) and any(
+        (not form.is_plain_word and form.opening.search(text))
+        or (form.closing.pattern != "</details>" and form.closing.search(text))
+        for form in _FORMATS
+    )
 
 
 def _opened_block(text: str, start: int) -> Reasoning | None:
@@ -110,7 +117,7 @@ def _opened_block(text: str, start: int) -> Reasoning | None:
         _GOES_ON.match(after) or _PUNCTUATION.match(after) or _UNSPACED.match(after.lstrip(" "))
     )
     if has_closing or is_word or after.startswith(("...", "\u2026")):
-        return Reasoning(0, Note.POSSIBLE_REASONING)
+        return Reasoning()
     return Reasoning(len(text), Note.REASONING_LEFT_OUT)  # The model was cut off.
 
 
@@ -133,42 +140,37 @@ def _closes_block(text: str, block_start: int, mark: re.Match[str]) -> bool:
 
 def _unopened_block(text: str) -> Reasoning:
     """The text up to a closing mark, if a chat template held the opening one."""
-    result = Reasoning()
     for form in _FORMATS:
         mark = form.closing.search(text) if form.may_lack_opening else None
         if mark is None or form.opening.search(text, 0, mark.start()):
             continue
-        reading = _read_lone_mark(text, mark)
-        if reading == "mark":
+        if _ends_reasoning(text, mark):
             loses_words = text[: mark.start()].strip()
             return Reasoning(
                 mark.end(), Note.UNOPENED_REASONING if loses_words else Note.REASONING_LEFT_OUT
             )
-        if reading == "doubt":
-            result = Reasoning(0, Note.POSSIBLE_REASONING)
-    return result
+    return Reasoning()
 
 
-def _read_lone_mark(text: str, mark: re.Match[str]) -> _Reading:
+def _ends_reasoning(text: str, mark: re.Match[str]) -> bool:
     before = text[max(mark.start() - _CONTEXT, 0) : mark.start()]
     after = text[mark.end() : mark.end() + _CONTEXT]
     line_before, line_after = before.rpartition("\n")[2], after.partition("\n")[0]
     is_in_fence = len(_FENCE.findall(text, 0, mark.start())) % 2 == 1
     is_indented_code = line_before.isspace() and line_before != " "
     if is_in_fence or is_indented_code or _is_quoted(before, after):
-        return "text"
+        return False
     if _PUNCTUATION.match(after) or _GOES_ON.match(after):
-        return "text"
+        return False
     if not before.strip():
-        return "text" if _UNSPACED.match(line_after.lstrip()) or line_after[:1] == " " else "mark"
+        return not (_UNSPACED.match(line_after.lstrip()) or line_after[:1] == " ")
     if before.rstrip().endswith((":", "\uff1a")):  # The mark is being introduced.
-        return "text" if line_before else "doubt"
+        return False
     if not line_before or _SENTENCE_END.search(line_before):
-        return "mark"
+        return True
+    # A word of a sentence would have a space before it.
     touches_word = line_before[-1].isalnum() and not _UNSPACED.match(line_before[-1])
-    if touches_word and after[:1] not in ("", " ") and not _UNSPACED.match(after):
-        return "mark"  # A word of a sentence would have a space before it.
-    return "doubt" if after.strip() and not line_after.strip() else "text"
+    return touches_word and after[:1] not in ("", " ") and not _UNSPACED.match(after)
 
 
 def _is_quoted(before: str, after: str) -> bool:

@@ -3,7 +3,7 @@
 import datetime
 import numbers
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain
@@ -17,7 +17,7 @@ from bertscore.options.inputs import ROW, Place, Row
 from bertscore.options.numbers import read_numbers
 from bertscore.tables.json_values import to_json
 from bertscore.tables.literals import parse_list_literal, parse_record_literal
-from bertscore.tables.table import Table, as_text, find_column
+from bertscore.tables.table import Table, as_text, column_key, find_column
 from bertscore.tables.xlsx_tables import CellError, Formula
 
 Names = str | Sequence[str]
@@ -55,8 +55,15 @@ class Cells:
 
     @classmethod
     def of_frame(cls, frame: Any) -> "Cells":
-        if not hasattr(frame, "iloc") or not hasattr(frame, "columns"):
-            raise InputTypeError(f"{brief(frame)} is not a pandas DataFrame. Convert it first.")
+        """Of pandas, polars or Arrow, or a Hugging Face Dataset."""
+        if not is_frame(frame):
+            raise InputTypeError(
+                f"{brief(frame)} is not a DataFrame or a Dataset. Convert it first."
+            )
+        if not hasattr(frame, "iloc"):
+            header = list(frame.column_names if hasattr(frame, "column_names") else frame.columns)
+            plain = frame.with_format(None) if hasattr(frame, "with_format") else frame
+            return cls("The frame", header, lambda i: list(inputs.in_order(plain[header[i]], "")))
 
         def values_at(index: int) -> list[Any]:
             column = frame.iloc[:, index]
@@ -78,7 +85,7 @@ class Cells:
     def column(self, name: object) -> list[Any]:
         """A name with dots, such as `output.text` or `choices.0.text`, reaches into a cell."""
         if not self.header:
-            raise InputError(f"{self.name} is empty. Give it rows with the column {name!r}.")
+            raise InputError(f"{self.name} has no columns. Give a table with the column {name!r}.")
         if (cells := self._find(name)) is None:
             raise InputError(f"{self.name} has no column {name!r}. {self._choices(str(name))}")
         for cell in cells:
@@ -100,13 +107,17 @@ class Cells:
         return read_numbers(self.column(name), lambda row: f"{name!r} in {self.place(row)}", True)
 
     def labels(self, name: str | None) -> list[str] | None:
-        """A spreadsheet's 7.0 is the label "7"."""
-        if name is None:
-            return None
-        cells = (
-            int(c) if isinstance(c, float) and c.is_integer() else c for c in self.column(name)
-        )
-        return [as_text(cell).strip() for cell in cells]
+        return None if name is None else list(map(_label, self.column(name)))
+
+    def possible_ids(self, without: Iterable[str]) -> dict[str, list[str]]:
+        """By its `column_key`, each column that could tell which row is which, as labels."""
+        taken, found = set(without), {}
+        for index, key in enumerate(map(column_key, self.header)):
+            if key not in taken and not any(
+                isinstance(v, dict | list) for v in self.values_at(index)
+            ):
+                found[key] = list(map(_label, self.values_at(index)))
+        return found
 
     def texts(self, name: str) -> list[str]:
         """An empty cell is a blank text, and a chat is its last answer."""
@@ -172,6 +183,17 @@ class Cells:
             return None  # such as {"output": []} or {"error": ...}, which a model may have written
         return chat if chat and chat.speakers & {"assistant", "user"} else None
 
+    def _answers(self, cell: Any) -> Any:
+        """A chat's answer. Messages that are all the assistant's are a text each."""
+        chat = self._chat(cell)
+        if not (chat and chat.speakers):
+            return cell
+        items = parse_record_literal(cell)
+        if chat.speakers == {"assistant"} and _is_list(items) and not self.joins_lists:
+            answers = [own.answer for item in items if (own := read_chat(item))]
+            return [answer for answer in answers if answer] or [""]
+        return chat.answer
+
     def _choices(self, name: str) -> str:
         """The keys of the deepest field on the way to `name` that exists, or else the columns."""
         while name := name.rpartition(".")[0]:
@@ -190,11 +212,7 @@ class Cells:
     def _lists(self, name: str, beside: Sequence[str], kind: str) -> list[list[Any]]:
         cells = self.column(name)
         if kind != "source":
-            chats = map(self._chat, cells)
-            cells = [
-                chat.answer if chat and chat.speakers else c
-                for chat, c in zip(chats, cells, strict=True)
-            ]
+            cells = list(map(self._answers, cells))
             cells = [  # SQuAD's answers
                 c["text"] if isinstance(c, dict) and {"text", "answer_start"} <= c.keys() else c
                 for c in cells
@@ -256,12 +274,29 @@ class Cells:
         return texts
 
 
+def is_frame(value: Any) -> bool:
+    """A whole table, as opposed to one of its columns."""
+    if isinstance(value, Mapping) or getattr(value, "ndim", 2) != 2:
+        return False
+    has_columns = hasattr(value, "columns") and not callable(value.columns)
+    return has_columns or hasattr(value, "column_names")
+
+
+def ends_sentence(text: str) -> bool:
+    return bool(_SENTENCE.search(text))
+
+
+def _label(cell: Any) -> str:
+    """A spreadsheet's 7.0 is the label "7"."""
+    return as_text(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+
+
 def _as_one_text(cell: Any) -> str | None:
     """The text of a list of sentences. A string must spell several, each with its full stop."""
     if _is_list(cell):
         return " ".join(cell) if all(isinstance(item, str) for item in cell) else None
     items = parse_list_literal(cell) or []
-    are_sentences = all(isinstance(item, str) and _SENTENCE.search(item) for item in items)
+    are_sentences = all(isinstance(item, str) and ends_sentence(item) for item in items)
     return " ".join(items) if len(items) > 1 and are_sentences else None
 
 

@@ -1,10 +1,11 @@
 """Put the sides' rows in one order, so that row n of each belongs to the same segment."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 
 from bertscore.errors import InputError, brief, warn
 from bertscore.limits import MAX_REFERENCES
+from bertscore.options.pairing import Conflict, RowKeys, find_conflict, names_ids, reference_keys
 from bertscore.tables.cells import Cells
 from bertscore.tables.sides import Side
 from bertscore.tables.table import Table, column_key, is_empty
@@ -32,13 +33,15 @@ def whole_table(table: Table, text_columns: Sequence[str]) -> Side:
     return side
 
 
-def by_position(sides: Sequence[Side], checks_ids: bool) -> None:
-    """Blank rows at the end are left out where they are surplus, or blank on every side."""
+def by_position(sides: Sequence[Side], keeps_blank: bool = False) -> None:
+    """Surplus blank rows at the end go. So do those blank on every side, unless `keeps_blank`."""
     longest = max(sides, key=lambda side: side.filled)
     if not longest.filled and isinstance(longest.source, Table):
         raise InputError(f"{longest.name} has no rows with text. A table needs a header and rows.")
     if not (size := longest.filled):
         raise InputError(f"{longest.name} has no text. Give one text on each line or row.")
+    if keeps_blank:
+        size = max(size, min(len(side.order) for side in sides))
     for side in sides:
         if len(side.order) < size:
             unit = "rows" if isinstance(side.source, Table) else "lines"
@@ -47,9 +50,7 @@ def by_position(sides: Sequence[Side], checks_ids: bool) -> None:
                 "for each segment, in the same order, or name a column of ids with --id."
             )
         side.order = side.order[:size]
-    for other in sides[1:] if checks_ids else ():
-        _check_ids(sides[0], other)
-    if all(side.is_sheet and isinstance(side.order, range) for side in sides):
+    if not keeps_blank and all(side.is_sheet and isinstance(side.order, range) for side in sides):
         _drop_rows_without_text(sides, None)
 
 
@@ -113,31 +114,57 @@ def _rows_by_id(side: Side, columns: Sequence[str], may_repeat: bool) -> dict[st
     return rows
 
 
-def _check_ids(first: Side, other: Side) -> None:
-    """Ids of runs or requests may differ, as long as some column shows that the rows match."""
-    shared = {column_key(name) for name in first.cells.header} & set(
-        map(column_key, other.cells.header)
-    )
-    doubts = []
-    for name in sorted(
-        name for name in shared if name.split()[-1:] in (["id"], ["idx"], ["qid"], ["uid"])
-    ):
-        ours, theirs = (side.cells.only(side.order).labels(name) or [] for side in (first, other))
-        if ours == theirs and len(set(ours)) == len(ours):
-            return
-        is_sole_id = name in ("id", "custom id") and first.source is not other.source
-        if ours != theirs and (is_sole_id or set(ours) == set(theirs)):
-            row = next(row for row, (a, b) in enumerate(zip(ours, theirs, strict=True)) if a != b)
-            doubts.append((set(ours) != set(theirs), name, row, ours[row], theirs[row]))
-    if doubts:
-        _, name, row, *ids = min(doubts)
-        column = next(str(title) for title in first.cells.header if column_key(title) == name)
+def check_order(sides: Sequence[Side], references: Sequence[Side], without: Sequence[str]) -> None:
+    """Refuse to pair by position if the rows say otherwise.
+
+    Args:
+        references: The systems' own, in the order of the first `sides`, if they have any.
+        without: The columns that belong to each system, such as those of its scores.
+    """
+    tables = {str(n): side for n, side in enumerate(sides) if isinstance(side.source, Table)}
+    if len({(id(side.source), side.order[0]) for side in tables.values()}) < 2:
+        return
+    own = set(map(column_key, [*without, *(column for side in sides for column in side.columns)]))
+    found: dict[tuple[int, int], dict[str, list[str]]] = {}  # Systems may share a table's rows.
+    keys = {}
+    for number, side in tables.items():
+        texts = reference_keys(references[int(number)]) if int(number) < len(references) else None
+        if (part := (id(side.source), side.order[0])) not in found:
+            found[part] = side.cells.only(side.order).possible_ids(own)
+        keys[number] = RowKeys(references=texts, columns=found[part])
+    if conflict := find_conflict(keys) or _other_ids(keys, tables):
+        first, other = tables[conflict.first], tables[conflict.second]
+        places = [side.place(side.order[conflict.row]) for side in (first, other)]
+        column = next((str(c) for c in first.cells.header if column_key(c) == conflict.what), "")
+        if not conflict.is_column:
+            raise InputError(
+                f"The reference in {places[0]} differs from that in {places[1]}: the rows are in "
+                "another order. Name a column of ids with --id, or sort the rows alike."
+            )
+        ids = [brief(keys[name].columns[conflict.what][conflict.row]) for name in conflict[:2]]
         raise InputError(
-            f"The {column} in {first.place(first.order[row])} is {brief(ids[0])}, but in "
-            f"{other.place(other.order[row])} it is {brief(ids[1])}. "
-            f"Pass --id {column} to join the "
-            "rows by it, or --no_id to pair them by position all the same."
+            f"The {column} in {places[0]} is {ids[0]}, but in {places[1]} it is {ids[1]}. Pass "
+            f"--id {column} to join the rows by it, or --no_id to pair them by position anyway."
         )
+
+
+def _other_ids(keys: Mapping[str, RowKeys], tables: Mapping[str, Side]) -> Conflict | None:
+    """Two files with different ids have different rows, unless some column shows that they match.
+
+    Then the ids are those of runs or of requests.
+    """
+    (first, ours), *others = keys.items()
+    for second, theirs in others:
+        shared = {name: theirs.columns[name] for name in ours.columns if name in theirs.columns}
+        equal = [name for name, values in shared.items() if values == ours.columns[name]]
+        has_match = any(names_ids(n) and len(set(shared[n])) == len(shared[n]) for n in equal)
+        for name in {"id", "custom id"}.intersection(shared).difference(equal):
+            if not has_match and tables[first].source is not tables[second].source:
+                row = next(
+                    n for n, value in enumerate(shared[name]) if value != ours.columns[name][n]
+                )
+                return Conflict(first, second, name, row, is_column=True)
+    return None
 
 
 def _drop_rows_without_text(sides: Sequence[Side], id_column: object) -> None:

@@ -12,7 +12,9 @@ from bertscore.tables import pairing
 from bertscore.tables.cells import Cells, Names
 from bertscore.tables.sides import Side
 from bertscore.tables.sources import open_source
+from bertscore.tables.structures import refuse_shared_ids
 from bertscore.tables.table import ReadOptions, Table
+from bertscore.text_files import TextFile
 
 
 class Segment(NamedTuple):
@@ -75,7 +77,7 @@ class FileRows:
 
 
 def read_rows(
-    files: StrPath | Sequence[StrPath],
+    files: StrPath | Sequence[StrPath] | Table,
     reference_files: StrPath | Sequence[StrPath] = (),
     *,
     candidate: Names | None = None,
@@ -84,6 +86,7 @@ def read_rows(
     system: str | None = None,
     role: str | None = "reference",
     columns: Iterable[str | None] = (),
+    scores: Names | None = None,
     no_lists: bool = False,
     **how: Any,
 ) -> FileRows:
@@ -98,31 +101,36 @@ def read_rows(
             ignored.
         system: The column that names each row's system, in one long table.
         role: What the references are: "reference", a "gold" answer, or a "source". With None
-            there are none. With "pool" there are none either, and a cell may hold several
+            there are none. With "pool" they are optional, and a cell may hold several
             candidates. With "columns" the table need not hold any texts.
         columns: The other columns that will be asked for, which help to find the header.
+        scores: The columns of scores, which say nothing of which row is which.
         no_lists: Read a cell such as ["a", "b"] as one text.
         how: `input_format`, `encoding`, `sheet`, `delimiter`, `quoting` and `header_row`.
     """
     options = ReadOptions(**how)
     whole_number("header_row", options.header_row or 0)
-    paths, reference_paths = _listed(files), _listed(reference_files)
+    opened = {files.name: files} if isinstance(files, Table) else {}
+    paths, reference_paths = list(opened) or _listed(files), _listed(reference_files)
     candidates, references = _listed(candidate), _listed(reference)
     keys = [] if isinstance(id, bool) else _listed(id)
     key = keys[0] if keys else None
     default = "source" if role == "source" else "reference"
-    others = [name for name in (*keys, system, *columns) if isinstance(name, str)]
+    others = [name for name in (*keys, system, *columns, *_listed(scores)) if isinstance(name, str)]
     text_columns = [*(candidates or ["candidate"]), *(references or [default])]
     candidate_kind = "pool" if role == "pool" else "candidate"
-    role = None if role == "pool" else role
+    if role == "pool":
+        role = "reference" if reference_paths or references else None
     is_whole = bool(role and not reference_paths)  # each file has both sides
-    needs_table = bool(is_whole or key or system or len(candidates) > 1)
-    # A path, such as a pipe, is opened once.
-    sources = {
-        path: open_source(path, [*text_columns, *others], options, needs_table)
+    needs_table = bool(is_whole or key or system)
+    tables = [*(paths if candidates else ()), *(reference_paths if references else ())]
+    sources = {  # A path, such as a pipe, is opened once.
+        path: opened.get(path)
+        or open_source(path, [*text_columns, *others], options, needs_table or path in tables)
         for path in dict.fromkeys([*paths, *reference_paths])
     }
-
+    if options.input_format is None:
+        refuse_shared_ids([file for file in sources.values() if isinstance(file, TextFile)])
     are_keyed = all(isinstance(table, Table) and table.is_keyed for table in sources.values())
     if id is None and are_keyed and reference_paths:
         key, keys = "id", ["id"]
@@ -140,7 +148,11 @@ def read_rows(
         )
 
     if role == "columns":
-        return _without_texts(sources, text_columns, system, keys, checks_ids=id is None)
+        rows = _without_texts(sources, text_columns, system, keys)
+        if id is None:
+            own = [system or "", text_columns[0], *_listed(scores)]
+            pairing.check_order(list(rows.systems.values()), [], own)
+        return rows
     systems: dict[str, Side] = {}
     own_references: list[Side] = []
     for path, column in product(paths, candidates or [""]):
@@ -161,10 +173,13 @@ def read_rows(
     if keys:
         pairing.by_id(list(systems.values()), given, keys)
     else:
-        pairing.by_position([*systems.values(), *given], checks_ids=id is None)
+        pairing.by_position([*systems.values(), *given], keeps_blank=candidate_kind == "pool")
     pairing.check_headers([*systems.values(), *given])
     for texts, beside_texts in zip(systems.values(), own_references, strict=False):
         beside_texts.order = texts.order
+    if id is None and not keys:
+        pairing.check_order([*systems.values(), *given], own_references, [system or ""])
+    for beside_texts in own_references:
         _check_same_references(own_references[0], beside_texts)
     return FileRows(systems, given or own_references[:1])
 
@@ -174,7 +189,6 @@ def _without_texts(
     text_columns: list[str],
     system: str | None,
     keys: list[str],
-    checks_ids: bool,
 ) -> FileRows:
     systems = {path: pairing.whole_table(table, text_columns) for path, table in sources.items()}
     if system:
@@ -182,7 +196,7 @@ def _without_texts(
     if keys:
         pairing.by_id(list(systems.values()), [], keys)
     elif len(systems) > 1:
-        pairing.by_position(list(systems.values()), checks_ids)
+        pairing.by_position(list(systems.values()))
     return FileRows(systems, [])
 
 

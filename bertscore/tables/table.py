@@ -39,7 +39,7 @@ class Table:
         return self.kind in ("csv", "tsv", "xlsx")
 
     def place(self, row: int) -> str:
-        unit = "row" if self.kind in ("xlsx", "parquet", "json") else "line"
+        unit = "row" if self.kind in ("xlsx", "parquet", "json", "frame") else "line"
         return f"{unit} {self.numbers[row]} of {self.name}"
 
     def repeated_headers(self) -> set[int]:

@@ -16,9 +16,9 @@ from scipy import stats
 
 import bertscore
 from bertscore import BERTScoreWarning
-from bertscore.analysis.coefficients import Coefficients
+from bertscore.analysis.ratings.coefficients import Coefficients
+from bertscore.analysis.ratings.threshold import find_threshold
 from bertscore.analysis.statistics import Resampling, Sample, Statistics, holm
-from bertscore.analysis.threshold import find_threshold
 
 MANY = [f"{text} {number}" for number in range(10) for text in CANDS]
 MANY_REFS = REFS * 10

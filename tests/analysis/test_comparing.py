@@ -76,15 +76,15 @@ def test_scores_computed_earlier_give_the_same_table(scorer):
     assert bertscore.format_comparison(plain).split()[:2] == ["System", "Score"]
 
 
-def test_scores_that_cannot_be_compared_are_refused_or_warned_of(scorer):
+def test_scores_that_cannot_be_compared_are_refused(scorer):
     with pytest.raises(InputError, match="2 in system 'a', 1 in system 'b'"):
         bertscore.compare({"a": [0.1, 0.2], "b": [0.3]})
     with pytest.raises(InputError, match="System 'b' has no finite score in row 1"):
         bertscore.compare({"a": [0.1, 0.2], "b": [0.3, None]})
-    with pytest.raises(InputError, match=r"System 'b'.*2007 \(int\)"):
+    with pytest.raises(InputError, match="System 'b' is plain numbers.*texts.*scores"):
         bertscore.compare({"a": ["2007"], "b": [2007]}, ["2007"], scorer)
     pairs = list(zip(CANDS, REFS, strict=True))
-    with pytest.warns(BERTScoreWarning, match="different settings"):
+    with pytest.raises(InputError, match="different settings.*layer"):
         bertscore.compare({"a": scorer.evaluate(pairs), "b": tiny(num_layers=1).evaluate(pairs)})
 
 

@@ -61,7 +61,7 @@ def test_a_fall_in_one_subset_fails_although_the_mean_holds():
     old, by = np.linspace(0.8, 0.9, 60), ["de", "hi"] * 30
     new = old + np.tile([0.01, -0.01], 30)
     assert not fails(old, new)
-    assert "by 0.0100 in f1 in 'hi'" in fails(old, new, by=by)[0]
+    assert "by 0.0100 in its score in 'hi' (higher is better" in fails(old, new, by=by)[0]
 
 
 @pytest.mark.checkpoint

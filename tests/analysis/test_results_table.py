@@ -14,10 +14,10 @@ from scipy import stats
 
 import bertscore
 from bertscore import BERTScoreWarning, InputError
-from bertscore.analysis.presenting.formats import STYLES
 from bertscore.analysis.statistics import holm
 from bertscore.model.loading import checkpoints
 from bertscore.options import catalog, languages
+from bertscore.reporting.formats import STYLES
 
 RANDOM = np.random.default_rng(0)
 DOMAINS = ["news"] * 30 + ["chat"] * 10
@@ -296,7 +296,7 @@ def test_one_command_makes_the_table_the_figure_and_the_report(command, tiny_def
     assert re.search(r"System.*\{de\}.*\{es\}.*\{all\}.*\{mean\}", table)
     assert table.count(r"\mathbf") >= 12
     assert "20 segments (de 10, es 10)" in table
-    assert re.search(r"</p>\n<ul><li>Against &#x27;Baseline", Path("r.html").read_text("utf-8"))
+    assert re.search(r"</p>\n<ul><li>Against &#39;Baseline", Path("r.html").read_text("utf-8"))
 
 
 def test_the_command_compares_columns_of_scores_without_a_model(command):

@@ -437,3 +437,11 @@ def test_a_copy_with_another_number_or_name_fails():
     passed = bertscore.check_support([case["near_copy"] for case in cases], sources).passed
     assert passed.float().mean() <= 0.15
     assert bertscore.check_support([case["reference"] for case in cases], sources).passed.all()
+
+
+@pytest.mark.parametrize(
+    "text", ["503 Service Unavailable", "upstream connect error", "It is at its limit."]
+)
+def test_a_text_with_nothing_in_common_with_its_source_is_never_supported(checker, text):
+    verdicts = checker.support([text], ["Bay 3 opens at six."], threshold=0)
+    assert verdicts.sentences["verdict"].tolist() == ["no claim"]

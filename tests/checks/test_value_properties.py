@@ -1,7 +1,4 @@
-"""A value never fails for certain against another spelling of itself.
-
-Nor does it pass for certain against a changed one.
-"""
+"""A value is found equal to another spelling of itself, and never to a changed one."""
 
 from datetime import date, timedelta
 from decimal import Decimal
@@ -31,6 +28,9 @@ picks = st.integers(0, 1000)
 def check(spellings, changed, first, second):
     one, other = spellings[first % len(spellings)], spellings[second % len(spellings)]
     assert outcome(one, other) != Outcome.UNEQUAL, (one, other)
+    # The first two spellings have one reading each, so the parsers must have an opinion.
+    assert outcome(*spellings[:2]) > Outcome.UNKNOWN, spellings
+    assert outcome(spellings[0], changed[0]) < Outcome.UNKNOWN, (spellings, changed)
     assert outcome(one, changed[second % len(changed)]) != Outcome.EQUAL, (one, changed)
 
 

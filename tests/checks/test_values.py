@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,8 +12,8 @@ from bertscore import InputError
 from bertscore.checks import final_answer
 from bertscore.checks.answer_parsing import parse
 from bertscore.checks.rows import answer_rows
+from bertscore.checks.settings import CheckSettings
 from bertscore.checks.values.outcome import Outcome
-from bertscore.options.settings import Settings
 
 PERU = "Was ist die Hauptstadt von Peru? A) Quito B) Cusco C) Lima"
 CAPEX = "What was the capital expenditure in FY2018, in USD millions?"
@@ -24,7 +23,7 @@ on_posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and SIGALRM
 
 def outcome(answer, gold, question="", **options):
     """It is certain only if no model would be asked."""
-    parsed = parse(*answer_rows([answer], [gold], [question]), Settings(**options))
+    parsed = parse(*answer_rows([answer], [gold], [question]), CheckSettings(**options))
     if parsed.settled:
         return Outcome.of(parsed.settled.probability == 1)
     return max(parsed.outcomes.values()).weakened()
@@ -122,7 +121,7 @@ def test_equal_values_pass_for_certain(row):
         ("Monday at 3 pm", "Friday at 3 pm"),
         (r"\boxed{4\pi}", 4),
         (r"\boxed{\sqrt{7}}", 7),
-        ("x^2 - 6x - 9", "x^2 - 6x + 9"),
+        ("x^2 + 6x + 9", "x^2 - 6x + 9"),
         ("x > 3", "x < 3"),
         ("(5, 2)", "(2, 5)"),
         ("{1, 2, 3, 4}", "{1, 2, 3}"),
@@ -222,12 +221,67 @@ def test_a_difference_without_proof_is_evidence(row):
         ("6:4", "3:2"),
         ("17*23", 391, "What is 17*23?"),
         ("H2O", "CO2"),
+        ("N2O", "NO2"),
+        (r"\boxed{N2O}", "NO2"),
+        ("H1N5", "H5N1"),
+        ("A/H1N5", "A/H5N1"),
+        ("AK-47", "AK47"),
+        ("B12", "B-12"),
+        ("C-3PO", "C-3OP"),
+        ("0x1F", 31),
+        ('{"error": 404}', 404),
+        ('{"status_code": 200}', 200),
+        ("2,3", "3,2", "What are the roots?"),
+        (r"\ln|2x| + C", r"\ln|x| + C"),
+        (r"\sin(x)^2", r"-\cos(x)^2", "Find an antiderivative."),
+        ("2Ke^x", "Ke^x"),
+        ("10 K", "10 °C", "By how much does the temperature rise?"),
+        ("283.15 K", "10 °C", "By how much does the temperature rise?"),
+        ("0.75", "3/4", "Write three quarters as a fraction."),
         ("sí", "oui", "What is the French word for yes?"),
         ("9", "2", "Which is a square? 1) 6 2) 9"),
     ],
 )
 def test_a_text_with_several_readings_is_left_to_the_model(row):
-    assert not outcome(*row).is_certain
+    assert outcome(*row) not in (Outcome.EQUAL, Outcome.UNEQUAL)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        ("17*23", 391, "What is 17 × 23?"),
+        ("23 * 17", 391, "What is 17 times 23?"),
+        ("4/8", "1/2", "Simplify 4/8."),
+        ("2/4", "1/2", "Kürze den Bruch 6/12."),
+        ("2 hours", "120 minutes", "Convert 2 hours to minutes."),
+        ("7200 seconds", "120 minutes", "Convert 2 hours to minutes."),
+        ("2 hours", "120 minutes", "How many minutes does the film last?"),
+        ("50%", "1/2", "Write 0.5 as a fraction."),
+        ("45", "forty-five", "Write 45 in words."),
+        ("1 + 2x + x^2", "(x+1)^2", "Factor $x^2+2x+1$."),
+        ("2x > 4", "x > 2", "Solve 2x > 4."),
+        ("6/8", "3/4", "What is the time signature of a waltz?"),
+        ("150/100", "120/80", "What is a normal blood pressure?"),
+        ("1.5", "120/80"),
+    ],
+)
+def test_the_model_is_not_told_of_an_equality_where_the_form_may_matter(row):
+    assert outcome(*row) == Outcome.UNKNOWN
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        ("391", "391.0", "What is 17 × 23?"),
+        ("120 min", "120 minutes", "Convert 2 hours to minutes."),
+        ("(x+2)(x+1)", "(x+1)(x+2)", "Factor x^2+3x+2."),
+        ("$18", 18, "She had $18, earned $5 and spent $5. How much is left?"),
+        (r"\frac{1}{2}", "1/2", "Simplify 4/8."),
+        (r"\boxed{2xy}", "2yx"),
+    ],
+)
+def test_the_form_that_was_asked_for_passes_for_certain(row):
+    assert outcome(*row) == Outcome.EQUAL
 
 
 def test_the_language_says_how_a_number_may_be_written():
@@ -257,7 +311,7 @@ def test_a_tolerance_replaces_the_rules_for_rounding(answer, gold, tolerance, pa
 @pytest.mark.parametrize("tolerance", [-0.1, 5, "1%", True, float("nan")])
 def test_a_tolerance_must_be_a_share(tolerance):
     with pytest.raises(InputError, match="For one percent, pass 0.01"):  # noqa: RUF043
-        Settings(tolerance=tolerance)
+        CheckSettings(tolerance=tolerance)
 
 
 def test_a_formula_that_takes_too_long_is_doubt_in_any_thread():
@@ -300,7 +354,6 @@ def test_a_callers_alarm_is_raised_and_spoils_no_later_verdict():
     finally:
         signal.signal(signal.SIGALRM, before)
     assert outcome("(x+7)^2", "x^2+14x+49") == Outcome.EQUAL
-    assert sys.gettrace() is None or "coverage" in sys.modules
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from samples import CANDS, REFS, classifier, quiet, tiny
 from scipy import stats
 
 import bertscore
-from bertscore import BERTScoreWarning, InputError, Verdicts
+from bertscore import InputError, Verdicts
 from bertscore.checks.row_scores import RowScore, SentenceScore
 from bertscore.integrations.training import reward
 from bertscore.metric.signature import Signature
@@ -172,9 +172,9 @@ def test_scores_by_id_are_paired_by_their_keys():
         bertscore.compare({"a": {1: 0.1, 2: 0.5}, "b": {1: 0.2}})
 
 
-def test_series_in_another_order_get_a_warning():
+def test_series_in_another_order_are_refused():
     series = pd.Series([0.1, 0.2, 0.4])
-    with pytest.warns(BERTScoreWarning, match="same index in another order"):
+    with pytest.raises(InputError, match="by label.*by position"):
         bertscore.compare({"a": series, "b": series[::-1]})
 
 
@@ -187,7 +187,7 @@ def test_correlate_takes_a_result_and_our_column_of_a_scored_table(scorer):
 
 
 def test_answers_that_were_read_as_floats_and_repeated_names_are_errors(scorer):
-    with pytest.raises(InputError, match="not a string"):
+    with pytest.raises(InputError, match="plain numbers.*convert them to strings"):
         bertscore.compare({"a": [0.5, 0.25], "b": [0.5, 0.2]}, ["0.5", "0.25"], scorer)
     with pytest.raises(InputError, match="2 systems are named 'a'"):
         bertscore.compare(pd.DataFrame([[0.1, 0.2]], columns=["a", "a"]))

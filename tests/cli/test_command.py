@@ -12,7 +12,7 @@ import pytest
 from samples import CANDS, REFS, TINY, assert_same, stacked
 
 import bertscore
-from bertscore.cli.main import COMMANDS
+from bertscore.registry import COMMANDS
 
 FILES = "-c", "c.txt", "-r", "r.txt"
 PROCESS = [sys.executable, "-m", "bertscore", "-m", TINY / "roberta", "-l", "2"]

@@ -1,6 +1,7 @@
 """Alignments, and the pictures and pages made from them."""
 
 import html
+import io
 import re
 from pathlib import Path
 
@@ -80,7 +81,8 @@ def test_plots_save_and_leave_matplotlib_alone(tmp_path, name, start):
     )
     assert (tmp_path / name).read_bytes().startswith(start)
     assert "$" in "".join(labels(figure))
-    assert (dict(matplotlib.rcParams), pyplot.get_fignums()) == (before, [])
+    assert dict(matplotlib.rcParams) == before
+    assert pyplot.get_fignums() == [figure.number]  # The next plot replaces it.
 
 
 def test_a_plot_goes_on_the_users_axes_with_scores_marks_and_values(scorer):
@@ -148,3 +150,20 @@ def test_show_writes_a_page_a_picture_or_the_terminal(command, monkeypatch):
     assert "\x1b[38;5" in command(*pair)[1]
     monkeypatch.setenv("NO_COLOR", "1")
     assert "\x1b" not in command(*pair)[1]
+
+
+def test_pyplot_saves_the_last_heatmap_and_a_loop_leaks_none(scorer):
+    saved = io.BytesIO()
+    for _ in range(3):
+        scorer.plot_example("It rained", "Rain fell", fname=saved)
+    assert saved.getvalue().startswith(b"\x89PNG")
+    assert len(pyplot.get_fignums()) == 1
+    assert pyplot.gcf().axes[0].images
+
+
+def test_the_worst_rows_come_first_with_their_numbers(scorer):
+    f1 = scorer.score(CANDS, REFS).f1
+    worst = scorer.worst(CANDS, REFS, n=2)
+    assert [alignment.row for alignment in worst] == f1.argsort()[:2].tolist()
+    assert [alignment.f1 for alignment in worst] == pytest.approx(f1.sort().values[:2], abs=1e-5)
+    assert "background" in worst._repr_html_()

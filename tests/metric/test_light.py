@@ -11,7 +11,7 @@ from samples import CANDS, REFS, ROOT, assert_same
 import bertscore
 from bertscore import BERTScorer, InputError
 from bertscore.integrations.training import reward
-from bertscore.metric.variants.light import RECIPE
+from bertscore.metric.variants.light import ENGLISH, floors
 
 pytestmark = pytest.mark.checkpoint
 SENTENCES = (ROOT / "examples/references.txt").read_text("utf-8").splitlines()
@@ -24,8 +24,8 @@ def light():
 
 @torch.no_grad()
 def test_it_follows_the_manuals_recipe_with_transformers_own_model(light):
-    model = transformers.AutoModel.from_pretrained(RECIPE.model, revision=RECIPE.commit)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(RECIPE.model, revision=RECIPE.commit)
+    model = transformers.AutoModel.from_pretrained(ENGLISH.model, revision=ENGLISH.commit)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(ENGLISH.model, revision=ENGLISH.commit)
     table = np.loadtxt(ROOT / "baselines/light-moments.csv", delimiter=",", skiprows=1)
     mean, deviation = torch.tensor(table.T).float().view(2, 2, 1, -1)
 
@@ -46,7 +46,7 @@ def test_it_follows_the_manuals_recipe_with_transformers_own_model(light):
         for best, weights in [(cosines.amax(1), left_weights), (cosines.amax(0), right_weights)]
     )
     raw = torch.stack([precision, recall, 2 * precision * recall / (precision + recall)])
-    assert_same(light.score(*pair), (raw[:, None] - RECIPE.floor) / (1 - RECIPE.floor))
+    assert_same(light.score(*pair), (raw[:, None] - floors()["en"]) / (1 - floors()["en"]))
 
 
 def test_a_copy_gets_one_and_unrelated_sentences_about_zero(light):
@@ -67,7 +67,7 @@ def test_every_way_to_score_gives_the_same(light):
         2,
     )
     assert light.hash.endswith("_clean-safe_window_light")
-    assert f"revision:{RECIPE.commit[:12]}" in light.signature
+    assert f"revision:{ENGLISH.commit[:12]}" in light.signature
 
 
 @pytest.mark.parametrize(
@@ -81,3 +81,18 @@ def test_every_way_to_score_gives_the_same(light):
 def test_it_refuses_what_it_was_not_fitted_for(options, message):
     with pytest.raises(InputError, match=message):
         BERTScorer(preset="light", **options)
+
+
+@pytest.mark.large
+def test_another_language_gets_the_multilingual_model_on_the_same_scale():
+    texts = [
+        "Der Zug kam heute eine Stunde zu spät an.",
+        "Die Bahn hatte heute eine Stunde Verspätung.",
+        "Forscher haben im Regenwald eine neue Art entdeckt.",
+        "Das Parlament stimmt über den Haushalt ab.",
+    ]
+    scorer = BERTScorer(preset="light", lang="de")
+    copy, paraphrase, *unrelated = scorer.score([texts[0]] * 4, texts).f1.tolist()
+    assert copy == pytest.approx(1, abs=1e-4)
+    assert paraphrase > 0.3 > 0.1 > abs(np.mean(unrelated))
+    assert scorer.hash.endswith("_light-de")

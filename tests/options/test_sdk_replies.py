@@ -106,3 +106,29 @@ def test_a_reply_without_text_is_blank_and_does_not_end_the_call(scorer, make):
     for reply in forms(make()):
         with pytest.warns(BERTScoreWarning, match=r"1 of 2 rows has a blank text"):
             assert scorer.score([reply, TEXT], [TEXT] * 2).f1.tolist() == pytest.approx([0, 1])
+
+
+def test_a_spoken_reply_is_its_transcript():
+    audio = {"id": "a", "data": "", "expires_at": 0, "transcript": TEXT}
+    assert read_chat(openai_completion(content=None, audio=audio)).answer == TEXT
+
+
+def test_programs_and_the_analysis_channel_are_left_out():
+    program = {"type": "program", "id": "p", "call_id": "c", "code": "1", "fingerprint": "f"}
+    assert read_chat(openai_response(program, openai_message(TEXT))).answer == TEXT
+    thought = {"role": "assistant", "channel": "analysis", "content": "Let me see."}
+    final = thought | {"channel": "final", "content": TEXT}
+    assert [read_chat(chat).answer for chat in ([thought, final], thought)] == [TEXT, ""]
+
+
+def test_an_interaction_of_gemini_is_its_last_output():
+    from google.genai.interactions import Interaction
+
+    steps = [
+        {"type": "user_input", "content": [{"type": "text", "text": "How much?"}]},
+        {"type": "thought", "summary": [{"type": "text", "text": "Let me see."}]},
+        {"type": "model_output", "content": [{"type": "text", "text": TEXT}]},
+    ]
+    interaction = Interaction.model_validate({"status": "completed", "steps": steps})
+    for reply in (interaction, interaction.model_dump()):
+        assert read_chat(reply)[:2] == (TEXT, "How much?")

@@ -11,8 +11,8 @@ from samples import CANDS, REFS, TINY, assert_same, quiet, tiny
 
 import bertscore
 from bertscore import BERTScoreWarning
-from bertscore.analysis.presenting.formats import STYLES
 from bertscore.prose.cleaning import cleaned
+from bertscore.reporting.formats import STYLES
 
 PLAIN = ["The café's well-known crème weighs 40 kg.", "Žluťoučký kůň", "서울의 밤", "a-b c-d é"]
 BLOCKS = ["<think>Or not?</think>", "[THINK]Hm.[/THINK]\n\n", "<thinking>\na\n</thinking> "]
@@ -174,7 +174,7 @@ def test_the_report_says_who_won_names_rows_by_id_and_shortens_long_texts(comman
             == 0
         )
         page = Path("r.html").read_text()
-        assert '</h1>\n<p class="conclusion">&#x27;a&#x27; won: it beats &#x27;b&#x27;' in page
+        assert '</h1>\n<p class="conclusion">&#39;a&#39; won: it beats &#39;b&#39;' in page
         assert "Id doc-" in page
         assert "Only the first 1,200 characters" in page
         assert ">zebra<" not in page

@@ -154,3 +154,18 @@ def test_obeying_the_answer_format_costs_no_reward(baseline):
         right, plain, empty, lowest, padded = function(completions, reference=[reference] * 5)
         assert (right, plain, empty) == pytest.approx((1, 1, lowest), abs=1e-5)
         assert padded < 0.99
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "assistant\n<think>Lyon?</think>\n\nParis",
+        "so it is Paris </think> Paris",
+        "<think>Lyon?</think>Paris. <think>Or not",
+    ],
+)
+def test_any_mark_that_stays_in_a_scored_text_gets_the_warning(scorer, text):
+    with pytest.warns(
+        BERTScoreWarning, match="a mark such as </think> in the text that was scored"
+    ):
+        scorer.score([text], ["Paris"])

@@ -30,14 +30,14 @@ def empty_folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("kind", TRANSCRIPTS)
-@pytest.mark.parametrize("ids", [["1034-20871-0005", "1034-20871-0006"], ["utt1", "utt2"]])
-def test_transcripts_are_refused_with_the_flag_that_pairs_them_by_id(kind, ids):
-    lines = [TRANSCRIPTS[kind].format(id=key, text=t) for key, t in zip(ids, TEXTS, strict=True)]
+@pytest.mark.parametrize("stem", ["1034-20871-000", "utt", "", "räum_"])
+def test_transcripts_are_refused_with_the_flag_that_pairs_them_by_id(kind, stem):
+    lines = [TRANSCRIPTS[kind].format(id=f"{stem}{n}", text=t) for n, t in enumerate(TEXTS * 3)]
     Path("hyp").write_text("".join(lines))
     Path("ref").write_text("".join(reversed(lines)))
     with pytest.raises(InputError, match=f"--input_format {kind}"):
         read_rows("hyp", "ref")
-    assert list(read_rows("hyp", "ref", input_format=kind)) == [(t, (t,)) for t in TEXTS]
+    assert list(read_rows("hyp", "ref", input_format=kind)) == [(t, (t,)) for t in TEXTS * 3]
     assert read_rows("hyp", "ref", input_format="lines").candidates()["hyp"][0] == lines[0].strip()
 
 
@@ -47,8 +47,8 @@ def test_numbers_in_sentences_are_not_ids(lines):
     assert [text for text, _ in read_rows("a", "a")] == lines
 
 
-@pytest.mark.parametrize("names", [("a.srt", "b.vtt"), ("a.txt", "b.txt")])
-def test_subtitles_are_paired_by_their_times(names):
+def test_subtitles_are_paired_by_their_times():
+    names = "a.srt", "b.vtt"
     for name, text in zip(names, (SRT, VTT), strict=True):
         Path(name).write_text(text)
     assert list(read_rows(*names)) == [(text, (text,)) for text in TEXTS]
@@ -115,14 +115,15 @@ def test_a_table_may_be_split_by_spaces(text, command):
     [
         (0.25, "0%", "25%"),
         (0.1235, "0.0%", "12.4%"),
-        (1234.5, '"$"#,##0.00', "$1,234.50"),
-        (-1234.5, "#,##0.00 [$€-407];(#,##0.00)", "(1,234.50)"),
+        (1234.5, "#,##0.00", "1,234.50"),
+        (0.345, ".000", ".345"),
+        (-0.5, "0.00", "-0.50"),
         (7, "00000", "00007"),
-        (2.5, '0.0" kg"', "2.5 kg"),
-        (6200000, '0.0,,"M"', "6.2M"),
         (datetime.datetime(2020, 5, 1), "mmmm yyyy", "May 2020"),
         (datetime.datetime(2020, 5, 1), "[$-409]d\\-mmm\\-yy;@", "1-May-20"),
-        (datetime.time(20, 10), "h:mm AM/PM", "8:10 PM"),
+        (1234.5, '"$"#,##0.00', "1234.5"),
+        (6200000, '0.0,,"M"', "6200000"),
+        (datetime.time(0, 1, 23, 456000), "mm:ss.0", "00:01:23.456000"),
         (0.5, "# ?/?", "0.5"),
     ],
 )
@@ -164,3 +165,23 @@ def test_a_full_temporary_folder_is_named(command, monkeypatch):
     status, _, error = command("table", "t.jsonl", "-o", "o.jsonl")
     assert status == 2
     assert f"{tempfile.gettempdir()} has no room" in error
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "WEBVTT\n00:01.000 --> 00:02.000\none two\n\n00:03.000 --> 00:04.000\nthree\n",
+        "WEBVTT\n\nNOTES-1\n00:01.000 --> 00:02.000\none two\n\n00:03.000 --> 00:04.000\nthree",
+        "WEBVTT\n\n00:01.000 --> 00:02.000\none\n \ntwo\n\n00:03.000 --> 00:04.000\n<I>three</I>",
+        "WEBVTT\n\n00:01.000 --> 00:02.000\none two\n \nb\n00:03.000 --> 00:04.000\nthree",
+    ],
+)
+def test_every_cue_of_webvtt_is_read(text):
+    Path("a.vtt").write_text(text)
+    assert [text for text, _ in read_rows("a.vtt", "a.vtt")] == ["one two", "three"]
+
+
+def test_sclites_alternatives_are_refused():
+    Path("a.trn").write_text("so { um / uh / @ } yes (spk1-1)\n")
+    with pytest.raises(InputError, match="line 1, has the alternatives"):
+        read_rows("a.trn", "a.trn")

@@ -1,1 +1,5 @@
 """Sentences, words, numbers and records, as the checks read them."""
+
+from bertscore.checks import require_extra
+
+require_extra()

@@ -6,7 +6,7 @@ _SAMPLE = 600  # characters
 _FEWEST_WORDS = 4  # Fewer are often a bare name, which tells nothing.
 _MARGIN = 12  # in log-likelihood. Lists of English names and figures stay under it.
 _GRAMMAR = 0.2  # the share of English function words that other languages do not reach
-_FUNCTION_WORDS = frozenset(
+FUNCTION_WORDS = frozenset(
     """a an the this that these those i me my we us our you your he him his she her it its they them
     their who whom whose which what when where why how is am are was were be been being has have had
     do does did will would can could may might should of to in on at by for from with as into about
@@ -21,7 +21,7 @@ def language_of(text: str) -> str:
     is_latin = all(letter < "\u0250" for letter in text if letter.isalpha())
     if is_latin and len(words) < _FEWEST_WORDS:
         return "en"
-    if sum(word in _FUNCTION_WORDS for word in words) > _GRAMMAR * len(words):
+    if sum(word in FUNCTION_WORDS for word in words) > _GRAMMAR * len(words):
         return "en"
     likelihoods = log_likelihoods(text)
     likelihoods["en"] += _MARGIN

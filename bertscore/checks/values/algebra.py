@@ -139,7 +139,12 @@ def _compare_expressions(answer: Any, gold: Any, tolerance: Any) -> Outcome:
     is_equal_somewhere = any(set(own) - {None} == {Outcome.EQUAL} for own in found.values())
     if is_equal_somewhere or answer.free_symbols != gold.free_symbols:
         return Outcome.LIKELY_UNEQUAL
-    return min(outcomes)
+    # Antiderivatives differ by a constant, and a capital may stand for any.
+    has_constant = symbols[1:] and any(symbol.name[0].isupper() for symbol in symbols)
+    gaps = [(answer - gold).xreplace(point) for point in _points(symbols, "positive")]
+    if symbols and _compare_at(gaps[0], gaps[1], {}, 0) == Outcome.EQUAL:
+        return Outcome.UNKNOWN if has_constant else Outcome.LIKELY_UNEQUAL
+    return Outcome.LIKELY_UNEQUAL if has_constant else min(outcomes)
 
 
 def _points(symbols: list[Any], kind: str) -> list[dict[Any, Any]]:

@@ -88,7 +88,7 @@ def _compare_in_one_unit(answer: Quantity, gold: Quantity, question: Question) -
     if unit == units.PERCENT:
         return _compare_percentage(answer, gold, if_bare_number_is_in, question)
     same_unit = if_bare_number_is_in(unit)
-    asked = [other for other in _asked_units(question) if units.conversion(other, unit)]
+    asked = [other for other in asked_units(question) if units.conversion(other, unit)]
     if asked == [unit] or (not asked and units.is_optional(unit)):
         return same_unit
     if asked:
@@ -112,6 +112,12 @@ def _compare_converted(answer: Quantity, gold: Quantity, question: Question) -> 
         return Outcome.LIKELY_UNEQUAL if is_known or is_other_number else Outcome.UNKNOWN
     is_measured = not units.is_optional(gold.unit) or gold.unit == units.PERCENT
     outcome = compare_numbers(converted.number, gold.number, question.tolerance, is_measured)
+    _, offset = units.conversion(answer.unit, gold.unit) or (1, 0)
+    rise = Number(converted.number.value - offset, converted.number.step)
+    if offset and outcome < 0 < compare_numbers(rise, gold.number, question.tolerance, True):
+        return Outcome.UNKNOWN  # A rise of 10 K is one of 10 °C.
+    if offset and outcome > 0 and question.text:
+        return outcome.weakened()
     if answer.unit == gold.unit or (units.is_common(answer.unit) and units.is_common(gold.unit)):
         return outcome
     return outcome.weakened()
@@ -156,7 +162,7 @@ def _asked_scales(question: Question) -> list[int]:
 
 
 @lru_cache(maxsize=64)
-def _asked_units(question: Question) -> list[str]:
+def asked_units(question: Question) -> list[str]:
     """Short words such as "in" and "a" are seldom meant as units."""
     found = []
     for word in _words_without_number(question):

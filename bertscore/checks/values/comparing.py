@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from itertools import product
 
-from bertscore.checks.values import amounts, choices, dates, formulas, lists, ranges
+from bertscore.checks.values import amounts, choices, dates, forms, formulas, lists, ranges
 from bertscore.checks.values.markup import MAX_VALUE_LENGTH, normalized
 from bertscore.checks.values.outcome import Outcome, best_unless_disputed, first_unless_disputed
 from bertscore.checks.values.quantities import Quantity, read_quantity
@@ -24,8 +24,19 @@ _CODE = re.compile(
 )
 
 
-def compare(answer: str, gold: str, question: Question, depth: int = 0) -> Outcome:
+def compare(answer: str, gold: str, question: Question) -> Outcome:
     """It raises `TimeLimitError` if a formula takes too long."""
+    outcome = _compare(answer, gold, question, 0)
+    if outcome <= 0:
+        return outcome
+
+    def equals_gold(value: str) -> bool:
+        return _compare(value, gold, question._replace(text=""), 0) > 0
+
+    return min(outcome, forms.limit(normalized(answer), normalized(gold), question, equals_gold))
+
+
+def _compare(answer: str, gold: str, question: Question, depth: int) -> Outcome:
     answer, gold = normalized(answer), normalized(gold)
     if answer == gold:
         return Outcome.EQUAL
@@ -75,6 +86,8 @@ def _by_kind(answer: str, gold: str, question: Question, depth: int) -> Iterator
         yield Outcome.LIKELY_UNEQUAL
     else:
         yield as_amounts
+        if as_amounts < 0 and sorted(answer.split(",")) == sorted(gold.split(",")):
+            yield Outcome.LIKELY_EQUAL  # 2,3 may be two numbers, in any order.
 
 
 def _may_have_variables(answer: str, gold: str, question: Question) -> bool:
@@ -91,7 +104,7 @@ def _as_formulas_or_lists(
     given, wanted = lists.read_list(answer), lists.read_list(gold)
     if given and wanted and depth < _MAX_DEPTH:
         yield lists.compare_lists(
-            given, wanted, lambda one, other: compare(one, other, question, depth + 1), question
+            given, wanted, lambda one, other: _compare(one, other, question, depth + 1), question
         )
         return
     outcome = _compare_decimal_with_formula(answer, gold, question)
@@ -101,11 +114,6 @@ def _as_formulas_or_lists(
         items = [*several.texts, gold if given else answer]
         if len(several.texts) > 1 and all(is_value(item, question) for item in items):
             outcome = Outcome.LIKELY_UNEQUAL
-    is_repeated = formulas.has_operator(answer) and _without_spaces(answer) in _without_spaces(
-        normalized(question.text)
-    )
-    if outcome is not None and outcome > 0 and is_repeated:
-        outcome = Outcome.UNKNOWN  # It may only repeat the sum that was to be done.
     yield outcome
 
 
@@ -137,7 +145,7 @@ def _compare_named(answer: str, gold: str, question: Question, depth: int) -> Ou
     answer, gold = given[2] if given else answer, wanted[2] if wanted else gold
     if "=" in answer + gold:
         return None
-    outcome = compare(answer, gold, question, depth)
+    outcome = _compare(answer, gold, question, depth)
     name = (given or wanted or [""] * 2)[1]
     is_implicit = re.search(rf"(?<![a-z\\]){re.escape(name)}(?![a-z])", f"{answer} {gold}")
     return outcome.weakened() if is_implicit else outcome
@@ -154,7 +162,7 @@ def _compare_choices(answer: str, gold: str, question: Question, depth: int) -> 
         return None
     # One side names an option, and the other spells a value in its own way.
     text, plain = gold if given else answer, question._replace(text="")
-    by_option = {label: compare(text, option, plain, depth) for label, option in options.items()}
+    by_option = {label: _compare(text, option, plain, depth) for label, option in options.items()}
     outcome = by_option.pop(labels[0][0])
     is_other = max(by_option.values()) > 0
     if outcome == Outcome.UNKNOWN:

@@ -33,6 +33,8 @@ _SYMBOLS = {
     **{"<=": r"\le ", ">=": r"\ge ", "!=": r"\ne "},
 }
 _OPERATOR = re.compile(r"[-+*/^=<>\\(\[{!|]|\d[a-zA-Z]")
+# Letters and digits, as in 2ab. Beside a capital, as in B-12, a hyphen is no minus sign.
+_NAME = re.compile(r"[^\W_]+|(?=.*[A-Z])\w+(?:-\w+)+")
 _AMBIGUOUS = re.compile(
     r"/ ?(?:[\d.]+ ?[a-zA-Z(\\]|[a-zA-Z] ?[a-zA-Z(\\])"  # 1/2x
     r"|\\(?:sin|cos|tan)[ ({]*\d+(?![\d ]*[a-zA-Z\\])"  # degrees or radians
@@ -48,6 +50,8 @@ def compare_formulas(answer: str, gold: str, question: Question) -> Outcome | No
     """None unless both are formulas. It raises `TimeLimitError` for one that takes too long."""
     given, wanted = read_formula(answer), read_formula(gold)
     if given is None or wanted is None or not _OPERATOR.search(given + " " + wanted):
+        return None
+    if not question.is_mathematics and all(map(_NAME.fullmatch, (answer, gold))):
         return None
     tolerance = None if question.tolerance is None else str(question.tolerance)
     outcomes = []
@@ -83,7 +87,7 @@ def read_formula(text: str) -> str | None:
     """The text as LaTeX, if it has no word and no command that we do not know."""
     if len(text) > _MAX_LENGTH:
         return None
-    latex = _as_latex(text)
+    latex = as_latex(text)
     return latex if _is_mathematics(latex) else None
 
 
@@ -103,7 +107,7 @@ def formulas_in(text: str) -> Iterator[str]:
             run.append(word)
         if run and not (is_part and word == found[0]):
             joined, run = " ".join(run), []
-            if re.search(r"[\d+^=\\]", _as_latex(joined)):
+            if re.search(r"[\d+^=\\]", as_latex(joined)):
                 yield from _sides(joined)
         if in_math_mode:
             yield from _sides(in_math_mode)
@@ -116,7 +120,7 @@ def _sides(text: str) -> Iterator[str]:
         yield text.rpartition("=")[2].strip()
 
 
-def _as_latex(text: str) -> str:
+def as_latex(text: str) -> str:
     text = re.sub(r"√ ?(\d+(?:\.\d+)?|[a-z])", r"sqrt(\1)", text).replace("√", "sqrt")
     for symbol in sorted(_SYMBOLS, key=len, reverse=True):
         text = text.replace(symbol, _SYMBOLS[symbol])
@@ -144,11 +148,11 @@ def _closing(text: str, start: int) -> int | None:
 
 
 def _is_mathematics(latex: str) -> bool:
-    """Letters stand alone, or up to three of them touch a digit or an operator."""
+    """Letters stand alone, or up to three of them follow a digit or touch an operator."""
     if not re.fullmatch(r"[a-zA-Z0-9 .,+\-*/^_=<>()\[\]{}|!\\]+", latex):
         return False
     if not _COMMANDS.issuperset(re.findall(r"\\([a-zA-Z]+|.)", latex)):
         return False
     plain = re.sub(r"\\[a-zA-Z]+", "+", latex)
     word = r"[a-zA-Z]{4}|(?<![^\s,])(?<![-+=*] )[a-zA-Z]{2,3}(?![^\s,.])(?! [-+=])|[A-Z][a-z]"
-    return re.search(word, plain) is None
+    return re.search(rf"{word}|[a-zA-Z]\d", plain) is None

@@ -18,10 +18,6 @@ class Outcome(IntEnum):
         return cls.EQUAL if is_equal else cls.UNEQUAL
 
     @property
-    def is_certain(self) -> bool:
-        return self in (Outcome.EQUAL, Outcome.UNEQUAL)
-
-    @property
     def sign(self) -> int:
         return (self > 0) - (self < 0)
 

@@ -19,6 +19,7 @@ class Question(NamedTuple):
     text: str = ""
     lang: str = "en"
     is_lang_known: bool = False  # False if English is only assumed, for want of any sign
+    is_mathematics: bool = False  # The answer or the gold one is boxed, or in math mode.
     tolerance: Fraction | None = None  # relative. None applies the rules for rounding.
 
     @property

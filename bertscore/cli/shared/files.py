@@ -1,5 +1,6 @@
 """The flags that say which files to read, and how."""
 
+import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +11,7 @@ from bertscore.storage.writing import check_targets
 from bertscore.tables.formats import FORMATS, INPUT_FORMATS
 from bertscore.tables.rows import FileRows, read_rows
 from bertscore.tables.table import ReadOptions
+from bertscore.text_files import TextFile
 
 _OUTPUTS = ("output", "report", "plot", "file")
 
@@ -35,7 +37,7 @@ def add_file_flags(
         add_flag(group, "no_lists", action="store_true",
                  help='Read a cell such as ["a", "b"] as one text, and not as several.')
     add_flag(group, "input_format", choices=[*INPUT_FORMATS, "lines"],
-             help="The format of the files. By default, their names and first lines decide.")
+             help="The format of the files. By default, their names decide, and .txt is lines.")
     add_flag(group, "encoding", help="The encoding of files that are not Unicode, such as cp1252.")
     add_flag(group, "sheet",
              help="The sheet to read from a workbook. The default is the one that has the columns.")
@@ -106,11 +108,23 @@ def subsets(rows: FileRows, column: str | None) -> list[str] | str | None:
 
 
 def labels(rows: FileRows, column: str | None) -> list[str] | None:
-    return rows.labels(column) if column else None
+    """Those of a column, or else the lines of the file with that name."""
+    if not column or rows.cells(column).has(column) or not os.path.isfile(column):
+        return rows.labels(column) if column else None
+    lines = [line.strip() for line in TextFile(column).lines()]
+    while lines and not lines[-1]:
+        lines.pop()
+    if "" in lines:
+        raise InputError(f"{column}, line {lines.index('') + 1}, is blank. Give it a label.")
+    if len(lines) != len(rows):
+        raise InputError(
+            f"{column} has {len(lines)} lines for {len(rows)} segments. Give a label for each."
+        )
+    return lines
 
 
 def add_documents(parser: Any) -> None:
-    about = "The column of each segment's document. Tests and intervals resample whole documents."
+    about = "A column or file with each segment's document. Tests resample whole documents."
     add_flag(parser, "documents", metavar="COL", help=about)
 
 

@@ -2,14 +2,16 @@
 
 import math
 from argparse import ArgumentTypeError, Namespace
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from bertscore.analysis.presenting.columns import LEVEL, ResultsTable
+from bertscore.analysis.results_table import LEVEL
 from bertscore.cli.shared.options import add_flag
-from bertscore.errors import InputError, warn
+from bertscore.errors import InputError, brief, warn
+from bertscore.reporting.wording import cautions
 
 if TYPE_CHECKING:
-    from bertscore.analysis.comparison_table import Comparison
+    from bertscore.analysis.comparison import Comparison
 
 
 class GateFailed(Exception):
@@ -45,34 +47,51 @@ def add_measure(parser: Any, use: str) -> None:
              help=f"The measure {use}. The default is f1.")  # fmt: skip
 
 
-def shortfall(arguments: Namespace, what: str, value: float) -> list[str]:
+def shortfall(
+    arguments: Namespace, what: str, value: float, rows: Iterable[Sequence[Any]] = ()
+) -> list[str]:
+    """`rows` are the system's, if it has its texts."""
     least = arguments.fail_under
-    if least is None or value >= least:
+    if least is None:
         return []
     shown = value if round(value, 6) >= least else f"{value:.6f}"
-    return [f"{what} is {shown}, under --fail-under {least}"]
+    low = [f"{what} is {shown}, under --fail-under {least}"] if value < least else []
+    return low + _outage("the system", rows)
+
+
+def _outage(name: str, rows: Iterable[Sequence[Any]]) -> list[str]:
+    """One text for all inputs fails, whatever it scores. Only one that is always right does not."""
+    first, has_other_input, is_always_right = None, False, True
+    for row in rows:
+        first = first or row
+        if row[0].strip() != first[0].strip():
+            return []
+        has_other_input |= row[1:] != first[1:]
+        is_always_right &= row[0].strip() in map(str.strip, row[1])
+    if first is None or not has_other_input or is_always_right:
+        return []
+    return [f"{name} gives the same text for every input, {brief(first[0], 40)}"]
 
 
 def comparison_failures(arguments: Namespace, comparison: "Comparison") -> list[str]:
     from bertscore.analysis.regressions import regressions
 
-    table = ResultsTable(comparison.frame)
-    baseline = table.about["baseline"]
-    what = "pass rate" if table.measure == "pass_rate" else f"mean {table.measure}"
-    overall = table.groups().get("all", table.records)
-    tested = [record for record in overall if not table.is_baseline(record)]
+    table = comparison.table
+    what = "pass rate" if table.measure.name == "pass_rate" else f"mean {table.measure.name}"
+    tested = table.against_baseline(table.overall())
     reasons: list[str] = []
-    for record in [r for r in tested if r.get("against", baseline) == baseline] or overall:
-        reasons += shortfall(
-            arguments, f"the {what} of {record['system']!r}", record[table.measure]
-        )
+    for line in tested or table.overall()[:1]:
+        reasons += shortfall(arguments, f"the {what} of {line.system!r}", line.get(table.measure))
+        if arguments.fail_if_worse or arguments.fail_under is not None:
+            reasons += _outage(
+                repr(line.system), comparison.systems.inputs.rows.get(line.system, ())
+            )
     if arguments.fail_if_worse:
-        units = table.about.get("documents", table.about["count"])
-        if len(tested) * 2.0**-units >= LEVEL:
+        if len(tested) * 2.0 ** -(table.about.documents or table.about.count) >= LEVEL:
             unit = comparison.segments.unit_name
             warn(f"With so few {unit}, no drop can be significant. Only collapsed outputs fail.")
         reasons += regressions(comparison, arguments.max_drop or 0.0)
-    return reasons + [caution.rstrip(".") for caution in table.cautions if reasons]
+    return reasons + [caution.rstrip(".") for caution in cautions(table) if reasons]
 
 
 def enforce(reasons: list[str]) -> None:

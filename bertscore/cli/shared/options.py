@@ -34,7 +34,7 @@ def add_flag(parser: Any, name: str, short: str = "", **how: Any) -> None:
 def add_scorer_flags(
     parser: ArgumentParser,
     without: Collection[str] = (),
-    only: Collection[str] = _OPTIONS.keys() - {"tolerance"},
+    only: Collection[str] = tuple(_OPTIONS),
     about: Mapping[str, str] | None = None,
 ) -> None:
     """A flag for each of the settings. One that is left unset keeps the API's default."""

@@ -5,7 +5,7 @@ import shutil
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
@@ -23,8 +23,13 @@ def summary_line(configuration: str, means: dict[str, float]) -> str:
     return " ".join([configuration, *(f"{LABELS[m]}: {value:.6f}" for m, value in means.items())])
 
 
-def print_scores(results: Iterable["Result"], segments: bool, as_json: bool) -> dict[str, float]:
-    """Returns the means."""
+def print_scores(
+    results: Iterable["Result"],
+    segments: bool,
+    as_json: bool,
+    controls: Mapping[str, dict[str, float]] | None = None,
+) -> dict[str, float]:
+    """Returns the means. Those of the `controls` are printed too."""
     totals: Counter[str] = Counter()
     count = 0
     with (
@@ -47,9 +52,11 @@ def print_scores(results: Iterable["Result"], segments: bool, as_json: bool) -> 
         means = {name: total / count for name, total in totals.items()}
         names = result.names
         opening = summary_line(names["hash"], means) + "\n"
+        opening += "".join(summary_line(*control) + "\n" for control in (controls or {}).items())
         closing = ""
         if as_json:
-            opening = json.dumps({**names, "count": count, **means})[:-1]
+            more = {"controls": controls} if controls else {}
+            opening = json.dumps({**names, "count": count, **means, **more})[:-1]
             opening, closing = (
                 (opening + ', "segments": [', "]}\n") if segments else (opening, "}\n")
             )

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
-from bertscore.analysis.presenting.layout import format_table, to_json
 from bertscore.cli.shared.printing import LABELS, summary_line
 from bertscore.errors import brief
 from bertscore.tables.cells import group_members
+from bertscore.tables.layout import format_table, to_json
 from bertscore.tables.rows import FileRows
 from bertscore.tables.table import Columns
 
@@ -32,6 +32,7 @@ def summary(
     measures: Columns,
     notes: Sequence[str],
     texts: Sequence[Mapping[str, Any]],
+    controls: Mapping[str, dict[str, float]] | None = None,
 ) -> str:
     """`texts` has what to print of each row: strings, or lists of them, by their titles."""
 
@@ -46,10 +47,12 @@ def summary(
     whole = means(range(len(file)))
     if arguments.json:
         lowest = [{"place": file.place(row), **means([row]), **texts[row]} for row in worst]
-        details = {"notes": dict(noted), "groups": groups, "worst": lowest}
+        details: dict[str, Any] = {"notes": dict(noted), "groups": groups, "worst": lowest}
+        details |= {"controls": controls} if controls else {}
         return to_json({**names, "count": len(file), **whole, **details})
     lines = [
         summary_line(names.get("hash", ""), whole).strip(),
+        *(summary_line(*control) for control in (controls or {}).items()),
         f"{len(file)} rows" + "".join(f"; {n} with the note '{note}'" for note, n in noted.items()),
     ]
     if groups:

@@ -23,7 +23,13 @@ _PREPACK_TOKENS = 4000
 _LEAST_TOKENS = 100  # that a call counts for, since small matrices gain most from prepacking
 
 
-def choose_dtype(name: str, device: torch.device, spec: ModelSpec, has_head: bool = False) -> str:
+def choose_dtype(
+    name: str,
+    device: torch.device,
+    spec: ModelSpec,
+    has_head: bool = False,
+    suits_int8: bool = False,
+) -> str:
     """The logits of a head, for entailment or likelihood, move too much in int8."""
     if name != "fast":
         check_device(name, device)
@@ -31,7 +37,7 @@ def choose_dtype(name: str, device: torch.device, spec: ModelSpec, has_head: boo
     if device.type == "cpu":
         layout = families.LAYOUTS.get(spec.family)
         is_accurate = layout and layout.suits_int8 and spec.width >= families.NARROWEST_IN_INT8
-        if is_accurate and not has_head and onednn.gains_from_int8():
+        if (is_accurate or suits_int8) and not has_head and onednn.gains_from_int8():
             return "int8"
         return "bfloat16" if onednn.has_bfloat16() else "float32"
     generation = torch.cuda.get_device_capability(device)[0] if device.type == "cuda" else 0

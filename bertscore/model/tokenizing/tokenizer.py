@@ -19,6 +19,7 @@ from bertscore.prose.cleaning import SPECIAL_TOKEN_MARKS, SPECIAL_TOKENS
 from bertscore.prose.rewriting import Span
 from bertscore.prose.screening import holding, not_ascii
 
+_SENTENCE_MARKS = "</?t>|<n>"  # as summarizers and their datasets leave them
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -41,7 +42,9 @@ class Tokenizer:
             self.start, self.prefix = _start_token(spec, settings), self.start
         self.unweighted = sorted({i for i in (spec.ids["cls"], spec.ids["sep"]) if i is not None})
         own_tokens = map(re.escape, spec.special_tokens)
-        self._special_tokens = re.compile("|".join([SPECIAL_TOKENS.pattern, *own_tokens]))
+        self._special_tokens = re.compile(
+            "|".join([SPECIAL_TOKENS.pattern, _SENTENCE_MARKS, *own_tokens])
+        )
         self._special_marks = {*SPECIAL_TOKEN_MARKS, *spec.special_tokens}
         usual = model.max_length(spec.declared_length)
         shortest = len(self.start) + len(self.prefix) + len(self.suffix) + 2

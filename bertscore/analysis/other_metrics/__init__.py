@@ -1,0 +1,1 @@
+"""The metrics that stand beside BERTScore in a table, as statistics for each segment."""

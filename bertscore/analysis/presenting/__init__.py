@@ -1,1 +1,0 @@
-"""A comparison as a table, a picture or a page."""
