@@ -140,6 +140,13 @@ def score(
 ) -> Scores | tuple[Scores, str]:
     """The precision, recall and F1 of each candidate, as `Scores`: a tuple of three tensors.
 
+    >>> import bertscore
+    >>> cands = ["A downpour shut the mountain road."]
+    >>> refs = ["Heavy rain closed the mountain road."]
+    >>> P, R, F1 = bertscore.score(cands, refs, lang="en", rescale_with_baseline=True)
+    >>> print(f"{F1.mean():.2f}")
+    0.84
+
     Args:
         cands: The generated texts, in any ordered collection. A lone string is one text.
         refs: A reference, or a list of references, for each candidate.

@@ -48,6 +48,13 @@ def _setting(name: str) -> Any:
 class BERTScorer:
     """Scores candidates against references. It can be shared between threads, and pickled.
 
+    >>> import bertscore
+    >>> scorer = bertscore.BERTScorer(lang="en", rescale_with_baseline=True)
+    >>> refs = ["Heavy rain closed the mountain road."]
+    >>> P, R, F1 = scorer.score(["A downpour shut the mountain road."], refs)
+    >>> print(f"{F1.mean():.2f}")
+    0.84
+
     Args:
         idf: Give rare tokens more weight. True needs `idf_sents`, `compute_idf` or `load_idf`;
             a dict maps token ids to weights.

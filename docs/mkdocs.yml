@@ -56,30 +56,30 @@ plugins:
 
 nav:
   - Home: README.md
-  - Guides:
-      - docs/guides/paper.md
+  - Scoring:
+      - docs/models.md
+      - docs/guides/languages.md
+      - docs/guides/speed.md
+      - docs/command-line.md
+  - Reporting:
       - docs/guides/results-table.md
       - docs/guides/summaries.md
-      - docs/guides/languages.md
+      - docs/analysis.md
+  - Improving a system:
       - docs/guides/why-a-system-loses.md
       - docs/guides/ci.md
-      - docs/guides/speed.md
       - docs/guides/reward.md
-      - docs/guides/retrieval.md
-      - docs/guides/something-else.md
-  - Checks:
-      - docs/support.md
-      - docs/answers.md
-      - docs/long-answers.md
   - Reference:
       - docs/reference.md
       - docs/api.md
-      - docs/command-line.md
-      - docs/analysis.md
-      - docs/models.md
       - docs/methods.md
       - docs/integrations.md
+      - docs/guides/something-else.md
       - docs/benchmarks.md
+  - Checks:
+      - docs/support.md
+      - docs/guides/retrieval.md
+      - docs/answers.md
   - Upgrading:
       - docs/upgrading.md
       - CHANGELOG.md

@@ -38,8 +38,8 @@ def test_the_notebook_shows_each_picture_once(afresh):
     ]
     assert all(shown)
     pictures = [sum("image/png" in data for data in cell) for cell in shown]
-    assert pictures == [0, 0, 0, 0, 1, 0, 1, 0, 0, 0, 0]
-    assert any("data-match" in data.get("text/html", "") for data in shown[3])
+    assert pictures == [0, 0, 0, 1, 0, 1, 1]
+    assert any("data-match" in data.get("text/html", "") for data in shown[4])
 
 
 @pytest.mark.extras

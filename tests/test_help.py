@@ -1,6 +1,7 @@
 """What `help()` and an editor show."""
 
 import dataclasses
+import doctest
 import inspect
 import re
 
@@ -48,3 +49,18 @@ def test_the_api_reference_lists_every_public_name():
     listed = re.findall(r"^::: bertscore\.(\w+)$", (ROOT / "docs/api.md").read_text("utf-8"), re.M)
     public = {name for name in dir(bertscore) if name in bertscore.__all__ and name[0] != "_"}
     assert public - set(listed) == set()
+
+
+def test_the_api_reference_explains_every_name_and_option_without_its_directives():
+    page = (ROOT / "docs/api.md").read_text("utf-8").partition("\n::: ")[0]
+    names = {*bertscore.__all__, *inspect.signature(bertscore.BERTScorer).parameters}
+    assert names - set(re.findall(r"\w+", page)) <= {"__version__"}
+
+
+@pytest.mark.large
+@pytest.mark.parametrize("public", [bertscore, bertscore.score, bertscore.BERTScorer])
+def test_help_opens_with_an_example_that_runs(public):
+    opening = "\n\n".join(inspect.getdoc(public).split("\n\n")[:2])
+    example = doctest.DocTestParser().get_doctest(opening, {}, "help", None, 0)
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert (failed, attempted > 1) == (0, True)

@@ -23,7 +23,7 @@ import bertscore
 from bertscore import code
 from bertscore.checks import long_answer
 from bertscore.cli.main import main
-from bertscore.metric.variants import robust
+from bertscore.metric.variants import light, robust
 from bertscore.options import catalog, languages
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -36,7 +36,7 @@ NEEDS_EXTRAS = re.compile(r"from trl|import evaluate|integrations\.(?!training)"
 BLOCK = re.compile(r"```(python|sh)\n(.*?)```(?:\s*```text\n(.*?)```)?", re.DOTALL)
 NUMBER = re.compile(r"(\d*\.\d+)")
 RELEASED = dict(
-    part.split("\n", 1) for part in (DATA / "manual-2.0.0.txt").read_text("utf-8").split("=== ")[1:]
+    part.split("\n", 1) for part in (DATA / "manual-3.0.0.txt").read_text("utf-8").split("=== ")[1:]
 )
 
 
@@ -69,19 +69,20 @@ def printed_by(page, with_extras=False, text=None):
         with redirect_stdout(output), redirect_stderr(output), warnings.catch_warnings(record=True):
             warnings.simplefilter("always", bertscore.BERTScoreWarning)
             if language == "sh":
-                run_commands(source, output)
+                run_commands(source, output, None if text else "bertscore: failed" in shown)
             elif with_extras or not NEEDS_EXTRAS.search(source):
                 # evaluate would fetch its script from the hub.
                 exec(re.sub(r"(?s)bertscore.use_as_bert_score.*", "", source), names)
         yield output.getvalue(), shown
 
 
-def run_commands(source, output):
+def run_commands(source, output, fails):
+    """`fails` is what the page shows of a gate, or None where other models stand in."""
     for line in source.replace("\\\n", "").splitlines():
         program, *words = shlex.split(line.removeprefix("python3 run.py "), comments=True)
         if program == "bertscore":
-            allowed = (0, 1) if "--fail-" in line else (0,)
-            assert main(words) in allowed, output.getvalue()
+            status, said = main(words), output.getvalue()
+            assert status == int("bertscore: failed" in said if fails is None else fails), said
 
 
 def steady(text):
@@ -119,6 +120,8 @@ def small_models(tmp_path, monkeypatch):
     monkeypatch.setattr(
         "bertscore.metric.variants.presets.read_moments", lambda name: torch.tensor([[0.0], [1.0]])
     )
+    small = light.ENGLISH._replace(model=judge, commit=None, layers=(2,), digit_ids=())
+    monkeypatch.setattr(light, "ENGLISH", small)
     for name in ("ENGLISH", "MULTILINGUAL"):
         monkeypatch.setattr(robust, name, getattr(robust, name)._replace(model=judge, layer=2))
 
@@ -132,13 +135,13 @@ def test_the_readme_runs_on_small_models(small_models):
 
 @pytest.mark.parametrize("name", RELEASED)
 @pytest.mark.large
-def test_the_manual_of_2_0_0_still_runs(name, small_models):
+def test_the_manual_of_3_0_0_still_runs(name, small_models):
     assert list(printed_by(ROOT / name, text=RELEASED[name]))
 
 
 @pytest.mark.parametrize("name", ["docs/guides/reward.md", "docs/integrations.md"])
 @pytest.mark.extras
-def test_the_integrations_in_the_manual_of_2_0_0_still_run(name, small_models):
+def test_the_integrations_in_the_manual_of_3_0_0_still_run(name, small_models):
     assert list(printed_by(ROOT / name, with_extras=True, text=RELEASED[name]))
 
 

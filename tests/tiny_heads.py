@@ -2,9 +2,10 @@
 
 import torch
 
-from bertscore.checks import checker, classifiers, encoding
+from bertscore.checks import checker
 from bertscore.checks.answer_features import AnswerFeatures
-from bertscore.checks.head import BaseModel, TrainedHead
+from bertscore.checks.models import classifiers, encoding
+from bertscore.checks.models.head import BaseModel, TrainedHead
 from bertscore.model.embedder import Embedder
 from bertscore.options.settings import Settings
 from training.head_training import initial_weights

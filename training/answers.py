@@ -10,8 +10,8 @@ from torch import Tensor
 from bertscore.checks import answers
 from bertscore.checks.answer_features import AnswerFeatures
 from bertscore.checks.answer_parsing import parse
-from bertscore.checks.classifiers import HeadClassifier, ModelInput
-from bertscore.checks.head import TrainedHead
+from bertscore.checks.models.classifiers import HeadClassifier, ModelInput
+from bertscore.checks.models.head import TrainedHead
 from bertscore.checks.rows import answer_rows
 from bertscore.checks.settings import CheckSettings
 from training import download, head_training, rated, upstream

@@ -14,11 +14,11 @@ import torch.nn.functional as F
 from torch import Tensor
 from tqdm import tqdm
 
-from bertscore.checks.classifiers import HeadClassifier, ModelInput
-from bertscore.checks.encoding import Encoded, feature_names
-from bertscore.checks.head import BaseModel, TrainedHead, head_logits
-from bertscore.model import hub
+from bertscore.checks.models.classifiers import HeadClassifier, ModelInput
+from bertscore.checks.models.encoding import Encoded, feature_names
+from bertscore.checks.models.head import BaseModel, TrainedHead, head_logits
 from bertscore.model.embedder import Embedder
+from bertscore.model.loading import hub
 from bertscore.options import catalog
 from bertscore.options.settings import Settings
 from training.saved_encodings import SavedEncodings

@@ -140,6 +140,15 @@ def other_languages(folder: Path, split: str, systems: int) -> dict[str, Rows]:
     return sets | wmt24(folder, split, systems)
 
 
+def reported_languages(folder: Path, size: int) -> dict[str, Rows]:
+    """The "report" rows of each set. Of WMT24, a plain random sample for each language."""
+    sets = other_languages(folder, "report", 1)
+    rows = [row for row in read(folder, "wmt24") if row["split"] == "report"]
+    for lang in sorted({row["lang"] for row in rows}):
+        sets[f"wmt24-{lang}"] = sample([row for row in rows if row["lang"] == lang], size)
+    return sets
+
+
 def wmt24(folder: Path, split: str, systems: int) -> dict[str, Rows]:
     """By language, so many systems' translations of each segment, and all that were rated low.
 

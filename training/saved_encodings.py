@@ -10,8 +10,8 @@ from typing import Any
 import safetensors.torch
 
 from bertscore import Checker
-from bertscore.checks.classifiers import Classifier
-from bertscore.checks.encoding import Encoded, InputIds, encode
+from bertscore.checks.models.classifiers import Classifier
+from bertscore.checks.models.encoding import Encoded, InputIds, encode
 from bertscore.model.embedder import Embedder
 
 

@@ -10,9 +10,9 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from bertscore.checks import support
-from bertscore.checks.classifiers import HeadClassifier, ModelInput
-from bertscore.checks.head import TrainedHead
-from bertscore.checks.passes import Pass
+from bertscore.checks.models.classifiers import HeadClassifier, ModelInput
+from bertscore.checks.models.head import TrainedHead
+from bertscore.checks.models.passes import Pass
 from bertscore.checks.rows import support_rows
 from bertscore.options.settings import Settings
 from training import download, head_training, rated

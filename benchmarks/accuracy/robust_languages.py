@@ -12,15 +12,14 @@ from training import rated, robust_languages
 from training.robust_features import FeatureExtractor
 from training.robust_search import contrast_cases, lengthened
 
-PARTS = ["rated", "documents", "contrasts", "time"]
-FOLDS = 5
+PARTS = ["rated", "contrasts", "time"]
 
 parser = rated.parser(__doc__)
 parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
-parser.add_argument("--systems", type=int, default=6, help="of WMT24, for each segment")
+parser.add_argument("--rows", type=int, default=400, help="of WMT24, for each language")
 parser.add_argument("--dtype", default="bfloat16")
 arguments = parser.parse_args()
-sets = rated.other_languages(arguments.data, "report", arguments.systems)
+sets = rated.reported_languages(arguments.data, arguments.rows)
 extract = FeatureExtractor("mul", arguments.dtype, arguments.saved)
 
 
@@ -30,40 +29,6 @@ def scores(rows: rated.Rows, lang: str) -> Any:
     default = robust_languages.default_scorer(lang == "zh", arguments.dtype)
     default_f1 = rated.saved_f1(arguments.saved, default, rows)
     return np.array([chrf, default_f1, extract(rows).f1(MULTILINGUAL)])
-
-
-def cross_validate() -> None:
-    """Each fold of WMT24's documents is scored with constants that were fitted without it."""
-    rows = rated.other_languages(arguments.data, "fit", 4)
-    translated = [name for name in rows if name.startswith("wmt24")]
-    rows |= {name: rows[name] + sets[name] for name in translated}
-    rated_sets = {
-        name: robust_languages.rated_set(own, extract, arguments.dtype, arguments.saved)
-        for name, own in rows.items()
-    }
-    documents = sorted({row["document"] for name in translated for row in rows[name]})
-    fold_of = {name: n % FOLDS for n, name in enumerate(rated.sample(documents, len(documents)))}
-    folds = {n: np.array([fold_of[row["document"]] for row in rows[n]]) for n in translated}
-    held_out = {name: np.zeros(len(rows[name])) for name in translated}
-    contrasts = robust_languages.fit_contrasts(extract)
-    for fold in range(FOLDS):
-        rest = {
-            name: own._replace(weights=own.weights * (folds[name] != fold))
-            if name in folds
-            else own
-            for name, own in rated_sets.items()
-        }
-        # The bound on the mean of the translations holds for the `fit` rows, and not for these.
-        recipe = robust_languages.fit(rest, contrasts, [0, robust_languages.BOUNDS["STS-B"]])
-        for name in translated:
-            is_held_out = folds[name] == fold
-            held_out[name][is_held_out] = rated_sets[name].features.f1(recipe)[is_held_out]
-    for name, f1 in held_out.items():
-        own, count = rated_sets[name], len({row["document"] for row in rows[name]})
-        print(
-            f"{name}, {len(f1)} pairs of {count} documents: default model",
-            f"{own.pearson(own.default_f1):.3f}, cross-validated {own.pearson(f1):.3f}",
-        )
 
 
 def report_contrasts(title: str, cases: rated.Rows) -> None:
@@ -127,8 +92,6 @@ if "rated" in arguments.only:
     stsb = [row for name, rows in sets.items() if name.startswith("stsb") for row in rows]
     f1, rating = extract(stsb).f1(MULTILINGUAL), rated.column(stsb, "human")
     print("STS-B, mean F1 by rating:", [f"{f1[rating.round() == n].mean():.2f}" for n in range(6)])
-if "documents" in arguments.only:
-    cross_validate()
 if "contrasts" in arguments.only:
     cases = contrast_cases("contrasts_other_languages", "report")
     report_contrasts("Paraphrase wins", cases)

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from bertscore.analysis import rates
 from bertscore.analysis.controls import CHANCE, Controls, controls_for, labels_of
 from bertscore.analysis.given import MEASURES
 from bertscore.analysis.other_metrics.choosing import checked_metrics
@@ -24,9 +23,17 @@ from bertscore.analysis.results_table import (
     own_measures,
 )
 from bertscore.analysis.scored_systems import ScoredSystems, score_systems
-from bertscore.analysis.sections import section_estimates
-from bertscore.analysis.segments import Segments
-from bertscore.analysis.statistics import Estimate, Floats, Resampling, Statistics, holm, p_floor
+from bertscore.analysis.stats import rates
+from bertscore.analysis.stats.sections import section_estimates
+from bertscore.analysis.stats.segments import Segments
+from bertscore.analysis.stats.statistics import (
+    Estimate,
+    Floats,
+    Resampling,
+    Statistics,
+    holm,
+    p_floor,
+)
 from bertscore.analysis.systems import Systems, named
 from bertscore.errors import InputError, warn
 from bertscore.options.inputs import ROW, Place, References, Row, Texts

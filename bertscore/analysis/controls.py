@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bertscore.analysis.segments import Indices, Segments
-from bertscore.analysis.statistics import Floats
+from bertscore.analysis.stats.segments import Indices, Segments
+from bertscore.analysis.stats.statistics import Floats
 from bertscore.errors import InputError
 from bertscore.options.inputs import Place, Row
 from bertscore.options.validation import choice

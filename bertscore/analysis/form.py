@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import fmean, median
 from typing import Any
 
-from bertscore.analysis.segments import word_count
+from bertscore.analysis.stats.segments import word_count
 from bertscore.options.inputs import Row
 from bertscore.prose.cleaning import cleaned
 from bertscore.prose.reasoning import find_reasoning

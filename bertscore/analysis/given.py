@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bertscore.analysis.outcomes import outcomes_of
-from bertscore.analysis.statistics import Floats
+from bertscore.analysis.stats.statistics import Floats
 from bertscore.errors import InputError, brief
 from bertscore.metric.result import Remembering, Result
 from bertscore.options import pairing

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
-from bertscore.analysis import rates
 from bertscore.analysis.comparison import Comparison
 from bertscore.analysis.results_table import ALL, LEVEL
-from bertscore.analysis.segments import Indices
-from bertscore.analysis.statistics import Floats, holm
+from bertscore.analysis.stats import rates
+from bertscore.analysis.stats.segments import Indices
+from bertscore.analysis.stats.statistics import Floats, holm
 from bertscore.errors import brief
 from bertscore.options.inputs import Row
 

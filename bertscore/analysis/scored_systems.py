@@ -9,7 +9,7 @@ import numpy as np
 from bertscore.analysis import form, given
 from bertscore.analysis.controls import Control, Controls
 from bertscore.analysis.given import MEASURES, PASS_RATE, GivenScores
-from bertscore.analysis.statistics import Floats
+from bertscore.analysis.stats.statistics import Floats
 from bertscore.analysis.systems import Systems
 from bertscore.metric.by_language import joined
 from bertscore.metric.fitting import evaluate

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from bertscore.analysis import rates
 from bertscore.analysis.comparison import Comparison, run_comparison
 from bertscore.analysis.given import MEASURES, PASS_RATE, paired, read_scores
 from bertscore.analysis.outcomes import outcomes_of
 from bertscore.analysis.results_table import ALL
-from bertscore.analysis.sections import section_estimates
-from bertscore.analysis.segments import Segments
-from bertscore.analysis.statistics import Estimate, Resampling, Statistics
+from bertscore.analysis.stats import rates
+from bertscore.analysis.stats.sections import section_estimates
+from bertscore.analysis.stats.segments import Segments
+from bertscore.analysis.stats.statistics import Estimate, Resampling, Statistics
 from bertscore.errors import InputError, warn
 from bertscore.options import inputs, pairing
 from bertscore.options.inputs import References

@@ -9,9 +9,9 @@ import numpy as np
 
 from bertscore.checks.answer_features import Evidence, evidence_for
 from bertscore.checks.answer_parsing import ParsedAnswer, listed, parsers_signature
-from bertscore.checks.classifiers import Classifier, ModelInput
-from bertscore.checks.encoding import InputIds
-from bertscore.checks.passes import Limits
+from bertscore.checks.models.classifiers import Classifier, ModelInput
+from bertscore.checks.models.encoding import InputIds
+from bertscore.checks.models.passes import Limits
 from bertscore.checks.row_scores import RowScore, logistic
 from bertscore.checks.settings import CheckSettings
 from bertscore.checks.text.language import language_of

@@ -6,8 +6,8 @@ from typing import Any
 from bertscore.checks import answers as answer_check
 from bertscore.checks import support
 from bertscore.checks.answer_parsing import parse, parsers_signature
-from bertscore.checks.classifiers import Classifier, classifier_for
-from bertscore.checks.head import shipped_head
+from bertscore.checks.models.classifiers import Classifier, classifier_for
+from bertscore.checks.models.head import shipped_head
 from bertscore.checks.row_scores import RowScore, from_records, to_records
 from bertscore.checks.rows import answer_rows, support_rows
 from bertscore.checks.settings import CheckSettings

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bertscore.checks.classifiers import Classifier, TokenLogits
-from bertscore.checks.passes import Limits, Pass, passes_over
+from bertscore.checks.models.classifiers import Classifier, TokenLogits
+from bertscore.checks.models.passes import Limits, Pass, passes_over
 from bertscore.checks.row_scores import RowScore, SentenceScore, logistic
 from bertscore.checks.text.language import language_of
 from bertscore.checks.text.words import word_spans

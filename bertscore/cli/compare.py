@@ -91,7 +91,7 @@ def run(arguments: Namespace) -> None:
     if (lower := arguments.lower_is_better) is not None:
         how["lower_is_better"] = not lower or set(lower) <= set(arguments.scores or ()) or lower
     from bertscore.analysis.comparison import run_comparison
-    from bertscore.analysis.segments import Segments
+    from bertscore.analysis.stats.segments import Segments
 
     metrics = [metric_or_column(rows, name, list(systems)) for name in arguments.metrics or ()]
     how["metrics"] = [

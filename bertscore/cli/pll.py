@@ -17,7 +17,7 @@ from bertscore.errors import InputError
 from bertscore.options.settings import Settings
 from bertscore.storage.writing import write_text
 from bertscore.tables import nbest
-from bertscore.tables.json_tables import values_in
+from bertscore.tables.files.json_tables import values_in
 from bertscore.tables.layout import to_json
 from bertscore.text_files import TextFile
 

@@ -22,7 +22,7 @@ from bertscore.options.validation import choice, share, whole_number
 from bertscore.scorer import BERTScorer, checked_scorer
 from bertscore.tables.added_columns import AddedColumns
 from bertscore.tables.cells import Cells, Names
-from bertscore.tables.parquet_tables import with_columns
+from bertscore.tables.files.parquet_tables import with_columns
 
 
 def score_dataset(

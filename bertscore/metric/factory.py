@@ -9,8 +9,8 @@ from bertscore.errors import InputError, warn
 from bertscore.metric import fitting, rescaling
 from bertscore.metric.metric import Metric
 from bertscore.metric.weights import TokenWeights
-from bertscore.model import hub
 from bertscore.model.embedder import Embedder
+from bertscore.model.loading import hub
 from bertscore.model.loading.layers import with_layer
 from bertscore.model.model_cache import LAST_MODEL, RECENT_MODELS
 from bertscore.options import inputs

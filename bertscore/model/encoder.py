@@ -15,8 +15,8 @@ from bertscore.model.batching import Attempt, Batches
 from bertscore.model.devices import release_free_memory
 from bertscore.model.hf_network import HFNetwork
 from bertscore.model.inference import inference_context
-from bertscore.model.interrupts import keeping_interrupts
 from bertscore.model.loading.checkpoints import Checkpoint
+from bertscore.model.loading.interrupts import keeping_interrupts
 from bertscore.model.network import Batch, Network, NetworkFactory
 from bertscore.model.ragged import Ids, Ragged
 from bertscore.model.vector_cache import with_room

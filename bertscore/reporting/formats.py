@@ -8,7 +8,7 @@ from typing import Any
 from bertscore.analysis.results_table import COUNTS, Column, ResultsTable
 from bertscore.options.validation import choice, flag, whole_number
 from bertscore.reporting import cells, grid, latex, wording
-from bertscore.tables.csv_tables import write_rows
+from bertscore.tables.files.csv_tables import write_rows
 from bertscore.tables.layout import format_table, to_json
 from bertscore.templating import render
 

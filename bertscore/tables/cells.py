@@ -15,10 +15,10 @@ from bertscore.options import inputs
 from bertscore.options.chats import Chat, is_certain_reply, is_record, read_chat
 from bertscore.options.inputs import ROW, Place, Row
 from bertscore.options.numbers import read_numbers
+from bertscore.tables.files.xlsx_tables import CellError, Formula
 from bertscore.tables.json_values import to_json
 from bertscore.tables.literals import parse_list_literal, parse_record_literal
 from bertscore.tables.table import Table, as_text, column_key, find_column
-from bertscore.tables.xlsx_tables import CellError, Formula
 
 Names = str | Sequence[str]
 _SENTENCE = re.compile(r"[.!?\u3002\u0964][\"')\u201d]?\s*\Z")
@@ -85,7 +85,9 @@ class Cells:
     def column(self, name: object) -> list[Any]:
         """A name with dots, such as `output.text` or `choices.0.text`, reaches into a cell."""
         if not self.header:
-            raise InputError(f"{self.name} has no columns. Give a table with the column {name!r}.")
+            raise InputError(
+                f"{self.name} is empty, or has no columns. Give a table with the column {name!r}."
+            )
         if (cells := self._find(name)) is None:
             raise InputError(f"{self.name} has no column {name!r}. {self._choices(str(name))}")
         for cell in cells:

@@ -8,7 +8,7 @@ from bertscore.errors import InputError, brief
 from bertscore.limits import MAX_LINE_CHARACTERS
 from bertscore.tables import structures
 from bertscore.tables.cells import ends_sentence
-from bertscore.tables.formats import format_of, read_table
+from bertscore.tables.files.formats import format_of, read_table
 from bertscore.tables.table import HEADER_SEARCH_ROWS, ReadOptions, Table, column_key, header_rank
 from bertscore.text_files import TextFile
 
@@ -50,7 +50,9 @@ def _has_header(table: Table, wanted: Sequence[str]) -> bool:
         return True
     has_sentence = any(len(name.split()) > 3 or ends_sentence(name) for name in names)
     if len(names) == 1:
-        if has_sentence or structures.USUAL_COLUMNS.intersection(column_key(names[0]).split()):
+        is_usual = structures.USUAL_COLUMNS.intersection(column_key(names[0]).split())
+        stands_out = "_" in names[0] and not any("_" in str(row[0]) for row in table.rows[:1])
+        if has_sentence or is_usual or stands_out:
             return not has_sentence
     elif not has_sentence and not any(re.fullmatch(r"[\W\d]+", name) for name in names[:-1]):
         return True

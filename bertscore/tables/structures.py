@@ -7,7 +7,7 @@ from itertools import islice
 
 from bertscore.errors import InputError, brief
 from bertscore.limits import MAX_LINE_CHARACTERS
-from bertscore.tables.speech_tables import CUE_TIMES
+from bertscore.tables.files.speech_tables import CUE_TIMES
 from bertscore.tables.table import HEADER_SEARCH_ROWS, column_key, header_rank
 from bertscore.text_files import TextFile
 

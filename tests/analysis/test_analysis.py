@@ -18,7 +18,7 @@ import bertscore
 from bertscore import BERTScoreWarning
 from bertscore.analysis.ratings.coefficients import Coefficients
 from bertscore.analysis.ratings.threshold import find_threshold
-from bertscore.analysis.statistics import Resampling, Sample, Statistics, holm
+from bertscore.analysis.stats.statistics import Resampling, Sample, Statistics, holm
 
 MANY = [f"{text} {number}" for number in range(10) for text in CANDS]
 MANY_REFS = REFS * 10

@@ -81,10 +81,10 @@ def test_scores_that_cannot_be_compared_are_refused(scorer):
         bertscore.compare({"a": [0.1, 0.2], "b": [0.3]})
     with pytest.raises(InputError, match="System 'b' has no finite score in row 1"):
         bertscore.compare({"a": [0.1, 0.2], "b": [0.3, None]})
-    with pytest.raises(InputError, match="System 'b' is plain numbers.*texts.*scores"):
+    with pytest.raises(InputError, match=r"System 'b' is plain numbers.*texts.*scores"):
         bertscore.compare({"a": ["2007"], "b": [2007]}, ["2007"], scorer)
     pairs = list(zip(CANDS, REFS, strict=True))
-    with pytest.raises(InputError, match="different settings.*layer"):
+    with pytest.raises(InputError, match=r"different settings.*layer"):
         bertscore.compare({"a": scorer.evaluate(pairs), "b": tiny(num_layers=1).evaluate(pairs)})
 
 

@@ -43,12 +43,13 @@ def test_controls_are_scored_as_defined_and_change_no_test(scorer, encoded):
     assert len(encoded) == count
     assert found.loc["new", "p_value"] == plain.loc["new", "p_value"]
     assert found.loc[["(chance)", "(human)"], "p_value"].isna().all()
-    human = scorer.score(*zip(*REFS, strict=True)).f1.mean()
+    human = scorer.score(*zip(*REFS, strict=True)).f1.mean().item()
     assert found.loc["(human)", "f1"] == pytest.approx(human, abs=1e-5)
     assert found.loc["(chance)", "rouge1"] < found.loc["old", "rouge1"]
     latex = bertscore.format_comparison(found, "booktabs")
     assert "BERTScore F1" in latex
-    assert not [line for line in latex.splitlines() if line.startswith("(") and "textbf" in line]
+    assert "\n (human)" in latex
+    assert not [line for line in latex.splitlines() if line.startswith(" (") and "mathbf" in line]
 
 
 def test_the_human_control_needs_two_references(scorer):
@@ -133,7 +134,7 @@ def test_lower_is_better_reaches_the_wins_the_bold_and_the_gate(command):
     found = bertscore.compare(rates, lower_is_better=True)
     assert (found.loc["new", "wins"], found.loc["new", "losses"]) == (0, 30)
     latex = bertscore.format_comparison(found, "booktabs")
-    assert [line[:3] for line in latex.splitlines() if "textbf" in line] == ["old"]
+    assert [line.split()[0] for line in latex.splitlines() if "mathbf" in line] == ["old"]
     assert "lower is better" in latex.lower()
     rates.to_csv("t.csv", index=False)
     call = "compare", "t.csv", "--scores", "old", "new", "--fail-if-worse"
@@ -143,7 +144,7 @@ def test_lower_is_better_reaches_the_wins_the_bold_and_the_gate(command):
 
 def test_percent_and_html_show_a_sorted_and_renamed_table(scorer):
     found = table(scorer, metrics=["bleu"]).sort_values("f1").rename(index={"new": "<b>"})
-    page = bertscore.format_comparison(found, "html", percent=True, digits=2)
+    page = bertscore.format_comparison(found, "html", percent=True)
     assert "&lt;b&gt;" in page
     assert f"{100 * found.loc['old', 'f1']:.2f}" in page
     assert f"{found.loc['old', 'bleu']:.2f}" in page

@@ -36,7 +36,7 @@ def test_scores_print_as_their_means_and_keep_their_names_in_a_pickle(scorer):
 def test_scores_that_were_made_differently_are_not_compared(scorer, baseline):
     raw = scorer.score(FRAME.old, FRAME.reference)
     rescaling = tiny(rescale_with_baseline=True, baseline_path=baseline)
-    with pytest.raises(InputError, match="different settings.*baseline"):
+    with pytest.raises(InputError, match=r"different settings.*baseline"):
         bertscore.compare({"a": raw, "b": rescaling.score(FRAME.old, FRAME.reference)})
     table = bertscore.compare({"a": raw, "b": scorer.score(FRAME.new, FRAME.reference)})
     assert table.attrs["signature"] == scorer.signature

@@ -14,7 +14,7 @@ from scipy import stats
 
 import bertscore
 from bertscore import BERTScoreWarning, InputError
-from bertscore.analysis.statistics import holm
+from bertscore.analysis.stats.statistics import holm
 from bertscore.model.loading import checkpoints
 from bertscore.options import catalog, languages
 from bertscore.reporting.formats import STYLES

@@ -15,12 +15,13 @@ from tiny_heads import use_random_heads
 
 import bertscore
 from bertscore import BERTScoreWarning, ModelError
-from bertscore.checks import classifiers, encoding, support
+from bertscore.checks import support
 from bertscore.checks.answer_features import AnswerFeatures
-from bertscore.checks.head import shipped_head
+from bertscore.checks.models import classifiers, encoding
+from bertscore.checks.models.head import shipped_head
 from bertscore.integrations.training import reward
-from bertscore.model import hub
 from bertscore.model.embedder import Embedder
+from bertscore.model.loading import hub
 from bertscore.options.settings import Settings
 
 S = "The bridge reopened on Monday."

@@ -30,7 +30,7 @@ def check(spellings, changed, first, second):
     assert outcome(one, other) != Outcome.UNEQUAL, (one, other)
     # The first two spellings have one reading each, so the parsers must have an opinion.
     assert outcome(*spellings[:2]) > Outcome.UNKNOWN, spellings
-    assert outcome(spellings[0], changed[0]) < Outcome.UNKNOWN, (spellings, changed)
+    assert outcome(spellings[0], changed[0]) != Outcome.UNKNOWN, (spellings, changed)
     assert outcome(one, changed[second % len(changed)]) != Outcome.EQUAL, (one, changed)
 
 

@@ -174,7 +174,7 @@ def test_scores_by_id_are_paired_by_their_keys():
 
 def test_series_in_another_order_are_refused():
     series = pd.Series([0.1, 0.2, 0.4])
-    with pytest.raises(InputError, match="by label.*by position"):
+    with pytest.raises(InputError, match=r"by label.*by position"):
         bertscore.compare({"a": series, "b": series[::-1]})
 
 
@@ -187,7 +187,7 @@ def test_correlate_takes_a_result_and_our_column_of_a_scored_table(scorer):
 
 
 def test_answers_that_were_read_as_floats_and_repeated_names_are_errors(scorer):
-    with pytest.raises(InputError, match="plain numbers.*convert them to strings"):
+    with pytest.raises(InputError, match=r"plain numbers.*convert them to strings"):
         bertscore.compare({"a": [0.5, 0.25], "b": [0.5, 0.2]}, ["0.5", "0.25"], scorer)
     with pytest.raises(InputError, match="2 systems are named 'a'"):
         bertscore.compare(pd.DataFrame([[0.1, 0.2]], columns=["a", "a"]))

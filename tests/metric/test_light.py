@@ -73,7 +73,7 @@ def test_every_way_to_score_gives_the_same(light):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"lang": "de"}, "bert-base-multilingual-cased"),
+        ({"lang": "ta"}, "bert-base-multilingual-cased"),
         ({"revision": "main"}, "Leave out revision"),
         ({"rescale_with_baseline": True}, "Leave out rescale_with_baseline"),
     ],

@@ -21,8 +21,8 @@ from safetensors.torch import load_file
 from samples import CANDS, REFS, TINY, assert_same, with_lora
 
 from bertscore import BERTScorer, ModelError
-from bertscore.model import snapshots
 from bertscore.model.fast import dtypes
+from bertscore.model.loading import snapshots
 from bertscore.storage import derived
 
 COMMIT, TOKEN = "c0ffee" * 6 + "0000", "hf_" + "s3cret" * 5

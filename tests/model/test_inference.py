@@ -16,11 +16,11 @@ from samples import CANDS, REFS, TINY, assert_same, tiny
 from transformers.integrations import deepspeed
 
 import bertscore
-from bertscore.model import batching, hub
+from bertscore.model import batching
 from bertscore.model.encoder import Encoder
 from bertscore.model.fast import PackedNetwork
 from bertscore.model.inference import inference_context
-from bertscore.model.loading import checkpoints, direct
+from bertscore.model.loading import checkpoints, direct, hub
 
 FLAGS = """
 import sys, torch

@@ -12,7 +12,7 @@ from samples import CANDS, REFS, ROOT, TINY, assert_same, tiny
 import bertscore
 from bertscore import BERTScoreWarning, InputError
 from bertscore.metric import rescaling
-from bertscore.model import hub
+from bertscore.model.loading import hub
 from bertscore.options import catalog
 from bertscore.options.settings import Settings
 

@@ -125,7 +125,7 @@ def test_a_lone_closing_mark_ends_reasoning_with_a_warning(scorer, text):
 
 
 def test_a_mark_in_doubt_is_scored_with_a_warning(scorer):
-    with pytest.warns(BERTScoreWarning, match="may end reasoning, but all was scored"):
+    with pytest.warns(BERTScoreWarning, match="in the text that was scored"):
         assert scorer.score("It ends with </think>\nRain", "Rain").f1 < 0.999
 
 

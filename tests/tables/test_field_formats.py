@@ -161,7 +161,7 @@ def test_a_full_temporary_folder_is_named(command, monkeypatch):
         raise OSError(errno.EFBIG, "File too large")
 
     Path("t.jsonl").write_text(json.dumps({"candidate": "a", "reference": "b"}))
-    monkeypatch.setattr("bertscore.tables.json_tables.write", too_large)
+    monkeypatch.setattr("bertscore.tables.files.json_tables.write", too_large)
     status, _, error = command("table", "t.jsonl", "-o", "o.jsonl")
     assert status == 2
     assert f"{tempfile.gettempdir()} has no room" in error

@@ -330,8 +330,8 @@ def test_too_many_references_for_one_id_are_refused():
 @quiet
 def test_a_long_indent_and_thousands_of_systems_are_read():
     """Each took time in the square of its size."""
-    Path("c.csv").write_text(" " * 9_000 + "It rained, they say.\n")
-    assert len(read_rows("c.csv", "c.csv")) == 1
+    Path("c.txt").write_text(" " * 9_000 + "It rained, they say.\n")
+    assert len(read_rows("c.txt", "c.txt")) == 1
     Path("t.csv").write_text(
         "system,candidate,reference\n" + "".join(f"s{n},a,b\n" for n in range(16_000))
     )

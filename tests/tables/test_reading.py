@@ -28,7 +28,7 @@ from samples import CANDS, DATA, REFS, TINY, tiny
 
 from bertscore import BERTScoreWarning, InputError, correlate
 from bertscore.cli.shared import files as flags
-from bertscore.tables import csv_tables
+from bertscore.tables.files import csv_tables
 from bertscore.text_files import TextFile
 
 NO_MODEL = "-m", "no/such-model", "-l", 1
@@ -92,9 +92,8 @@ def test_a_table_is_never_scored_as_lines(command, scorer, kind):
         ("a_jsonl", '"It rained, again"\n"b"\n'),
         ("a_csv", 'text\n"It rained, again"\nb\n'),
         ("a_csv", 'my_model\n"It rained, again"\nb\n'),
-        ("a_txt", '{"candidate": "It rained, again"}\n{"candidate": "b"}'),
         ("a_txt_gz", gzip.compress(b"It rained, again\nb\n", mtime=0)),
-        *((name, "It rained, again\nb\n") for name in ("a_jsonl", "a_json", "a_txt")),
+        ("a_txt", "It rained, again\nb\n"),
     ],
     ids=repr,
 )
@@ -104,19 +103,19 @@ def test_a_file_of_one_column_or_of_lines_gives_its_texts(name, content):
 
 
 @pytest.mark.parametrize(
-    ("name", "content", "in_doubt"),
+    ("name", "content"),
     [
-        ("a_csv", "It rained, and then it stopped.\nSo, we left.\n", False),
-        ("a_csv", "Yes\nNo, it did not\n", True),
-        ("a_txt", '{"city": "Oslo"}\n{"city": "Rome"}\n', True),
+        ("a_csv", "It rained, and then it stopped.\nSo, we left.\n"),
+        ("a_csv", "Yes\nNo, it did not\n"),
+        ("a_txt", '{"city": "Oslo"}\n{"city": "Rome"}\n'),
     ],
 )
-def test_lines_stay_lines_whatever_the_name_and_a_doubt_is_said(name, content, in_doubt):
+def test_where_the_name_and_the_content_disagree_a_flag_decides(name, content):
     words = "-c", name.replace("_", "."), "-r", "r.txt"
-    rows, said = read(*words, r_txt="x\ny", **{name: content})
-    assert [row[0] for row in rows] == content.splitlines()
-    assert ("--input_format" in said) == in_doubt
-    assert read(*words, "--input_format", "lines") == (rows, "")
+    with pytest.raises(InputError, match="--input_format lines"):
+        read(*words, r_txt="x\ny", **{name: content})
+    rows, said = read(*words, "--input_format", "lines")
+    assert ([row[0] for row in rows], said) == (content.splitlines(), "")
 
 
 def test_of_several_text_columns_one_must_be_named():

@@ -14,7 +14,7 @@ import pytest
 from samples import CANDS, REFS, assert_same, tiny
 
 from bertscore import BERTScoreWarning, score_table
-from bertscore.tables.formats import FORMATS
+from bertscore.tables.files.formats import FORMATS
 
 ROWS = [
     ["id", "candidate", "reference"],

@@ -7,8 +7,8 @@ import pytest
 from samples import classifier, quiet
 
 import bertscore
-from bertscore.checks import classifiers, encoding
-from bertscore.checks.head import BaseModel, TrainedHead, read_head
+from bertscore.checks.models import classifiers, encoding
+from bertscore.checks.models.head import BaseModel, TrainedHead, read_head
 from bertscore.model.embedder import Embedder
 from bertscore.options.settings import Settings
 from training import answers, head_training, support

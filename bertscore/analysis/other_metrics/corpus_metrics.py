@@ -9,7 +9,7 @@ import numpy as np
 
 from bertscore.analysis.other_metrics.languages import UNSPACED_LANGUAGES
 from bertscore.analysis.other_metrics.metric import LibraryMetric
-from bertscore.analysis.statistics import Floats
+from bertscore.analysis.stats.statistics import Floats
 from bertscore.errors import InputError, require
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bertscore.analysis.other_metrics.languages import by_language
-from bertscore.analysis.statistics import Floats, Statistics, mean_of
+from bertscore.analysis.stats.statistics import Floats, Statistics, mean_of
 from bertscore.errors import InputError, brief
 from bertscore.options.inputs import Row
 

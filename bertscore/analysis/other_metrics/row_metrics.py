@@ -9,7 +9,7 @@ import regex
 
 from bertscore.analysis.other_metrics.languages import UNSPACED_LANGUAGES
 from bertscore.analysis.other_metrics.metric import LibraryMetric, as_means
-from bertscore.analysis.statistics import Floats
+from bertscore.analysis.stats.statistics import Floats
 from bertscore.errors import InputError, require
 from bertscore.prose.sentences import sentences
 from bertscore.version import installed
@@ -71,12 +71,12 @@ class Meteor(LibraryMetric):
     def __post_init__(self) -> None:
         try:
             require("nltk.corpus", "metrics").wordnet.ensure_loaded()
-        except LookupError:
+        except LookupError as error:
             raise InputError(
                 "METEOR needs WordNet, which nltk does not find. Get it with `python -m "
                 "nltk.downloader wordnet omw-1.4`, or install conda-forge's package nltk_data, or "
-                "name the folder that has it in NLTK_DATA."
-            ) from None
+                "name the folder that has it in NLTK_DATA. nltk refuses files that others can write."
+            ) from error
 
     def in_language(
         self, lang: str, systems: list[list[str]], references: list[list[str]]

@@ -12,8 +12,8 @@ from scipy import stats
 
 from bertscore.analysis.ratings.agreement import Agreement, Coefficient
 from bertscore.analysis.ratings.coefficients import Coefficients
-from bertscore.analysis.segments import Indices
-from bertscore.analysis.statistics import Floats, Resampling, holm
+from bertscore.analysis.stats.segments import Indices
+from bertscore.analysis.stats.statistics import Floats, Resampling, holm
 from bertscore.errors import InputError, warn
 from bertscore.progress import Progress
 

@@ -12,7 +12,7 @@ from bertscore.analysis.ratings.bootstrap import CorrelationBootstrap, usable_gr
 from bertscore.analysis.ratings.correlation import rated_rows
 from bertscore.analysis.ratings.sampling import sample_texts
 from bertscore.analysis.results_table import LEVEL
-from bertscore.analysis.statistics import Resampling
+from bertscore.analysis.stats.statistics import Resampling
 from bertscore.errors import InputError
 from bertscore.options import inputs
 from bertscore.options.inputs import Row, Texts

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bertscore.analysis.statistics import Floats
+from bertscore.analysis.stats.statistics import Floats
 
 _MOST_FOR_ALL_PAIRS = 200
 

@@ -13,8 +13,8 @@ from bertscore.analysis.outcomes import outcomes_of
 from bertscore.analysis.ratings.agreement import Agreement
 from bertscore.analysis.ratings.bootstrap import CorrelationBootstrap, usable_groups
 from bertscore.analysis.ratings.threshold import find_threshold
-from bertscore.analysis.segments import Indices, Segments
-from bertscore.analysis.statistics import Floats, Resampling
+from bertscore.analysis.stats.segments import Indices, Segments
+from bertscore.analysis.stats.statistics import Floats, Resampling
 from bertscore.errors import InputError, warn
 from bertscore.options import inputs
 from bertscore.options.labels import labels as checked_labels

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bertscore.analysis.statistics import Floats
+from bertscore.analysis.stats.statistics import Floats
 
 _FOLDS = 5
 

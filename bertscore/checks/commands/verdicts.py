@@ -47,7 +47,7 @@ def run(arguments: Namespace, check: str) -> None:
     gates.check_systems(arguments, len(rows.systems))
     output = scored.Output(arguments, rows, check)
     if len(rows.systems) > 1:
-        from bertscore.analysis.segments import Segments
+        from bertscore.analysis.stats.segments import Segments
 
         Segments.check(len(rows), *_grouping(arguments, rows).values(), list(rows.references()))
     given = options.given_options(arguments) | {"tolerance": getattr(arguments, "tolerance", None)}

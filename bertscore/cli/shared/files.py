@@ -8,7 +8,7 @@ from typing import Any
 from bertscore.cli.shared.options import add_flag
 from bertscore.errors import InputError
 from bertscore.storage.writing import check_targets
-from bertscore.tables.formats import FORMATS, INPUT_FORMATS
+from bertscore.tables.files.formats import FORMATS, INPUT_FORMATS
 from bertscore.tables.rows import FileRows, read_rows
 from bertscore.tables.table import ReadOptions
 from bertscore.text_files import TextFile

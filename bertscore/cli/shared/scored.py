@@ -8,7 +8,7 @@ from bertscore.cli.shared.options import add_flag, add_json
 from bertscore.cli.shared.summary import subset_members
 from bertscore.options.validation import whole_number
 from bertscore.tables.added_columns import AddedColumns
-from bertscore.tables.formats import check_writable, write_table
+from bertscore.tables.files.formats import check_writable, write_table
 from bertscore.tables.rows import FileRows
 from bertscore.tables.table import Columns, Table, column_key
 

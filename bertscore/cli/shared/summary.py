@@ -18,7 +18,7 @@ from bertscore.tables.table import Columns
 def subset_members(file: FileRows, column: str | None) -> dict[Any, list[int]]:
     """The rows of each subset that --by names."""
     if column == "length" and not file.cells(column).has(column):
-        from bertscore.analysis.segments import length_bins
+        from bertscore.analysis.stats.segments import length_bins
 
         return {name: own.tolist() for name, own in length_bins(list(file.references())).items()}
     labels = file.cells(column).labels(column)

@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from bertscore.errors import InputTypeError, ModelError, brief
-from bertscore.model import hub
 from bertscore.model.fast import PackedNetwork
 from bertscore.model.hf_network import HFNetwork
 from bertscore.model.inference import inference_context
-from bertscore.model.interrupts import keeping_interrupts
-from bertscore.model.loading import copies, direct, hf_loading, peft_adapters
+from bertscore.model.loading import copies, direct, hf_loading, hub, peft_adapters
+from bertscore.model.loading.interrupts import keeping_interrupts
 from bertscore.model.loading.revision import Revision, revision_of
 from bertscore.model.network import NetworkFactory
 from bertscore.model.spec import ModelSpec

@@ -11,9 +11,10 @@ import safetensors
 import torch
 from torch import Tensor
 
-from bertscore.model import families, hub
+from bertscore.model import families
 from bertscore.model.families import Config, Layout
 from bertscore.model.inference import quiet_transformers
+from bertscore.model.loading import hub
 from bertscore.model.spec import FALLBACK_LENGTH, ModelSpec, checked_depth
 from bertscore.options.settings import Settings
 from bertscore.storage import derived

@@ -11,9 +11,9 @@ import safetensors.torch
 import torch
 
 from bertscore.errors import InputError, ModelError
-from bertscore.model import families, hub, structure
+from bertscore.model import families, structure
 from bertscore.model.inference import isolated_loading
-from bertscore.model.loading import peft_adapters
+from bertscore.model.loading import hub, peft_adapters
 from bertscore.model.spec import ModelSpec, checked_depth
 from bertscore.options.settings import Settings
 from bertscore.version import installed

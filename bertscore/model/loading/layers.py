@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bertscore.errors import InputError
-from bertscore.model import hub, structure
+from bertscore.model import structure
 from bertscore.model.inference import quiet_transformers
-from bertscore.model.loading import peft_adapters
+from bertscore.model.loading import hub, peft_adapters
 from bertscore.options import catalog
 from bertscore.options.settings import Settings
 from bertscore.storage import derived

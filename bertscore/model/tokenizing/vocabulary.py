@@ -13,8 +13,9 @@ import numpy as np
 
 from bertscore.digests import digest
 from bertscore.errors import ModelError
-from bertscore.model import families, hub
+from bertscore.model import families
 from bertscore.model.inference import quiet_transformers
+from bertscore.model.loading import hub
 from bertscore.model.ragged import Ids
 from bertscore.model.spec import ModelSpec
 from bertscore.model.tokenizing.backends import (

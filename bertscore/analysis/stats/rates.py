@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import stats
 
-from bertscore.analysis.statistics import Estimate, Floats
+from bertscore.analysis.stats.statistics import Estimate, Floats
 
 
 def is_yes_or_no(values: Floats) -> bool:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from bertscore.errors import InputError, require
+from bertscore.tables.files.xlsx_formats import displayed
 from bertscore.tables.table import (
     HEADER_SEARCH_ROWS,
     Columns,
@@ -18,7 +19,6 @@ from bertscore.tables.table import (
     as_text,
     header_rank,
 )
-from bertscore.tables.xlsx_formats import displayed
 from bertscore.text_files import check_exists
 
 _MAX_CELL, _MAX_ROWS, _MAX_COLUMNS = 32_767, 1_048_576, 16_384

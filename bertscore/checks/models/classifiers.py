@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from bertscore.checks import lettucedetect
-from bertscore.checks.encoding import Encoded, InputIds, encode
-from bertscore.checks.head import TrainedHead, head_logits, pooled, shipped_head
-from bertscore.checks.passes import Limits, Pass
+from bertscore.checks.models import lettucedetect
+from bertscore.checks.models.encoding import Encoded, InputIds, encode
+from bertscore.checks.models.head import TrainedHead, head_logits, pooled, shipped_head
+from bertscore.checks.models.passes import Limits, Pass
 from bertscore.errors import ModelError, warn
 from bertscore.model.devices import send
 from bertscore.model.embedder import Embedder

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
-from bertscore.analysis.segments import Indices
+from bertscore.analysis.stats.segments import Indices
 from bertscore.errors import InputError, brief
 from bertscore.options.validation import whole_number
 

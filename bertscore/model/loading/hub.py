@@ -13,8 +13,8 @@ import safetensors
 import torch
 
 from bertscore.errors import InputError, MissingExtraError, ModelError
-from bertscore.model import snapshots
-from bertscore.model.interrupts import keeping_interrupts
+from bertscore.model.loading import snapshots
+from bertscore.model.loading.interrupts import keeping_interrupts
 from bertscore.options.settings import Settings
 from bertscore.version import is_transformers_4
 

@@ -44,6 +44,8 @@ def read(file: TextFile, kind: str, wanted: Sequence[str], how: ReadOptions) -> 
             raise InputError(
                 f"{file.name}, line {line}, has {len(cells)} cells but the header has "
                 f"{len(header)}. Put double quotes around a text that holds {delimiter!r}."
+                + " If each line is one text, pass --input_format lines."
+                * (len(header) == 1)
             )
     for line, cells, _ in records:  # pandas leaves a carriage return in a text unquoted
         near = lines[max(line - 2, 0) : line]
@@ -64,10 +66,13 @@ def find_header(
     first = max((how.header_row or 0) - 1, 0)
     count = HEADER_SEARCH_ROWS
     choices = []
-    for mark in how.delimiter or ("\t,;|" if kind == "tsv" else ",;\t|"):
+    marks = how.delimiter or ("\t,;|" if kind == "tsv" else ",;\t|")
+    for mark in marks:
         records = _records("", lines, first, mark, how.quoting != "none", strict=False)
         for line, cells, _ in islice(records, count if how.header_row is None else 1):
             hits, width = header_rank(cells, wanted)
+            if not hits and mark != marks[0] and any(cell[:1] == " " for cell in cells[1:]):
+                width = 0  # It is a sentence's punctuation.
             choices.append(((hits, -line, width) if hits else (0, width, -line), mark, line - 1))
     return max(choices, key=lambda choice: choice[0], default=(0, ",", first))[1:]
 

@@ -5,9 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bertscore.analysis import rates
-from bertscore.analysis.segments import Indices, Segments
-from bertscore.analysis.statistics import Estimate, Floats, Pair, Resampling, Sample, Statistics
+from bertscore.analysis.stats import rates
+from bertscore.analysis.stats.segments import Indices, Segments
+from bertscore.analysis.stats.statistics import (
+    Estimate,
+    Floats,
+    Pair,
+    Resampling,
+    Sample,
+    Statistics,
+)
 
 
 class SectionEstimates(NamedTuple):

@@ -11,7 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from bertscore.checks.encoding import Encoded
+from bertscore.checks.models.encoding import Encoded
 from bertscore.digests import digest
 from bertscore.model.embedder import Embedder
 from bertscore.options import catalog

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from bertscore.checks.encoding import InputIds
+from bertscore.checks.models.encoding import InputIds
 from bertscore.checks.texts import Source, Tokenized, TokenSpan
 from bertscore.model.ragged import Ids
 

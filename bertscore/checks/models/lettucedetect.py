@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bertscore.checks.encoding import InputIds
-from bertscore.checks.passes import Pass
+from bertscore.checks.models.encoding import InputIds
+from bertscore.checks.models.passes import Pass
 from bertscore.model.ragged import Ids
 from bertscore.model.tokenizing.tokenizer import Tokenizer
 

@@ -11,7 +11,13 @@ from pathlib import Path
 from bertscore.errors import InputError, using_temporary_folder
 from bertscore.limits import MAX_WRITTEN_CELLS
 from bertscore.storage import writing
-from bertscore.tables import csv_tables, json_tables, parquet_tables, speech_tables, xlsx_tables
+from bertscore.tables.files import (
+    csv_tables,
+    json_tables,
+    parquet_tables,
+    speech_tables,
+    xlsx_tables,
+)
 from bertscore.tables.table import Columns, ReadOptions, Table, as_text
 from bertscore.text_files import TextFile
 

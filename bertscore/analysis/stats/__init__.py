@@ -1,0 +1,1 @@
+"""Resampling, intervals and tests, over segments and their subsets."""

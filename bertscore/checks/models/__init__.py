@@ -1,0 +1,1 @@
+"""The models behind the checks: their inputs, their encoding and their heads."""

@@ -1,0 +1,1 @@
+"""A reader, and where there is one a writer, for each format."""
