@@ -29,7 +29,7 @@ def use_tiny_models(tmp_path, monkeypatch):
     )
     moments = torch.tensor([[0.0], [1.0]])
     monkeypatch.setattr(presets, "read_moments", lambda name: moments)
-    tiny_light = light.ENGLISH._replace(model=str(folder), commit=None, layers=(2,))
+    tiny_light = light.ENGLISH._replace(model=str(folder), commit=None, layers=(2,), digit_ids=())
     monkeypatch.setattr(light, "ENGLISH", tiny_light)
     decoder(causal := tmp_path / "causal")
     use_random_heads(folder, monkeypatch)

@@ -41,10 +41,11 @@ class VectorCache:
 
     def __init__(self, megabytes: float) -> None:
         self._capacity = int(megabytes * 2**20)
-        self._blocks: OrderedDict[Block, None] = OrderedDict()
+        self._candidates: OrderedDict[Block, None] = OrderedDict()
+        self._references: OrderedDict[Block, None] = OrderedDict()
         self._block_of: dict[bytes, Block] = {}
         self._lock = new_lock()
-        self.used = 0
+        self.used = self._used_by_references = 0
         _ALL.add(self)
 
     def find(self, keys: Sequence[bytes]) -> dict[Block, list[int]]:
@@ -54,8 +55,8 @@ class VectorCache:
             for number, block in enumerate(map(self._block_of.get, keys)):
                 if block is not None:
                     found[block].append(number)
-            for block in self._blocks.keys() & found.keys():
-                self._blocks.move_to_end(block)
+            for block in found:
+                self._queue(block).move_to_end(block)
         return found
 
     def put(self, keys: Sequence[bytes], vectors: Tensor, rows: Ragged, is_reference: Mask) -> None:
@@ -64,9 +65,7 @@ class VectorCache:
         costs = np.maximum(rows.lengths * token_bytes, _MIN_TEXT_BYTES)
         with self._lock:
             for kind in (True, False):
-                room = self._capacity
-                if not kind:
-                    room -= sum(block.cost for block in self._blocks if block.is_reference)
+                room = self._capacity - (0 if kind else self._used_by_references)
                 texts = np.flatnonzero((is_reference == kind) & (costs <= room))
                 texts = texts[costs[texts].cumsum() <= room]
                 if not len(texts):
@@ -89,22 +88,26 @@ class VectorCache:
     def clear(self) -> None:
         with self._lock:
             self._block_of.clear()
-            self._blocks.clear()
-            self.used = 0
+            self._candidates.clear()
+            self._references.clear()
+            self.used = self._used_by_references = 0
+
+    def _queue(self, block: Block) -> OrderedDict[Block, None]:
+        return self._references if block.is_reference else self._candidates
 
     def _add(self, block: Block) -> None:
-        self._blocks[block] = None
+        self._queue(block)[block] = None
         self.used += block.cost
+        self._used_by_references += block.cost * block.is_reference
         self._block_of.update(zip(block.starts, repeat(block)))
 
     def _make_room(self, cost: int) -> None:
-        while self._blocks and self.used + cost > self._capacity:
-            candidates = (block for block in self._blocks if not block.is_reference)
-            dropped = next(candidates, next(iter(self._blocks)))
+        while self.used and self.used + cost > self._capacity:
+            dropped, _ = (self._candidates or self._references).popitem(last=False)
             for key in dropped.starts:
                 self._block_of.pop(key, None)
-            del self._blocks[dropped]
             self.used -= dropped.cost
+            self._used_by_references -= dropped.cost * dropped.is_reference
 
 
 _ALL: WeakSet[VectorCache] = WeakSet()

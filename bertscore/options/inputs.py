@@ -98,7 +98,7 @@ def in_order(values: Any, place: str) -> Iterator[Any]:
     if hasattr(values, "to_pylist"):  # Arrow iterates over wrappers, not strings
         return iter(list(values.to_pylist()))
     if hasattr(values, "to_list") and not hasattr(values, "iloc"):  # polars, over Series for lists
-        return iter(values.to_list())
+        return iter(list(values.to_list()))
     if getattr(values, "ndim", None) == 0:
         return in_order(values.item(), place)
     if isinstance(values, bytes) or not (

@@ -79,3 +79,11 @@ def test_three_error_messages_among_100_outputs_fail_the_command(command, messag
     assert status == 1
     assert "3 outputs that collapsed" in error
     assert "segment 51 (-0." in error
+
+
+def test_one_text_for_all_inputs_fails_although_no_score_fell(command):
+    outage = "503 Service Unavailable"
+    frame = pd.DataFrame({"old": ["x", "y", "z"], "new": outage})
+    frame.assign(reference=[f"{outage} {word}" for word in "abc"]).to_csv("t.csv")
+    status, _, said = command("compare", "t.csv", "--candidate", "old", "new", "--fail-if-worse")
+    assert (status, outage in said, "is worse" in said) == (1, True, False)

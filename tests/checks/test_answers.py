@@ -13,8 +13,8 @@ from bertscore import BERTScoreWarning
 from bertscore.checks import answer_features
 from bertscore.checks.answer_parsing import parse
 from bertscore.checks.rows import answer_rows
+from bertscore.checks.settings import CheckSettings
 from bertscore.model.embedder import Embedder
-from bertscore.options.settings import Settings
 
 PERU = "Was ist die Hauptstadt von Peru? A) Quito B) Cusco C) Lima"
 
@@ -64,14 +64,14 @@ def test_the_work_grows_in_line_with_the_gold_answers(checker, encoded, monkeypa
 def test_the_model_reads_the_gold_answer_with_what_the_parsers_found(
     answer, gold, question, hypothesis
 ):
-    parsed = parse(*answer_rows([answer], [gold], [question]), Settings())
+    parsed = parse(*answer_rows([answer], [gold], [question]), CheckSettings())
     assert answer_features.evidence_for(parsed).hypothesis == hypothesis
 
 
 def test_the_features_of_an_answer_are_those_that_the_heads_were_trained_on():
     answer = "Now 9 * 14 = 126. So **96 melons** remain, I think."
     parsed = parse(
-        *answer_rows([answer], [96], ["Of 9 crates of 14, 30 go. How many?"]), Settings()
+        *answer_rows([answer], [96], ["Of 9 crates of 14, 30 go. How many?"]), CheckSettings()
     )
     found = answer_features.evidence_for(parsed).features._asdict()
     assert {name: value for name, value in found.items() if value} == pytest.approx(

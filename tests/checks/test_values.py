@@ -278,6 +278,7 @@ def test_the_model_is_not_told_of_an_equality_where_the_form_may_matter(row):
         ("$18", 18, "She had $18, earned $5 and spent $5. How much is left?"),
         (r"\frac{1}{2}", "1/2", "Simplify 4/8."),
         (r"\boxed{2xy}", "2yx"),
+        (r"\boxed{-i + 8}", "8 - i", "Compute $(2+i)(3-2i)$."),
     ],
 )
 def test_the_form_that_was_asked_for_passes_for_certain(row):

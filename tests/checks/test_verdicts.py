@@ -130,7 +130,10 @@ def test_the_commands_compare_columns_gate_and_report(command, judge):
     words = "answers", "in.jsonl", "--fail-if-worse", "--report", "r.html", "--candidate"
     status, out, err = command(*words, "old", "new", "-o", "out.csv", "--json", model=("-m", judge))
     assert status == 1
-    assert "'new' is worse than 'old' by 0.8000 in pass rate (one-sided p = 0.0039)" in err
+    assert (
+        "'new' is worse than 'old' by 0.8000 in pass rate (higher is better; one-sided p = 0.0039)"
+        in err
+    )
     assert [system["pass_rate"] for system in json.loads(out)["systems"]] == [1, 0.2]
     assert pd.read_csv("out.csv")["new_passed"].sum() == 2
     assert "Line 1 of in.jsonl" in Path("r.html").read_text()

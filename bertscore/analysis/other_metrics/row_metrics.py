@@ -74,8 +74,7 @@ class Meteor(LibraryMetric):
         except LookupError as error:
             raise InputError(
                 "METEOR needs WordNet, which nltk does not find. Get it with `python -m "
-                "nltk.downloader wordnet omw-1.4`, or install conda-forge's package nltk_data, or "
-                "name the folder that has it in NLTK_DATA. nltk refuses files that others can write."
+                "nltk.downloader wordnet omw-1.4`, or name the folder that has it in NLTK_DATA."
             ) from error
 
     def in_language(

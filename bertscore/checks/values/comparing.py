@@ -85,9 +85,9 @@ def _by_kind(answer: str, gold: str, question: Question, depth: int) -> Iterator
         yield as_amounts or None
         yield Outcome.LIKELY_UNEQUAL
     else:
-        yield as_amounts
         if as_amounts < 0 and sorted(answer.split(",")) == sorted(gold.split(",")):
-            yield Outcome.LIKELY_EQUAL  # 2,3 may be two numbers, in any order.
+            yield from _as_formulas_or_lists(answer, gold, question, depth)  # 2,3 may be a list.
+        yield as_amounts
 
 
 def _may_have_variables(answer: str, gold: str, question: Question) -> bool:

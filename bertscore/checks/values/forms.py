@@ -15,7 +15,8 @@ from bertscore.checks.values.quantities import read_quantity
 from bertscore.checks.values.question import Question
 
 _FRACTION = re.compile(r"-?(\d+) ?/ ?(\d+)")
-_SIGNS = re.compile(r"[+*/^!(]|\\[a-z]+")
+_SIGNS = re.compile(r"[*/^!(]|\\[a-z]+")
+_BETWEEN_TERMS = re.compile(r"(?<=[\w)}])(?!-\d)\s*[+-]|(?<=[a-z)}])-")  # not a date's hyphen
 _MOST_VALUES = 12  # of each kind, in a question
 _QUESTION_END = 600  # characters
 
@@ -32,7 +33,8 @@ def limit(answer: str, gold: str, question: Question, is_equal: Callable[[str], 
     has_other_signs = _signs(answer) != _signs(gold)
     if given == wanted and not has_other_signs:
         return Outcome.EQUAL
-    if terms := _FRACTION.fullmatch(gold):  # 120/80 and 6/8 may be no fractions.
+    if (terms := _FRACTION.fullmatch(gold)) and not question.is_mathematics:
+        # 120/80 and 6/8 may be no fractions.
         is_reduced = math.gcd(*map(int, terms.groups())) == 1
         if not is_reduced or (asked and _FRACTION.fullmatch(answer)):
             return Outcome.UNKNOWN
@@ -40,11 +42,14 @@ def limit(answer: str, gold: str, question: Question, is_equal: Callable[[str], 
         return Outcome.EQUAL
     kinds = [values_like(text, asked, question) for text in (gold, answer)]
     values = chain(*(islice(own, _MOST_VALUES) for own in (*kinds, formulas.formulas_in(asked))))
-    is_undone = has_other_signs and given and set(given) <= set(_numbers(asked, question))
+    is_calculation = _signs(answer) and not _signs(gold) and read_quantity(gold, question.lang)
+    is_undone = is_calculation and given and set(given) <= set(_numbers(asked, question))
     if is_undone or _lacks_asked_unit(answer, gold, question) or any(map(is_equal, values)):
         return Outcome.UNKNOWN
     # No parser can tell whether words ask for a fraction, a percentage or a product.
-    has_other_notation = has_other_signs or ("%" in answer) != ("%" in gold)
+    is_worked_out = not _signs(answer) and "/" not in gold
+    has_other_notation = (has_other_signs and not is_worked_out) or ("%" in answer) != ("%" in gold)
+    has_other_notation |= bool(terms and _FRACTION.fullmatch(answer))
     return Outcome.LIKELY_EQUAL if has_other_notation else Outcome.EQUAL
 
 
@@ -53,7 +58,8 @@ def _numbers(text: str, question: Question) -> list[Fraction]:
 
 
 def _signs(text: str) -> list[str]:
-    return sorted(_SIGNS.findall(formulas.as_latex(text)))
+    latex = formulas.as_latex(text)
+    return sorted(_SIGNS.findall(latex)) + ["+"] * len(_BETWEEN_TERMS.findall(latex))
 
 
 def _holds(text: str, part: str) -> bool:
