@@ -9,7 +9,14 @@ from bertscore.limits import MAX_LINE_CHARACTERS
 from bertscore.tables import structures
 from bertscore.tables.cells import ends_sentence
 from bertscore.tables.files.formats import format_of, read_table
-from bertscore.tables.table import HEADER_SEARCH_ROWS, ReadOptions, Table, column_key, header_rank
+from bertscore.tables.table import (
+    HEADER_SEARCH_ROWS,
+    ReadOptions,
+    Table,
+    column_key,
+    header_rank,
+    is_empty,
+)
 from bertscore.text_files import TextFile
 
 
@@ -34,9 +41,11 @@ def open_source(
         start = list(islice(source.lines(MAX_LINE_CHARACTERS), HEADER_SEARCH_ROWS))
         kind = kind or ("jsonl" if "".join(start).lstrip()[:1] in ("[", "{") else "csv")
         if may_lack_header and not any(structures.names_a_column(line, wanted) for line in start):
-            # With no column to look for, a title cannot be told from a text.
+            # Only a header of usual names tells that the lines above it are titles.
             filled = (number for number, line in enumerate(start, 1) if line.strip(" ,;\t\r\n"))
-            how = how._replace(header_row=next(filled, None))
+            how = how._replace(
+                header_row=structures.header_line(start, wanted) or next(filled, None)
+            )
     table = read_table(source, str(kind), wanted, how)
     if table.is_sheet and may_lack_header and not _has_header(table, wanted):
         return read_table(source, str(kind), wanted, how._replace(header_row=0))
@@ -55,7 +64,9 @@ def _has_header(table: Table, wanted: Sequence[str]) -> bool:
         if has_sentence or is_usual or stands_out:
             return not has_sentence
     elif not has_sentence and not any(re.fullmatch(r"[\W\d]+", name) for name in names[:-1]):
-        return True
+        nameless = [index for index, name in enumerate(names) if index and not name.strip()]
+        if is_empty(row[index] for row in table.rows[:1] for index in nameless):  # or a title
+            return True
     raise InputError(
         f"The first row of {table.name}, {brief(', '.join(names))}, may be a header or a text. "
         "Pass --header_row with the header's line, or with 0 if there is none. If each line is "

@@ -74,7 +74,7 @@ def _structure(start: list[str], wanted: Sequence[str]) -> str | None:
             "has columns between tabs. Pass --input_format tsv. Without a header, add "
             f"`{_BY_ID}` for ids and texts, or `--header_row 0 --reference 1 2` for two references."
         )
-    if _has_header(start[:HEADER_SEARCH_ROWS], wanted):
+    if header_line(start[:HEADER_SEARCH_ROWS], wanted):
         return "starts with a table's header. Pass --input_format csv."
     if all(_TIME_MARKED.fullmatch(line) for line in start if not line.startswith(";;")):
         return (
@@ -101,15 +101,15 @@ def _is_json(start: list[str]) -> bool:
     return True
 
 
-def _has_header(start: list[str], wanted: Sequence[str]) -> bool:
-    """In a sentence, a space follows a comma. Below a title, it takes two names."""
+def header_line(start: list[str], wanted: Sequence[str]) -> int | None:
+    """Its number, from 1. In a sentence, a space follows a comma."""
     names = {"id", *USUAL_COLUMNS, *map(column_key, wanted)} - {"0"}
     for number, line in enumerate(start):
         cells = re.split("[\t|]|[,;](?! )", line.replace('"', ""))
         if cells[1:] and len(names.intersection(map(column_key, cells))) > bool(number):
-            return True
-    cells = re.split("[,;]", start[0].replace('"', ""))
-    return bool(cells[1:]) and names.issuperset(map(column_key, cells))
+            return number + 1  # Below a title, that takes two names.
+    cells = re.split("[,;]", "".join(start[:1]).replace('"', ""))
+    return 1 if cells[1:] and names.issuperset(map(column_key, cells)) else None
 
 
 def _ids(file: TextFile, end: int) -> set[str]:

@@ -108,10 +108,18 @@ def test_one_column_is_read_whole_with_or_without_a_header(ending, header):
     assert [text for text, _ in read_rows(name, name)] == SENTENCES
 
 
-@pytest.mark.parametrize("lines", [["Paris", "Rome"], ["1,Paris", "2,Rome"]])
+@pytest.mark.parametrize(
+    "lines", [["Paris", "Rome"], ["1,Paris", "2,Rome"], ["Results,", "n,city", "1,Rome"]]
+)
 def test_a_first_row_that_may_be_a_text_is_never_dropped(lines):
     with pytest.raises(InputError, match="--header_row"):
         read_rows(written("a.csv", lines), "a.csv")
+
+
+@pytest.mark.parametrize("title", ["sep=,", "Results of the run,", "# exported today"])
+def test_a_title_above_a_usual_header_is_skipped(title):
+    name = written("a.csv", [title, "id,text", "1,Paris", "2,Rome"])
+    assert [text for text, _ in read_rows(name, name)] == ["Paris", "Rome"]
 
 
 def test_several_assistant_messages_in_a_cell_are_several_references():
