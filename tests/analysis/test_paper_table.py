@@ -168,3 +168,45 @@ def test_select_takes_the_candidate_that_is_closest_to_a_reference(scorer):
     pool = [*SYSTEMS["old"], REFS[2][1]]
     assert bertscore.select(pool, scorer, reference=REFS[2]) == 4
     assert bertscore.select([pool, pool], scorer, reference=[pool[1], pool[0]]) == [1, 0]
+
+
+def test_without_lang_bleu_has_one_tokenizer_for_rows_of_one_language(scorer):
+    refs = [
+        "今日は雨が降りました。",
+        "東京都港区",
+        "山道が閉鎖されました。",
+        "国際会議開催",
+        "猫が寝ています。",
+    ]
+    systems = {"a": [text[:-2] + "。" for text in refs]}
+    found, named = (
+        bertscore.compare(systems, refs, scorer, metrics=["bleu"], lang=lang)
+        for lang in (None, "ja")
+    )
+    assert found.loc["a", "bleu"] == named.loc["a", "bleu"]
+
+
+def test_a_caution_stays_for_the_metrics_that_still_see_the_difference():
+    refs = [group[0].title() for group in REFS] * 5
+    systems = {"a": refs, "b": [text.lower() for text in refs]}
+    scorer = bertscore.BERTScorer(TINY / "roberta", 2, lowercase=True)
+    assert not bertscore.compare(systems, refs, scorer).attrs["cautions"]
+    (caution,) = bertscore.compare(systems, refs, scorer, metrics=["bleu"]).attrs["cautions"]
+    assert "moves bleu" in caution
+
+
+def test_marks_of_sentences_get_the_warning_about_special_tokens(scorer):
+    with pytest.warns(bertscore.BERTScoreWarning, match="special tokens"):
+        scorer.score(["<t> It rained . </t>"], ["Rain fell.<n>We left."])
+
+
+def test_a_plot_keeps_the_tables_order_and_shows_any_metric(scorer):
+    systems = {500: SYSTEMS["new"], 1000: SYSTEMS["old"], 2000: [group[0] for group in REFS]}
+    found = bertscore.compare(systems, REFS, scorer, metrics=["chrf"])
+    axes = bertscore.plot_comparison(found, metric="chrf").axes[0]
+    assert [label.get_text().split()[0] for label in axes.get_yticklabels()] == [
+        "500",
+        "1000",
+        "2000",
+    ]
+    assert "chrF" in axes.get_xlabel()

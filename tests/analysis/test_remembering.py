@@ -121,3 +121,22 @@ def test_the_interval_of_many_small_groups_holds_their_mean():
     x, noise = np.random.default_rng(0).normal(size=(2, 2400))
     value, low, high = bertscore.correlate(x, x + noise, by=np.arange(2400) // 8, **QUICK).pearson
     assert low + (high - low) / 4 < value < high - (high - low) / 4
+
+
+def test_a_command_does_not_pair_rows_whose_ids_are_in_two_orders(command):
+    rows = FRAME.assign(uuid=[f"u{n}" for n in range(12)], f1=np.linspace(0, 1, 12))
+    rows[["uuid", "f1"]].to_csv("a.csv", index=False)
+    rows[["uuid", "f1"]][::-1].to_csv("b.csv", index=False)
+    status, _, said = command("compare", "a.csv", "b.csv", "--scores", "f1", model=())
+    assert (status, "--id uuid" in said) == (2, True)
+    both = pd.concat([rows.assign(system="a"), rows.assign(system="b", f1=rows.f1[::-1].values)])
+    both.sort_values("f1")[["system", "reference", "f1"]].to_csv("t.csv", index=False)
+    status, _, said = command("compare", "t.csv", "--system", "system", "--scores", "f1", model=())
+    assert (status, "--id" in said) == (2, True)
+
+
+def test_the_names_of_other_libraries_get_ours_in_the_error(scorer):
+    with pytest.raises(TypeError, match="cands"):
+        bertscore.score(predictions=["a"], references=["b"], **MODEL)
+    with pytest.raises(AttributeError, match=r"max_length=.*use_as_bert_score"):
+        scorer._tokenizer.model_max_length = 512
