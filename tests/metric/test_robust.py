@@ -12,7 +12,7 @@ from samples import CANDS, REFS, ROOT, assert_same, stacked
 from torch.nn.functional import normalize
 
 import bertscore
-from bertscore.metric.variants import robust
+from bertscore.metric.variants import presets, robust
 from bertscore.model import entailment
 from bertscore.options.settings import Settings
 from training.robust_features import FeatureExtractor
@@ -147,8 +147,8 @@ def test_a_copy_scores_1_however_short(lang):
 
 @pytest.mark.large
 def test_the_signature_covers_the_constants_and_the_data(preset, monkeypatch):
-    signatures, moments = {preset.signature}, robust.read_moments(robust.ENGLISH.moments)
-    monkeypatch.setattr(robust, "read_moments", lambda name: moments * 2)
+    signatures, moments = {preset.signature}, presets.read_moments(robust.ENGLISH.moments)
+    monkeypatch.setattr(presets, "read_moments", lambda name: moments * 2)
     signatures.add(preset.signature)
     monkeypatch.setattr(robust, "ENGLISH", robust.ENGLISH._replace(entailment_weight=0.5))
     assert len({*signatures, preset.signature}) == 3
