@@ -169,6 +169,8 @@ def test_a_file_that_is_cut_short_is_named_and_deleting_it_helps(hub, name):
 @pytest.mark.parametrize("name", ["model.safetensors", "tokenizer.json"])
 def test_a_file_of_the_right_size_with_other_bytes_is_refused(hub, name):
     hub.load()
+    if not (hub.snapshot / name).exists():  # transformers 4 saves this tokenizer as a word list.
+        name = "vocab.txt"
     blob = (hub.snapshot / name).resolve()
     whole = blob.read_bytes()
     blob.write_bytes(whole[:-2000] + bytes(2000) if "model" in name else whole.replace(b"a", b"b"))

@@ -9,6 +9,7 @@ from second_device import SecondDevice
 import bertscore
 from bertscore.metric import chunks
 from bertscore.metric.metric import Metric
+from bertscore.model.embedder import Embedder
 from bertscore.model.encoder import Encoder
 from bertscore.model.fast import attention, varlen
 
@@ -27,15 +28,20 @@ def test_a_feature_gives_the_cpus_results_and_waits_a_few_times_a_batch(
     models = use_tiny_models(tmp_path, monkeypatch)
     expected = FEATURES[name]("cpu", models)
     device, batches = SecondDevice(), []
-    as_batch, build = Encoder._as_batch, Encoder._build
+    as_batch = Encoder._as_batch
 
-    def built_without_counting(self, factory):
-        before = device.waits
-        network = build(self, factory)
-        device.waits = before
-        return network
+    def without_counting(load):
+        def call(*arguments, **options):
+            before = device.waits
+            loaded = load(*arguments, **options)
+            device.waits = before
+            return loaded
 
-    monkeypatch.setattr(Encoder, "_build", built_without_counting)
+        return call
+
+    monkeypatch.setattr(Encoder, "_build", without_counting(Encoder._build))
+    # transformers 4 builds its modules on "meta", which is also the simulated device's name.
+    monkeypatch.setattr(Embedder, "load", staticmethod(without_counting(Embedder.load)))
     monkeypatch.setattr(Encoder, "_as_batch", lambda *a: batches.append(1) or as_batch(*a))
     with device:
         found = FEATURES[name]("meta", models)
