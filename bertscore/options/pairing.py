@@ -103,11 +103,9 @@ def labels_of(index: Any) -> list[Hashable] | None:
     if index is None:
         return None
     # NaN is unequal to itself, and one label like any other here.
-    return (
-        [label if label == label else None for label in index.tolist()]
-        if _has_gaps(index)
-        else index.tolist()
-    )
+    labels: list[Hashable] = index.tolist()
+    has_gaps = index.nlevels == 1 and index.hasnans
+    return [label if label == label else None for label in labels] if has_gaps else labels
 
 
 def reference_keys(groups: Iterable[Sequence[str]]) -> list[int]:
@@ -117,10 +115,6 @@ def reference_keys(groups: Iterable[Sequence[str]]) -> list[int]:
         for own in groups
     )
     return [zlib.crc32(text.encode(errors="replace")) for text in texts]
-
-
-def _has_gaps(index: Any) -> bool:
-    return bool(index.nlevels == 1 and index.hasnans)
 
 
 def names_ids(column: str) -> bool:

@@ -35,13 +35,17 @@ def refuse_table(file: TextFile, wanted: Sequence[str]) -> None:
 
 def refuse_shared_ids(files: Sequence[TextFile]) -> None:
     """Lines that begin, or end, with the same distinct numbered words in two files have ids."""
+    if len(files) < 2:
+        return
     flags = {
         0: f"--input_format kaldi if a space follows them, or else --input_format csv {_BY_ID}",
         -1: "--input_format trn",
     }
-    for end, flag in flags.items() if files[1:] else ():
+    for end, flag in flags.items():
         ids = _ids(files[0], end)
-        for other in files[1:] if len(ids) >= _FEWEST_IDS else ():
+        if len(ids) < _FEWEST_IDS:
+            continue
+        for other in files[1:]:
             if _ids(other, end) == ids:
                 raise InputError(
                     f"The lines of {files[0].name} and {other.name} seem to have ids, such as "

@@ -30,7 +30,8 @@ def limit(answer: str, gold: str, question: Question, is_equal: Callable[[str], 
     is_quoted = _holds(asked, answer) and not (_holds(asked, gold) or _holds(gold, answer))
     if is_quoted and (given or formulas.has_operator(answer)):
         return Outcome.UNKNOWN  # It only repeats the question.
-    has_other_signs = _signs(answer) != _signs(gold)
+    given_signs, wanted_signs = _signs(answer), _signs(gold)
+    has_other_signs = given_signs != wanted_signs
     if given == wanted and not has_other_signs:
         return Outcome.EQUAL
     if (terms := _FRACTION.fullmatch(gold)) and not question.is_mathematics:
@@ -42,12 +43,12 @@ def limit(answer: str, gold: str, question: Question, is_equal: Callable[[str], 
         return Outcome.EQUAL
     kinds = [values_like(text, asked, question) for text in (gold, answer)]
     values = chain(*(islice(own, _MOST_VALUES) for own in (*kinds, formulas.formulas_in(asked))))
-    is_calculation = _signs(answer) and not _signs(gold) and read_quantity(gold, question.lang)
+    is_calculation = given_signs and not wanted_signs and read_quantity(gold, question.lang)
     is_undone = is_calculation and given and set(given) <= set(_numbers(asked, question))
     if is_undone or _lacks_asked_unit(answer, gold, question) or any(map(is_equal, values)):
         return Outcome.UNKNOWN
     # No parser can tell whether words ask for a fraction, a percentage or a product.
-    is_worked_out = not _signs(answer) and "/" not in gold
+    is_worked_out = not given_signs and "/" not in gold
     has_other_notation = (has_other_signs and not is_worked_out) or ("%" in answer) != ("%" in gold)
     has_other_notation |= bool(terms and _FRACTION.fullmatch(answer))
     return Outcome.LIKELY_EQUAL if has_other_notation else Outcome.EQUAL

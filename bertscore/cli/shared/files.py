@@ -109,8 +109,10 @@ def subsets(rows: FileRows, column: str | None) -> list[str] | str | None:
 
 def labels(rows: FileRows, column: str | None) -> list[str] | None:
     """Those of a column, or else the lines of the file with that name."""
-    if not column or rows.cells(column).has(column) or not os.path.isfile(column):
-        return rows.labels(column) if column else None
+    if not column:
+        return None
+    if rows.cells(column).has(column) or not os.path.isfile(column):
+        return rows.labels(column)
     lines = [line.strip() for line in TextFile(column).lines()]
     while lines and not lines[-1]:
         lines.pop()
